@@ -1,0 +1,136 @@
+/*
+ * Times a create and release at the bottom of 16 frames that have no frame pointers.
+ *
+ * Usage: pairs opencl|vulkan PAIRS STACKS THREADS
+ * Prints the nanoseconds per pair of the fastest of several rounds, averaged over the threads.
+ */
+#include "lavapipe.h"
+#include "pocl.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum { ROUNDS = 5, THREADS_MAX = 16 };
+
+struct worker {
+    pthread_t thread;
+    cl_context context;
+    double nanoseconds;
+};
+
+static void (*make_pair)(const struct worker *worker);
+static long pairs, stacks;
+static pthread_barrier_t barrier;
+static PFN_vkCreateBuffer create_buffer;
+static PFN_vkDestroyBuffer destroy_buffer;
+
+static void opencl_pair(const struct worker *worker)
+{
+    cl_mem buffer = clCreateBuffer(worker->context, CL_MEM_READ_WRITE, 4096, NULL, NULL);
+    CHECK(clReleaseMemObject(buffer) == CL_SUCCESS);
+}
+
+static void vulkan_pair(const struct worker *worker)
+{
+    (void)worker;
+    VkBuffer buffer;
+    CHECK(create_buffer(device, &buffer_info, NULL, &buffer) == VK_SUCCESS);
+    destroy_buffer(device, buffer, NULL);
+}
+
+/* Each bit of `path` chooses between two calls. The comments in assembly keep them from being merged. */
+#define LEVEL(name, next)                                                                                    \
+    static __attribute__((noinline)) void name(const struct worker *worker, long path)                       \
+    {                                                                                                        \
+        if (path & 1) {                                                                                      \
+            next(worker, path >> 1);                                                                         \
+            __asm__ volatile("# odd");                                                                       \
+        } else {                                                                                             \
+            next(worker, path >> 1);                                                                         \
+            __asm__ volatile("# even");                                                                      \
+        }                                                                                                    \
+    }
+
+static __attribute__((noinline)) void level15(const struct worker *worker, long path)
+{
+    __asm__ volatile("" : : "r"(path));
+    make_pair(worker);
+}
+
+LEVEL(level14, level15)
+LEVEL(level13, level14)
+LEVEL(level12, level13)
+LEVEL(level11, level12)
+LEVEL(level10, level11)
+LEVEL(level9, level10)
+LEVEL(level8, level9)
+LEVEL(level7, level8)
+LEVEL(level6, level7)
+LEVEL(level5, level6)
+LEVEL(level4, level5)
+LEVEL(level3, level4)
+LEVEL(level2, level3)
+LEVEL(level1, level2)
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    for (int round = 0; round < ROUNDS; round++) {
+        pthread_barrier_wait(&barrier);
+        double start = now();
+        for (long i = 0; i < pairs; i++)
+            level1(worker, i & (stacks - 1));
+        double each = (now() - start) / (double)pairs;
+        if (!round || each < worker->nanoseconds)
+            worker->nanoseconds = each;
+    }
+    return NULL;
+}
+
+int main(int count, char **arguments)
+{
+    static struct worker workers[THREADS_MAX];
+    CHECK(count == 5);
+    int opencl = strcmp(arguments[1], "opencl") == 0;
+    pairs = strtol(arguments[2], NULL, 10);
+    stacks = strtol(arguments[3], NULL, 10);
+    long threads = strtol(arguments[4], NULL, 10);
+    CHECK(pairs > 0 && stacks > 0 && !(stacks & (stacks - 1)) && threads > 0 && threads <= THREADS_MAX);
+
+    make_pair = opencl ? opencl_pair : vulkan_pair;
+    if (opencl) {
+        pocl_open();
+    } else {
+        lavapipe_open();
+        create_buffer = (PFN_vkCreateBuffer)vkGetDeviceProcAddr(device, "vkCreateBuffer");
+        destroy_buffer = (PFN_vkDestroyBuffer)vkGetDeviceProcAddr(device, "vkDestroyBuffer");
+    }
+    pthread_barrier_init(&barrier, NULL, (unsigned)threads);
+    for (long i = 0; i < threads; i++)
+        workers[i].context = opencl ? clCreateContext(NULL, 1, &cl_device, NULL, NULL, NULL) : NULL;
+    for (long i = 1; i < threads; i++)
+        CHECK(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0);
+    work(&workers[0]);
+
+    double sum = 0;
+    for (long i = 0; i < threads; i++) {
+        if (i)
+            pthread_join(workers[i].thread, NULL);
+        if (opencl)
+            clReleaseContext(workers[i].context);
+        sum += workers[i].nanoseconds;
+    }
+    printf("nanoseconds %.1f\n", sum / (double)threads);
+    if (opencl)
+        pocl_close();
+    else
+        lavapipe_close();
+    return 0;
+}

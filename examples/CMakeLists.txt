@@ -1,0 +1,7 @@
+find_package(OpenCL REQUIRED)
+foreach(form leaky fixed)
+  add_executable(brighten-${form} brighten.c)
+  target_link_libraries(brighten-${form} PRIVATE OpenCL::OpenCL)
+  target_compile_options(brighten-${form} PRIVATE -g)
+endforeach()
+target_compile_definitions(brighten-fixed PRIVATE FIXED)

@@ -1,0 +1,134 @@
+#include "agent/audit/image.h"
+
+#include "bare/sys.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+/* How far below its symbols the header of an object with an unusual base address is sought. */
+enum { HEADER_SEARCH_PAGES = 64 };
+
+static bool try_header(struct image *image, const struct link_map *map, uintptr_t address)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)address;
+    if (!sys_readable(address) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)(address + header->e_phoff);
+    uintptr_t last_byte = (uintptr_t)(segments + header->e_phnum) - 1;
+    if (page_of(last_byte) != address && !(sys_readable((uintptr_t)segments) && sys_readable(last_byte)))
+        return false;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (segments[i].p_type == PT_DYNAMIC && map->l_addr + segments[i].p_vaddr == (uintptr_t)map->l_ld) {
+            image->segments = segments;
+            image->segment_count = header->e_phnum;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The link map's own pointer to them is private to glibc. */
+static void find_segments(struct image *image, const struct link_map *map, uintptr_t program_headers)
+{
+    if (try_header(image, map, map->l_addr) || try_header(image, map, page_of(program_headers)))
+        return;
+    uintptr_t page = page_of((uintptr_t)image->symbols);
+    for (int i = 0; i < HEADER_SEARCH_PAGES && page && !try_header(image, map, page); i++)
+        page -= CPU_PAGE_SIZE;
+}
+
+void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers)
+{
+    *image = (struct image){.bias = map->l_addr};
+    for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+        /* glibc has added the bias already, unless the section is read-only. */
+        uintptr_t address = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
+        if (entry->d_tag == DT_SYMTAB)
+            image->symbols = (Elf64_Sym *)address;
+        else if (entry->d_tag == DT_STRTAB)
+            image->strings = (const char *)address;
+        else if (entry->d_tag == DT_GNU_HASH)
+            image->gnu_hash = (const uint32_t *)address;
+        else if (entry->d_tag == DT_HASH)
+            image->sysv_hash = (const uint32_t *)address;
+        else if (entry->d_tag == DT_FLAGS)
+            image->needs_static_tls = entry->d_un.d_val & DF_STATIC_TLS;
+    }
+    find_segments(image, map, program_headers);
+}
+
+static bool defines(const struct image *image, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &image->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF && strcmp(image->strings + symbol->st_name, name) == 0;
+}
+
+static uint32_t find_by_gnu_hash(const struct image *image, const char *name, uint32_t hash,
+                                 uint32_t previous)
+{
+    const uint32_t *table = image->gnu_hash;
+    uint32_t bucket_count = table[0];
+    uint32_t first_symbol = table[1];
+    uint32_t filter_words = table[2];
+    if (!bucket_count || !filter_words)
+        return 0;
+    const uint64_t *filter = (const uint64_t *)&table[4];
+    uint64_t word = filter[(hash / 64) & (filter_words - 1)];
+    if (!((word >> (hash % 64)) & (word >> ((hash >> table[3]) % 64)) & 1))
+        return 0;
+    const uint32_t *buckets = (const uint32_t *)(filter + filter_words);
+    const uint32_t *hashes = buckets + bucket_count;
+    for (uint32_t index = buckets[hash % bucket_count]; index; index++) {
+        uint32_t entry = hashes[index - first_symbol];
+        if (index > previous && (entry | 1) == (hash | 1) && defines(image, index, name))
+            return index;
+        if (entry & 1)
+            break;
+    }
+    return 0;
+}
+
+static uint32_t find_by_sysv_hash(const struct image *image, const char *name, uint32_t previous)
+{
+    const uint32_t *table = image->sysv_hash;
+    if (!table[0])
+        return 0;
+    uint32_t hash = 0;
+    for (const char *c = name; *c; c++) {
+        hash = (hash << 4) + (unsigned char)*c;
+        hash = (hash ^ ((hash >> 24) & 0xf0)) & 0x0fffffff;
+    }
+    const uint32_t *chain = table + 2 + table[0];
+    uint32_t index = previous ? chain[previous] : table[2 + hash % table[0]];
+    while (index && !defines(image, index, name))
+        index = chain[index];
+    return index;
+}
+
+Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash, const Elf64_Sym *previous)
+{
+    if (!image->symbols || !image->strings)
+        return NULL;
+    uint32_t index = previous ? (uint32_t)(previous - image->symbols) : 0;
+    if (image->gnu_hash)
+        index = find_by_gnu_hash(image, name, hash, index);
+    else
+        index = image->sysv_hash ? find_by_sysv_hash(image, name, index) : 0;
+    return index ? &image->symbols[index] : NULL;
+}
+
+int image_protection(const struct image *image, uintptr_t address)
+{
+    int protection = -1;
+    /* Where two segments share a page, the later one was mapped over the earlier. */
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
+        uintptr_t start = image->bias + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && address >= page_of(start) &&
+            page_of(address) < start + segment->p_memsz)
+            protection = (segment->p_flags & PF_R ? PROT_READ : 0) |
+                         (segment->p_flags & PF_W ? PROT_WRITE : 0) |
+                         (segment->p_flags & PF_X ? PROT_EXEC : 0);
+    }
+    return protection;
+}

@@ -1,0 +1,26 @@
+/* Reads an ELF object that the dynamic linker has mapped but not yet relocated. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct image {
+    uintptr_t bias;
+    const Elf64_Phdr *segments; /* NULL if they could not be found */
+    uint16_t segment_count;
+    Elf64_Sym *symbols;
+    const char *strings;
+    const uint32_t *gnu_hash;
+    const uint32_t *sysv_hash;
+    bool needs_static_tls;
+};
+
+/* `program_headers` is AT_PHDR, for a program whose own header cannot be found from its bias. */
+void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers);
+
+/* The next definition of a name after `previous`, or the first: each symbol version has its own. */
+Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash, const Elf64_Sym *previous);
+
+/* The PROT_ flags that the page of `address` was mapped with, or -1. */
+int image_protection(const struct image *image, uintptr_t address);

@@ -1,0 +1,72 @@
+#include "agent/audit/redirect.h"
+
+#include "bare/sys.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+/* The pages of the symbol table that have been made writable. */
+struct window {
+    uintptr_t start, end;
+    int protection;
+};
+
+static void close_window(struct window *window)
+{
+    if (window->end)
+        sys(mprotect, window->start, window->end - window->start, window->protection);
+    *window = (struct window){0};
+}
+
+/* Widens the window to take in `symbol`. Returns 0 or a negative errno. */
+static long open_window(struct window *window, const struct image *image, const Elf64_Sym *symbol)
+{
+    uintptr_t start = page_of((uintptr_t)symbol);
+    uintptr_t end = page_of((uintptr_t)(symbol + 1) - 1) + CPU_PAGE_SIZE;
+    if (start >= window->start && end <= window->end)
+        return 0;
+    int protection = image_protection(image, start);
+    if (protection < 0 || protection != image_protection(image, end - 1))
+        return -ENOEXEC;
+    if (window->end && protection == window->protection) {
+        start = MIN(start, window->start);
+        end = MAX(end, window->end);
+    } else {
+        close_window(window);
+    }
+    long error = sys(mprotect, start, end - start, protection | PROT_WRITE);
+    if (!error)
+        *window = (struct window){start, end, protection};
+    return error;
+}
+
+bool redirect_image(struct link *link, const struct image *image, const char *name)
+{
+    const struct rule *rules = rules_all(link->rules);
+    struct window window = {0};
+    bool provides = false;
+    for (const struct rule *rule = rules; rule < rules + link->rules->rule_count; rule++) {
+        const char *function = rules_text(link->rules, rule->name);
+        for (Elf64_Sym *symbol = NULL; (symbol = image_find(image, function, rule->hash, symbol));) {
+            /* Loaders such as volk give their pointer variables the functions' names. */
+            unsigned type = ELF64_ST_TYPE(symbol->st_info);
+            if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)
+                continue;
+            long error = open_window(&window, image, symbol);
+            if (error) {
+                if (rule->kind == RULE_API)
+                    run_note(link->run, NOTE_UNHOOKED_LIBRARY, name, (int)-error);
+                continue;
+            }
+            uintptr_t real = image->bias + symbol->st_value;
+            uintptr_t stub = link_hook(link, rule, function, real, type == STT_GNU_IFUNC);
+            if (stub != real) {
+                symbol->st_value = stub - image->bias;
+                symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);
+            }
+            provides |= rule->kind == RULE_API;
+        }
+    }
+    close_window(&window);
+    return provides;
+}

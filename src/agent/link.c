@@ -1,0 +1,97 @@
+#include "agent/link.h"
+
+#define SERIAL_CLAIMED UINT32_MAX
+
+const struct module *link_find_module(const struct link *link, uintptr_t address)
+{
+    uint32_t count = load_acquire(&link->module_count);
+    for (const struct module *module = link->modules; module < link->modules + count; module++) {
+        uint32_t serial = load_acquire(&module->serial);
+        /* The second look catches an entry that was given to another module meanwhile. */
+        if (serial && address >= load_acquire(&module->start) && address < load_acquire(&module->end) &&
+            load_acquire(&module->serial) == serial)
+            return module;
+    }
+    return NULL;
+}
+
+static struct hook *hook_at(struct link *link, uint32_t number)
+{
+    return number ? &link->hooks[number - 1] : NULL;
+}
+
+static struct hook *find_hook(struct link *link, const uint32_t *first, const struct hook *wanted)
+{
+    for (struct hook *hook = hook_at(link, load_acquire(first)); hook; hook = hook_at(link, hook->next))
+        if (load_acquire(&hook->module_serial) == wanted->module_serial && hook->real == wanted->real)
+            return hook;
+    return NULL;
+}
+
+/* Programs that load and unload a driver again and again would otherwise run out of hooks. */
+static struct hook *claim_stale_hook(struct link *link, const uint32_t *first, const char *name)
+{
+    for (struct hook *hook = hook_at(link, load_acquire(first)); hook; hook = hook_at(link, hook->next)) {
+        uint32_t serial = load_acquire(&hook->module_serial);
+        bool stale =
+            serial && serial != SERIAL_CLAIMED && serial != load_acquire(&link->modules[hook->module].serial);
+        bool same_function = hook->rule || strcmp(link->unknown_names + hook->unknown_name, name) == 0;
+        if (stale && same_function && compare_swap(&hook->module_serial, serial, SERIAL_CLAIMED))
+            return hook;
+    }
+    return NULL;
+}
+
+/* Takes `size` of what `used` counts, or returns false. */
+static bool take(uint32_t *used, uint32_t size, uint32_t limit, uint32_t *start)
+{
+    do {
+        *start = load_acquire(used);
+        if (size > limit - *start)
+            return false;
+    } while (!compare_swap(used, *start, *start + size));
+    return true;
+}
+
+static struct hook *claim_new_hook(struct link *link, uint32_t *first, const struct rule *rule,
+                                   const char *name)
+{
+    uint32_t index;
+    uint32_t name_offset = 0;
+    uint32_t name_size = rule ? 0 : (uint32_t)strlen(name) + 1;
+    if (!take(&link->unknown_names_size, name_size, UNKNOWN_NAMES_SIZE, &name_offset) ||
+        !take(&link->hook_count, 1, HOOKS_MAX, &index))
+        return NULL;
+    memcpy(link->unknown_names + name_offset, name, name_size);
+    struct hook *hook = &link->hooks[index];
+    *hook =
+        (struct hook){.rule = rule, .module_serial = SERIAL_CLAIMED, .unknown_name = (uint16_t)name_offset};
+    do
+        hook->next = load_acquire(first);
+    while (!compare_swap(first, hook->next, index + 1));
+    return hook;
+}
+
+uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name, uintptr_t real,
+                    bool indirect)
+{
+    uint32_t *first = &link->first_hook[rule ? rule - rules_all(link->rules) : RULES_MAX];
+    const struct module *module = link_find_module(link, real);
+    struct hook wanted = {.real = real, .module_serial = module ? module->serial : 0};
+
+    struct hook *hook = find_hook(link, first, &wanted);
+    if (!hook) {
+        hook = claim_stale_hook(link, first, name);
+        if (!hook)
+            hook = claim_new_hook(link, first, rule, name);
+        if (!hook) {
+            run_note(link->run, NOTE_UNHOOKED_FUNCTION, name, 0);
+            return real;
+        }
+        hook->real = real;
+        hook->indirect = indirect;
+        hook->module = module ? (uint16_t)(module - link->modules) : 0;
+        store_release(&hook->module_serial, wanted.module_serial);
+    }
+    return link->stubs + (uintptr_t)(hook - link->hooks) * STUB_SIZE;
+}

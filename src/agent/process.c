@@ -1,0 +1,172 @@
+#include "agent/process.h"
+
+#include "bare/text.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+
+struct link agent_link;
+EXPORTED extern struct link caulk_agent_link __attribute__((alias("agent_link")));
+
+struct process_page process_page;
+
+/* Unlike that page, these two are inherited by a child. */
+static bool ever_started;
+static struct {
+    int32_t pid;
+    enum rec_ending ending;
+    int status;
+} ended;
+
+static long own_pid(void)
+{
+    return sys(getpid, 0);
+}
+
+/* The run file's path with the pid, and a number because exec keeps the pid. */
+static int create_file(struct writer *writer)
+{
+    int error = -EEXIST;
+    for (unsigned image = 0; error == -EEXIST; image++) {
+        char *path = writer->path;
+        size_t stem = strlen(agent_link.run_path) - strlen(RUN_SUFFIX) + 1;
+        memcpy(path, agent_link.run_path, stem);
+        path[stem] = '\0';
+        text_append_number(path, PATH_MAX, (uint64_t)own_pid());
+        text_append(path, PATH_MAX, ".");
+        text_append_number(path, PATH_MAX, image);
+        error = text_append(path, PATH_MAX, REC_SUFFIX) ? writer_create(writer) : -ENAMETOOLONG;
+    }
+    return error;
+}
+
+static void describe(struct writer *writer, const char *command, size_t command_size)
+{
+    struct rec_header *header = writer->header;
+    struct utsname system = {0};
+    sys(uname, &system);
+    header->run_id = agent_link.run->id;
+    header->started = sys_nanoseconds(CLOCK_REALTIME);
+    header->pid_namespace = run_pid_namespace();
+    header->pid = (int32_t)own_pid();
+    header->parent_pid = (int32_t)sys(getppid, 0);
+    header->host = writer_add_text(writer, system.nodename, strlen(system.nodename));
+    header->command = writer_add_text(writer, command, command_size);
+    header->forked = ever_started;
+    /* The first call can come from an exit handler that runs after the agent's own. */
+    if (ended.pid == header->pid) {
+        header->exit_status = ended.status;
+        header->ending = ended.ending;
+    }
+}
+
+static void forget_parent(void)
+{
+    process_page.current = NULL;
+    process_page.start_lock = 0;
+    process_page.failed = false;
+}
+
+static struct process *start(void)
+{
+    static char command[WRITER_TEXT_MAX];
+    long command_size = MAX(sys_read_file("/proc/self/cmdline", command, sizeof command - 1), 0);
+    struct process *process = sys_allocate(sizeof *process);
+    int error = process ? create_file(&process->writer) : -ENOMEM;
+    if (error) {
+        run_note(agent_link.run, NOTE_NO_RECORDING, command, -error);
+        if (process)
+            sys_free(process, sizeof *process);
+        return NULL;
+    }
+    process->started = sys_nanoseconds(CLOCK_BOOTTIME);
+    describe(&process->writer, command, (size_t)command_size);
+    writer_publish(&process->writer);
+    ever_started = true;
+    return process;
+}
+
+/* A forked child may use and release what it inherited without needing a recording. */
+static bool is_reason_to_start(const struct rule *rule)
+{
+    return !ever_started || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RETAIN) ||
+           rule->result == RESULT_FUNCTION;
+}
+
+struct process *process_get(const struct rule *rule)
+{
+    struct process *process = load_acquire(&process_page.current);
+    if (process || load_acquire(&process_page.failed) || !is_reason_to_start(rule))
+        return process;
+
+    sys(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
+    lock_take(&process_page.start_lock);
+    if (!process_page.current && !process_page.failed) {
+        process = start();
+        store_release(&process_page.current, process);
+        store_release(&process_page.failed, !process);
+    }
+    lock_drop(&process_page.start_lock);
+    return process_page.current;
+}
+
+void process_end(enum rec_ending ending, int status)
+{
+    struct process *process = load_acquire(&process_page.current);
+    struct rec_header *header = process ? process->writer.header : NULL;
+    /* A child of vfork shares its parent's memory, and quick_exit goes on to _exit. */
+    if (header && header->pid == own_pid() && header->ending == REC_NOT_ENDED) {
+        header->exit_status = status & 0xff;
+        store_release(&header->ending, ending);
+    }
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    ended.ending = REC_EXITED;
+    ended.status = status & 0xff;
+    ended.pid = (int32_t)own_pid();
+    process_end(REC_EXITED, status);
+}
+
+__attribute__((constructor)) static void watch_exit_and_fork(void)
+{
+    if (!agent_link.run)
+        return;
+    /* Registered this early, it runs after the program's own handlers and every destructor. */
+    on_exit(at_exit, NULL);
+    /* For kernels and emulators that lack MADV_WIPEONFORK. */
+    if (sys(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) != 0)
+        pthread_atfork(NULL, NULL, forget_parent);
+}
+
+/* AddressSanitizer insists on being loaded first only so that nothing shadows its functions. Nothing here
+ * does. */
+EXPORTED const char *asan_options(void) __asm__("__asan_default_options");
+const char *asan_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+bool process_remember(struct process *process, struct map *map, uint64_t key, uint32_t subkey, rec_ref value)
+{
+    if (likely(value && map_put(map, key, subkey, value)))
+        return true;
+    writer_stop(&process->writer, ENOMEM);
+    return false;
+}
+
+rec_ref process_text(struct process *process, uint32_t text)
+{
+    rec_ref ref = map_get(&process->texts, text, 0);
+    if (!ref && text) {
+        const char *bytes = rules_text(agent_link.rules, text);
+        ref = writer_add_text(&process->writer, bytes, strlen(bytes));
+        process_remember(process, &process->texts, text, 0, ref);
+    }
+    return ref;
+}

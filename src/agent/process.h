@@ -1,0 +1,66 @@
+/*
+ * The agent's state for one process. It comes into being at the first hooked call, so a process that
+ * uses no API leaves nothing behind, and a forked child starts without any.
+ */
+#pragma once
+
+#include "agent/link.h"
+#include "bare/map.h"
+#include "recording/writer.h"
+
+enum { SHARDS = 256 };
+
+/* A share of the live handles, chosen by their values. */
+struct shard {
+    _Alignas(CACHE_LINE) lock_t lock;
+    rec_ref spare_references;
+    struct map handles;    /* value, type -> handle */
+    struct map references; /* handle and stack, flags -> reference */
+};
+
+/* Locks are taken in this order: families, a shard, a tally or the catalogue or spares, the writer. */
+struct process {
+    struct shard shards[SHARDS];
+
+    _Alignas(CACHE_LINE) lock_t families_lock;
+    struct map first_members; /* pool -> handle */
+
+    _Alignas(CACHE_LINE) lock_t catalogue_lock;
+    struct map texts;   /* offset in the rule table -> text */
+    struct map loaded;  /* module serial -> module */
+    struct map modules; /* hash -> module */
+    struct map stacks;  /* hash -> stack */
+    struct map tallies; /* stack and lane, kind -> tally */
+
+    _Alignas(CACHE_LINE) lock_t spares_lock;
+    rec_ref spare_handles;
+    struct thread *spare_threads;
+    uint32_t thread_slots;
+    uint32_t threads_seen;
+
+    _Alignas(CACHE_LINE) uint64_t started; /* CLOCK_BOOTTIME */
+    struct writer writer;
+};
+
+/* A page that the kernel clears in a child, however that was forked. */
+extern struct process_page {
+    _Alignas(CPU_PAGE_SIZE) struct process *current;
+    lock_t start_lock;
+    bool failed;
+} process_page __attribute__((visibility("hidden")));
+
+/* The current state, begun if a call with this rule is a reason to. NULL if calls are not recorded. */
+struct process *process_get(const struct rule *rule);
+
+void process_end(enum rec_ending ending, int status);
+
+/* The recording's copy of a text of the rule table. The caller holds the catalogue's lock. */
+rec_ref process_text(struct process *process, uint32_t text);
+
+/* Adds to one of the process's maps. When memory has run out, it stops the recording and returns false. */
+bool process_remember(struct process *process, struct map *map, uint64_t key, uint32_t subkey, rec_ref value);
+
+static inline void *record_at(const struct process *process, rec_ref ref)
+{
+    return writer_at(&process->writer, ref);
+}

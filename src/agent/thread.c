@@ -1,0 +1,108 @@
+#include "agent/thread.h"
+
+#include "recording/history.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+/* More lanes would spare more threads from sharing a tally, and make a recording larger. */
+enum { LANES = 16 };
+
+__thread struct thread_local_state thread_local_state __attribute__((tls_model("initial-exec")));
+
+void thread_share_ticks(struct thread *thread)
+{
+    struct process *process = thread->process;
+    struct rec_header *header = process->writer.header;
+    uint64_t clock = fetch_add(&header->clock, thread->unshared_ticks) + thread->unshared_ticks;
+    thread->unshared_ticks = 0;
+    uint64_t *time = &header->times[history_time_step(MAX(clock, 1))];
+    if (!load_relaxed(time))
+        store_relaxed(time, sys_nanoseconds(CLOCK_BOOTTIME) - process->started);
+}
+
+static void detach(void *state)
+{
+    struct thread *thread = state;
+    struct process *process = thread->process;
+    if (process != load_acquire(&process_page.current) || thread_local_state.in_agent)
+        return;
+    thread_local_state = (struct thread_local_state){.in_agent = true};
+    thread_share_ticks(thread);
+    store_release(&thread->record->serial, 0);
+    lock_take(&process->spares_lock);
+    thread->next_spare = process->spare_threads;
+    process->spare_threads = thread;
+    lock_drop(&process->spares_lock);
+    thread_leave();
+}
+
+static pthread_key_t exit_key;
+static bool have_exit_key;
+
+static void make_exit_key(void)
+{
+    have_exit_key = pthread_key_create(&exit_key, detach) == 0;
+}
+
+/* Should a later destructor of the thread call an API, it is attached and detached once more. */
+static void detach_at_exit(struct thread *thread)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int saved = errno;
+    pthread_once(&once, make_exit_key);
+    if (have_exit_key)
+        pthread_setspecific(exit_key, thread);
+    errno = saved;
+}
+
+static struct thread *new_slot(struct process *process)
+{
+    /* A thread that comes after the recording has stopped must still see its releases. */
+    static struct rec_thread unrecorded;
+    struct thread *thread = sys_allocate(sizeof *thread);
+    if (!thread) {
+        writer_stop(&process->writer, ENOMEM);
+        return NULL;
+    }
+    rec_ref record = writer_add(&process->writer, REC_THREAD, sizeof(struct rec_thread));
+    thread->record = record ? record_at(process, record) : &unrecorded;
+    thread->process = process;
+    thread->lane = fetch_add(&process->thread_slots, 1) % LANES;
+    return thread;
+}
+
+static struct thread *attach(struct process *process)
+{
+    lock_take(&process->spares_lock);
+    struct thread *thread = process->spare_threads;
+    if (thread)
+        process->spare_threads = thread->next_spare;
+    lock_drop(&process->spares_lock);
+    if (!thread && !(thread = new_slot(process)))
+        return NULL;
+
+    thread->depth = 0;
+    thread->record->tid = (int32_t)sys(gettid, 0);
+    store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);
+    stack_memory_start(&thread->stack_memory, thread->record->tid == process->writer.header->pid);
+    detach_at_exit(thread);
+    return thread;
+}
+
+struct thread *thread_enter_slowly(const struct rule *rule)
+{
+    struct process *process = load_acquire(&process_page.current);
+    struct thread *thread = NULL;
+    if (!thread_local_state.in_agent) {
+        thread_local_state.in_agent = true;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        process = process_get(rule);
+        thread = thread_local_state.thread = process ? attach(process) : NULL;
+        if (!thread)
+            thread_leave();
+    }
+    if (!thread && process && rule->effect_count)
+        fetch_add(&process->writer.header->missed_calls, 1);
+    return thread;
+}

@@ -1,0 +1,80 @@
+/* The agent's state for one thread: caches and counters that need no lock. Ended threads' are used again. */
+#pragma once
+
+#include "agent/process.h"
+#include "agent/walk.h"
+
+enum { OPEN_CALLS_MAX = 16 };
+
+/* A hooked call that has not returned. A copy, since a longjmp or a freed coroutine can take its frame. */
+struct open_call {
+    uintptr_t frame;
+    const struct effect *effect; /* the retain or release that it makes, if any */
+    uint64_t first_value;
+};
+
+/* Records of dead handles, oldest first. */
+struct graveyard {
+    rec_ref oldest, newest;
+    uint32_t count;
+};
+
+struct thread {
+    struct process *process;
+    struct rec_thread *record;
+    uint32_t depth;
+    uint32_t unshared_ticks;
+    uint32_t lane; /* which of a stack's tallies it uses */
+    uint32_t unloads;
+    struct graveyard graveyard;
+    struct thread *next_spare;
+    struct open_call open_calls[OPEN_CALLS_MAX];
+    struct map tallies; /* stack, kind -> tally */
+    struct map stacks;  /* hash of addresses -> stack */
+    struct stack_memory stack_memory;
+    struct walker walker;
+    struct memo memo;
+};
+
+extern __thread struct thread_local_state {
+    struct thread *thread;
+    bool in_agent; /* set while the agent's own code runs, which a signal handler may interrupt */
+} thread_local_state __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+struct thread *thread_enter_slowly(const struct rule *rule);
+
+/* NULL means that this call is not recorded. Otherwise thread_leave must follow. */
+static inline struct thread *thread_enter(const struct rule *rule)
+{
+    struct thread *thread = thread_local_state.thread;
+    if (unlikely(!thread || thread_local_state.in_agent ||
+                 thread->process != load_relaxed(&process_page.current)))
+        return thread_enter_slowly(rule);
+    thread_local_state.in_agent = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return thread;
+}
+
+static inline void thread_leave(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread_local_state.in_agent = false;
+}
+
+/* The process's calls of work so far. It lacks only what other threads have not yet shared. */
+static inline uint64_t thread_clock(const struct thread *thread)
+{
+    return load_relaxed(&thread->process->writer.header->clock) + thread->unshared_ticks;
+}
+
+void thread_share_ticks(struct thread *thread);
+
+static inline void thread_tick(struct thread *thread)
+{
+    thread->unshared_ticks++;
+    uint64_t now = thread_clock(thread);
+    thread->record->clock = now;
+    /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */
+    if (unlikely(thread->unshared_ticks > MIN(now / 1024, 1024)))
+        thread_share_ticks(thread);
+}

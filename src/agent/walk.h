@@ -1,0 +1,32 @@
+/* Walks a thread's stack without frame pointers, with one cached step for each return address. */
+#pragma once
+
+#include "agent/call.h"
+#include "agent/cfi.h"
+#include "agent/memo.h"
+#include "agent/stack_memory.h"
+
+enum { WALK_CACHE_SETS = 1024 };
+
+struct cached_step {
+    uintptr_t address;
+    struct step step;
+};
+
+struct walker {
+    /* The latest walk. Each address lies inside a call instruction. */
+    uintptr_t addresses[REC_FRAMES_MAX];
+    uint32_t count;
+    bool cut; /* it did not reach the outermost frame */
+    uint64_t hash;
+
+    bool cache_used;
+    struct cached_step cache[WALK_CACHE_SETS][2];
+};
+
+/* Starts at the caller of `call`, and lists in `words` what the result depends on. */
+void walk(struct walker *walker, struct stack_memory *memory, const struct call *call,
+          struct memo_words *words);
+
+/* After a library has been unloaded, its addresses may belong to another. */
+void walker_forget(struct walker *walker);

@@ -1,0 +1,55 @@
+#include "analysis/authorship.h"
+
+#include "analysis/wrappers.h"
+
+enum module_role { MODULE_PROGRAM = 1, MODULE_PROVIDER, MODULE_SYSTEM, MODULE_OTHER };
+
+static enum module_role role_of(struct authorship *authorship, const struct rec_frame *frame)
+{
+    if (frame->tag != REC_FRAME_NATIVE)
+        return frame->tag == REC_FRAME_API ? MODULE_SYSTEM : MODULE_OTHER;
+    enum module_role role = map_get(&authorship->roles, frame->where, 0);
+    if (role)
+        return role;
+    const struct rec_module *module = recording_module(authorship->recording, frame->where);
+    const char *path = module ? recording_text(authorship->recording, module->path, NULL) : NULL;
+    role = !path                                 ? MODULE_OTHER
+           : module->flags & REC_MODULE_PROGRAM  ? MODULE_PROGRAM
+           : module->flags & REC_MODULE_PROVIDER ? MODULE_PROVIDER
+           : wrappers_is_system(path)            ? MODULE_SYSTEM
+                                                 : MODULE_OTHER;
+    map_set(&authorship->roles, frame->where, 0, role);
+    return role;
+}
+
+void authorship_learn(struct authorship *authorship, rec_ref ref)
+{
+    const struct rec_stack *stack = recording_stack(authorship->recording, ref);
+    /* Frames beyond a provider's are the driver calling back, or a driver's thread. */
+    for (size_t i = 0;
+         stack && i < stack->frame_count && role_of(authorship, &stack->frames[i]) != MODULE_PROVIDER; i++)
+        if (role_of(authorship, &stack->frames[i]) == MODULE_OTHER)
+            map_set(&authorship->callers, stack->frames[i].where, 0, 1);
+}
+
+bool authorship_is_program(struct authorship *authorship, rec_ref ref, bool nested)
+{
+    const struct rec_stack *stack = recording_stack(authorship->recording, ref);
+    if (!stack)
+        return !nested;
+    if (!nested && stack->frame_count && role_of(authorship, &stack->frames[0]) != MODULE_PROVIDER)
+        return true;
+    for (size_t i = 0; i < stack->frame_count && stack->frames[i].tag != REC_FRAME_API; i++) {
+        enum module_role role = role_of(authorship, &stack->frames[i]);
+        if (role == MODULE_PROGRAM ||
+            (role == MODULE_OTHER && map_get(&authorship->callers, stack->frames[i].where, 0)))
+            return true;
+    }
+    return false;
+}
+
+void authorship_free(struct authorship *authorship)
+{
+    map_clear(&authorship->roles);
+    map_clear(&authorship->callers);
+}

@@ -1,0 +1,23 @@
+/*
+ * Tells the program's calls from those that a driver, loader or layer makes for itself.
+ *
+ * A call inside another hooked call is the library's own, unless a callback has brought it back into the
+ * program's code.
+ */
+#pragma once
+
+#include "bare/map.h"
+#include "recording/reader.h"
+
+struct authorship {
+    struct recording *recording;
+    struct map roles;   /* by module */
+    struct map callers; /* the modules known to hold the program's code */
+};
+
+/* Call this for each creating stack that is not nested, before asking about any. */
+void authorship_learn(struct authorship *authorship, rec_ref stack);
+
+bool authorship_is_program(struct authorship *authorship, rec_ref stack, bool nested);
+
+void authorship_free(struct authorship *authorship);

@@ -1,0 +1,122 @@
+#include "analysis/blind_spots.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static char *describe_note(const struct run_note *note, bool recorded)
+{
+    const char *subject = note->subject;
+    const char *cause = strerror(note->error);
+    switch (note->kind) {
+    case NOTE_STATIC_PROGRAM:
+        /* Such helpers as ldconfig are no news in a run that reached its drivers elsewhere. */
+        return recorded
+                   ? NULL
+                   : format("caulk's agent was not loaded into %s, which is statically linked.", subject);
+    case NOTE_PRIVILEGED_PROGRAM:
+        return format("caulk's agent was not loaded into %s, which is setuid, setgid or has capabilities.",
+                      subject);
+    case NOTE_LOST_ENVIRONMENT:
+        return format("caulk's agent was not loaded into %s, which was started without LD_AUDIT, LD_PRELOAD "
+                      "or " RUN_VARIABLE " in its environment.",
+                      subject);
+    case NOTE_LOST_ACCESS:
+        return format("%s was not checked, since it could not open the recording folder: %s.", subject,
+                      cause);
+    case NOTE_NO_RECORDING:
+        return format("%s was not checked, since it could not create its recording: %s.", subject, cause);
+    case NOTE_UNHOOKED_LIBRARY:
+        return format("Calls into %s were not seen, since its symbols could not be redirected: %s.", subject,
+                      cause);
+    case NOTE_UNHOOKED_FUNCTION:
+        return format("Some calls of %s were not seen, since the agent had no hook left.", subject);
+    case NOTE_UNKNOWN_FUNCTION:
+        return format(
+            "%s was called but has no row in an .api file, so what it creates or releases was not seen.",
+            subject);
+    default:
+        return NULL;
+    }
+}
+
+void blind_spots_of_run(text_list *sentences, const struct run *run, bool recorded)
+{
+    const struct run_header *header = &run->header;
+    bool explained = false;
+    for (size_t i = 0; i < MIN(header->note_count, RUN_NOTES); i++) {
+        char *sentence = describe_note(&header->notes[i], recorded);
+        if (sentence)
+            text_list_add_once(sentences, sentence);
+        explained |= sentence && (!header->agents_loaded || header->notes[i].kind == NOTE_NO_RECORDING);
+    }
+    if (header->note_count > RUN_NOTES)
+        text_list_add_once(sentences,
+                           format("There were more such gaps than the %d that caulk can list.", RUN_NOTES));
+    if (recorded || explained)
+        return;
+    if (header->agents_loaded)
+        text_list_add_once(
+            sentences, format("%s called no API that caulk knows; 'caulk apis' lists them.", run->command));
+    else
+        text_list_add_once(sentences,
+                           format("caulk's agent was never loaded into %s; it needs a 64-bit program that is "
+                                  "dynamically linked with glibc and not setuid.",
+                                  run->command));
+}
+
+void blind_spots_of_process(text_list *sentences, const struct recording *recording,
+                            const struct process_summary *process)
+{
+    const struct rec_header *header = &recording->header;
+    if (header->stop_error)
+        text_list_add_once(
+            sentences, format("The recording of process %d is incomplete: it could not grow (%s), so later "
+                              "handles were not checked.",
+                              process->pid, strerror(header->stop_error)));
+    if (recording->damaged)
+        text_list_add_once(
+            sentences, format("%s is damaged or cut short, so this report is incomplete.", recording->path));
+    if (header->missed_calls)
+        text_list_add_once(sentences,
+                           format("Process %d made %" PRIu64 " calls that could not be recorded, from signal "
+                                  "handlers or without memory; counts may be off by as many.",
+                                  process->pid, header->missed_calls));
+    if (header->unseen_releases)
+        text_list_add_once(sentences,
+                           format("%" PRIu64 " handles of process %d ended in a way that caulk did not see, "
+                                  "since their values were handed out again.",
+                                  header->unseen_releases, process->pid));
+}
+
+/* `seen` spares formatting the same sentence for each of many frames. */
+static void check_stack(struct verdict *verdict, struct map *seen, const struct stack *stack)
+{
+    vec_each (frame, &stack->frames) {
+        enum binary_state state = frame->binary ? binary_state(frame->binary) : BINARY_FOUND;
+        if (state == BINARY_FOUND || map_get(seen, (uintptr_t)frame->binary, 0))
+            continue;
+        map_set(seen, (uintptr_t)frame->binary, 0, 1);
+        const char *why =
+            state == BINARY_CHANGED ? "has been rebuilt or replaced since the run" : "cannot be read";
+        text_list_add_once(&verdict->blind_spots,
+                           format("%s %s, so its frames have offsets but no names or lines.",
+                                  binary_path(frame->binary), why));
+    }
+    if (stack->cut)
+        text_list_add_once(&verdict->blind_spots,
+                           format("Some stacks lack their outer frames: they pass through code without "
+                                  "unwind information, or are over %d frames deep.",
+                                  REC_FRAMES_MAX));
+}
+
+void blind_spots_of_findings(struct verdict *verdict)
+{
+    struct map seen = {0};
+    vec_each (finding, &verdict->findings) {
+        vec_each (counted, &finding->stacks)
+            check_stack(verdict, &seen, counted->stack);
+        vec_each (related, &finding->related)
+            check_stack(verdict, &seen, related->stack);
+    }
+    map_clear(&seen);
+}

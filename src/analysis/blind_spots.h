@@ -1,0 +1,11 @@
+/* Says in sentences what caulk could not see. */
+#pragma once
+
+#include "analysis/verdict.h"
+
+void blind_spots_of_run(text_list *sentences, const struct run *run, bool recorded);
+void blind_spots_of_process(text_list *sentences, const struct recording *recording,
+                            const struct process_summary *process);
+
+/* What the stacks of the findings lack. */
+void blind_spots_of_findings(struct verdict *verdict);

@@ -1,0 +1,126 @@
+#include "analysis/growth.h"
+
+enum {
+    CELLS = 64,
+    EPILOGUE_CALLS = 32, /* waiting and reading results back after the last round of work */
+    LATE_LEAST = 8,      /* handles, for growth that begins late */
+    WINDOWS = 8,
+};
+
+struct outline {
+    uint64_t first;
+    uint64_t last_rise;
+    uint64_t longest_pause;
+    uint64_t rises;
+    uint64_t bucket_width;
+    bool churns;     /* handles came and went */
+    bool by_product; /* the calls could have declined them, and none was released */
+};
+
+static struct outline outline_of(const series *tallies)
+{
+    struct outline outline = {.first = UINT64_MAX, .by_product = true};
+    vec_each (tally, tallies) {
+        outline.first = MIN(outline.first, tally->origin);
+        outline.last_rise = MAX(outline.last_rise, MAX(tally->last_rise, tally->origin));
+        outline.longest_pause = MAX(outline.longest_pause, tally->longest_pause);
+        outline.rises += tally->rises;
+        outline.bucket_width = MAX(outline.bucket_width, 1ULL << tally->cursor.shift);
+        outline.churns |= tally->created > tally->peak;
+        outline.by_product &= tally->flags & REC_TALLY_OPTIONAL && tally->created == tally->live;
+    }
+    return outline;
+}
+
+/* Whether the quiet since the last new peak is too short to say that the rise has stopped. */
+static bool peaks_go_on(const struct outline *outline, uint64_t end)
+{
+    uint64_t span = outline->last_rise - outline->first;
+    uint64_t quiet = end - MIN(end, outline->last_rise);
+    /*
+     * No cache is made of by-products such as a command's event. They stopped because their stage of the
+     * work did, as when a pipeline drains, and would have gone on with more input.
+     */
+    if (outline->by_product && span >= end / 4)
+        return true;
+    return quiet <= MAX(span / 10, MIN(span / 2, MAX(2 * outline->longest_pause, EPILOGUE_CALLS)));
+}
+
+/* A cache that fills ever more slowly is levelling off. One handle is allowed for rounding. */
+static bool keeps_pace(uint64_t earlier_rise, uint64_t later_rise)
+{
+    return 5 * (later_rise + 1) > 2 * earlier_rise;
+}
+
+/* The rise over the last three of four quarters, if each has some. The first is left to warming up. */
+static uint64_t steady_rise(const uint64_t *floor, size_t from, size_t to)
+{
+    uint64_t marks[4];
+    for (size_t i = 0; i < 4; i++)
+        marks[i] = floor[from + (to - from) * (i + 1) / 4];
+    bool steady = marks[0] < marks[1] && marks[1] < marks[2] && marks[2] < marks[3];
+    return steady && keeps_pace(marks[1] - marks[0], marks[3] - marks[2]) ? marks[3] - marks[0] : 0;
+}
+
+static uint64_t deepest_fall(const struct level *cells, size_t count)
+{
+    uint64_t highest_low = 0;
+    uint64_t fall = 0;
+    for (size_t i = 0; i < count; i++) {
+        highest_low = MAX(highest_low, cells[i].low);
+        fall = MAX(fall, highest_low - cells[i].low);
+    }
+    return fall;
+}
+
+/* The plain case: it is still setting new peaks, and got there steadily. */
+static uint64_t climb(const series *tallies, const struct outline *outline, uint64_t end)
+{
+    if (!peaks_go_on(outline, end) || outline->last_rise - outline->first <= outline->bucket_width)
+        return 0;
+    /* The bucket of the last peak may also hold the clean-up, so the peak itself stands in for it. */
+    struct level cells[CELLS];
+    uint64_t floor[CELLS + 1];
+    series_sample(tallies, outline->first + 1, outline->last_rise - outline->bucket_width, cells, CELLS);
+    floor[CELLS] = series_peak(tallies, end).high;
+    for (size_t i = CELLS; i-- > 0;)
+        floor[i] = MIN(cells[i].low, floor[i + 1]);
+
+    /* The last tooth of a sawtooth rises too, but no further than earlier ones fell. */
+    uint64_t noise = 2 * deepest_fall(cells, CELLS);
+    for (size_t window = CELLS; window >= CELLS / 8; window /= 2) {
+        size_t from = CELLS - window;
+        uint64_t rise = steady_rise(floor, from, CELLS);
+        /* Any curve looks straight from close by, so a part must stand out from what came before it. */
+        size_t before = from - MIN(from, window / 2);
+        bool stands_out = !from || (rise >= LATE_LEAST && rise > 3 * (floor[from] - floor[before]));
+        if (rise > noise && stands_out)
+            return rise;
+    }
+    return 0;
+}
+
+/* A slow leak under churn sets new peaks rarely, but lifts the lowest point of one window after another. */
+static uint64_t creep(const series *tallies, const struct outline *outline, uint64_t end)
+{
+    uint64_t span = end - MIN(end, outline->first);
+    if (!outline->churns || span / WINDOWS < outline->bucket_width)
+        return 0;
+    struct level windows[WINDOWS];
+    series_sample(tallies, outline->first, end - MAX(span / 32, outline->bucket_width), windows, WINDOWS);
+    for (size_t i = 1; i < WINDOWS; i++)
+        if (windows[i].low <= windows[i - 1].low)
+            return 0;
+    uint64_t early = windows[3].low - windows[1].low;
+    uint64_t late = windows[WINDOWS - 1].low - windows[WINDOWS - 3].low;
+    return keeps_pace(early, late) ? windows[WINDOWS - 1].low - windows[1].low : 0;
+}
+
+uint64_t growth_of(const series *tallies, uint64_t end)
+{
+    struct outline outline = outline_of(tallies);
+    if (outline.rises < GROWTH_LEAST)
+        return 0;
+    uint64_t rise = climb(tallies, &outline, end);
+    return rise ? rise : creep(tallies, &outline, end);
+}

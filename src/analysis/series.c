@@ -1,0 +1,48 @@
+#include "analysis/series.h"
+
+static struct level level_between(const struct rec_tally *tally, uint64_t first, uint64_t last)
+{
+    if (last < tally->origin)
+        return (struct level){0};
+    uint64_t from = (MAX(first, tally->origin) - tally->origin) >> tally->cursor.shift;
+    uint64_t to = (last - tally->origin) >> tally->cursor.shift;
+    struct level level = {.low = first < tally->origin ? 0 : UINT64_MAX};
+    for (uint64_t i = from; i <= MIN(to, tally->cursor.last); i++) {
+        const struct rec_bucket *bucket = &tally->buckets[i];
+        level = (struct level){MIN(level.low, bucket->low), MAX(level.high, bucket->high),
+                               MAX(level.bytes, bucket->bytes)};
+    }
+    if (to > tally->cursor.last)
+        level = (struct level){MIN(level.low, tally->live), MAX(level.high, tally->live),
+                               MAX(level.bytes, tally->bytes)};
+    return level;
+}
+
+void series_sample(const series *tallies, uint64_t first, uint64_t last, struct level *cells, size_t count)
+{
+    uint64_t length = MAX(last, first) - first + 1;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t from = first + length * i / count;
+        uint64_t to = MAX(first + length * (i + 1) / count, from + 1) - 1;
+        cells[i] = (struct level){0};
+        vec_each (tally, tallies) {
+            struct level level = level_between(tally, from, to);
+            cells[i].low += level.low;
+            cells[i].high += level.high;
+            cells[i].bytes += level.bytes;
+        }
+    }
+}
+
+struct level series_peak(const series *tallies, uint64_t end)
+{
+    if (tallies->count == 1)
+        return (struct level){.high = tallies->items[0].peak, .bytes = tallies->items[0].peak_bytes};
+    struct level cells[REC_BUCKETS];
+    struct level peak = {0};
+    series_sample(tallies, 0, end, cells, REC_BUCKETS);
+    for (size_t i = 0; i < REC_BUCKETS; i++)
+        if (cells[i].high > peak.high)
+            peak = cells[i];
+    return peak;
+}

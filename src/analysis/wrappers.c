@@ -1,0 +1,89 @@
+#include "analysis/wrappers.h"
+
+#include "base/embedded.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { NO_WRAPPER = 1, WRAPPER = 2 };
+
+struct wrappers {
+    const text_list *skipped;
+    struct map answers; /* by place */
+};
+
+struct wrappers *wrappers_new(const text_list *skipped)
+{
+    struct wrappers *wrappers = allocate(1, sizeof *wrappers);
+    wrappers->skipped = skipped;
+    return wrappers;
+}
+
+void wrappers_free(struct wrappers *wrappers)
+{
+    map_clear(&wrappers->answers);
+    free(wrappers);
+}
+
+/* Whether a line of the list that starts with `kind` has a pattern that fits. */
+static bool listed(const char *kind, const char *text)
+{
+    size_t length = strlen(kind);
+    for (const char *line = embedded_wrappers[0].text; text && line; line = strchr(line, '\n')) {
+        char pattern[256];
+        line += *line == '\n';
+        if (strncmp(line, kind, length) == 0 && sscanf(line + length, "%255s", pattern) == 1 &&
+            fnmatch(pattern, text, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool wrappers_is_system(const char *path)
+{
+    return listed("system", basename(path));
+}
+
+/* "make" fits "gpu::Pool<int>::make", as does "Pool::make". */
+static bool function_fits(const char *pattern, const char *function)
+{
+    char *plain = copy_text(function);
+    size_t length = 0;
+    int depth = 0;
+    for (const char *c = function; *c; c++) {
+        depth += *c == '<';
+        if (!depth)
+            plain[length++] = *c;
+        depth -= depth && *c == '>';
+    }
+    plain[length] = '\0';
+    bool fits = strcmp(pattern, function) == 0 || fnmatch(pattern, function, 0) == 0 ||
+                fnmatch(pattern, plain, 0) == 0;
+    for (const char *part = plain; !fits && (part = strstr(part, "::"));)
+        fits = fnmatch(pattern, part += 2, 0) == 0;
+    free(plain);
+    return fits;
+}
+
+static bool is_wrapper(const struct wrappers *wrappers, const struct frame *frame)
+{
+    const char *function = frame->place->function;
+    const char *module = frame_module(frame);
+    vec_each (pattern, wrappers->skipped)
+        if ((function && function_fits(*pattern, function)) ||
+            (module && strstr(*pattern, ".so") && fnmatch(*pattern, module, 0) == 0))
+            return true;
+    return listed("function", function) || listed("file", frame->place->file) ||
+           (module && (listed("system", module) || listed("module", binary_path(frame->binary))));
+}
+
+bool wrappers_match(struct wrappers *wrappers, const struct frame *frame)
+{
+    uint32_t answer = map_get(&wrappers->answers, (uintptr_t)frame->place, 0);
+    if (!answer) {
+        answer = is_wrapper(wrappers, frame) ? WRAPPER : NO_WRAPPER;
+        map_set(&wrappers->answers, (uintptr_t)frame->place, 0, answer);
+    }
+    return answer == WRAPPER;
+}

@@ -1,0 +1,14 @@
+/* Tells the frames that only pass a call on, from apis/wrappers.list and from --skip-frame. */
+#pragma once
+
+#include "analysis/stacks.h"
+
+struct wrappers;
+
+struct wrappers *wrappers_new(const text_list *skipped);
+void wrappers_free(struct wrappers *wrappers);
+
+bool wrappers_match(struct wrappers *wrappers, const struct frame *frame);
+
+/* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
+bool wrappers_is_system(const char *path);

@@ -1,0 +1,22 @@
+/* The few instructions that C cannot express on x86-64. */
+#pragma once
+
+#define CPU_PAGE_SIZE 4096UL
+
+static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    long result = number;
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return result;
+}
+
+static inline void cpu_relax(void)
+{
+    __builtin_ia32_pause();
+}

@@ -1,0 +1,48 @@
+#include "bare/program.h"
+
+#include "bare/sys.h"
+#include "bare/text.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool gains_privileges(const char *path, const struct stat *status)
+{
+    long user = sys(getuid, 0);
+    return (status->st_mode & S_ISUID && status->st_uid != user) ||
+           (status->st_mode & S_ISGID && status->st_gid != sys(getgid, 0)) ||
+           (user != 0 && sys(getxattr, path, "security.capability", NULL, 0) > 0);
+}
+
+static bool lacks_interpreter(int fd)
+{
+    Elf64_Ehdr header = {0};
+    if (sys(pread64, fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return false;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        Elf64_Phdr segment = {0};
+        long got = sys(pread64, fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment);
+        if (got != sizeof segment || segment.p_type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
+enum program_kind program_examine(const char *path)
+{
+    struct stat status = {0};
+    if (sys(newfstatat, AT_FDCWD, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
+        return PROGRAM_ORDINARY;
+    if (gains_privileges(path, &status))
+        return PROGRAM_PRIVILEGED;
+    /* The dynamic linker has no interpreter either, and can be run as a command. */
+    int fd = text_after_last(path, "ld-linux") ? -1 : sys_open(path, O_RDONLY);
+    if (fd < 0)
+        return PROGRAM_ORDINARY;
+    bool is_static = lacks_interpreter(fd);
+    sys(close, fd);
+    return is_static ? PROGRAM_STATIC : PROGRAM_ORDINARY;
+}

@@ -1,0 +1,13 @@
+/* Whether the dynamic linker would load caulk into a program. */
+#pragma once
+
+#define AGENT_FILE "libcaulk-agent.so"
+#define AUDITOR_FILE "libcaulk-audit.so"
+
+enum program_kind {
+    PROGRAM_ORDINARY, /* or a script, or unreadable */
+    PROGRAM_STATIC,
+    PROGRAM_PRIVILEGED, /* setuid, setgid or with capabilities */
+};
+
+enum program_kind program_examine(const char *path);

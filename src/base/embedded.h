@@ -1,0 +1,11 @@
+/* The files of apis/, which the build compiles into the command. */
+#pragma once
+
+struct embedded_file {
+    const char *name;
+    const char *text;
+};
+
+/* Ends with a NULL name. */
+extern const struct embedded_file embedded_specs[];
+extern const struct embedded_file embedded_wrappers[];

@@ -1,0 +1,56 @@
+#include "base/utf8.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+static size_t decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 1, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    *code = length > 1 ? bytes[0] & (0xffU >> length) : bytes[0];
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+size_t utf8_character(const char *text)
+{
+    uint32_t code;
+    return decode(text, &code);
+}
+
+static size_t printable_character(const char *text)
+{
+    uint32_t code;
+    size_t length = decode(text, &code);
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return control || reorders_text ? 0 : length;
+}
+
+void utf8_print(FILE *out, const char *text)
+{
+    while (*text) {
+        size_t length = printable_character(text);
+        if (length)
+            text += fwrite(text, 1, length, out) ? length : 1;
+        else
+            fprintf(out, "\\x%02x", (unsigned char)*text++);
+    }
+}
+
+size_t utf8_width(const char *text)
+{
+    size_t width = 0;
+    while (*text) {
+        size_t length = printable_character(text);
+        width += length ? 1 : 4;
+        text += length ? length : 1;
+    }
+    return width;
+}

@@ -1,0 +1,97 @@
+#include "launch/environment.h"
+
+#include "agent/audit/tls_room.h"
+#include "bare/program.h"
+#include "bare/text.h"
+#include "base/fail.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
+
+static char *find_library(const char *name)
+{
+    char *command = realpath("/proc/self/exe", NULL);
+    if (!command)
+        fail("cannot find where caulk is installed: /proc/self/exe: %s", strerror(errno));
+    char *path = format("%s/" CAULK_AGENT_FOLDER "/%s", dirname(command), name);
+    char *resolved = realpath(path, NULL);
+    if (!resolved || access(resolved, R_OK) != 0)
+        fail("the installation is incomplete: %s: %s", path, strerror(errno));
+    free(command);
+    free(path);
+    return resolved;
+}
+
+struct agent_files agent_files_find(void)
+{
+    return (struct agent_files){find_library(AGENT_FILE), find_library(AUDITOR_FILE)};
+}
+
+void agent_files_free(struct agent_files *files)
+{
+    free(files->agent);
+    free(files->auditor);
+}
+
+/* Takes `value`. The variable keeps its place. */
+static void set(text_list *environment, const char *name, char *value)
+{
+    char *entry = format("%s=%s", name, value);
+    free(value);
+    vec_each (known, environment) {
+        if (strncmp(*known, entry, strlen(name) + 1) == 0) {
+            free(*known);
+            *known = entry;
+            return;
+        }
+    }
+    *vec_add(environment) = entry;
+}
+
+static void append(text_list *environment, const char *name, const char *item)
+{
+    const char *value = getenv(name);
+    set(environment, name, value && *value ? format("%s:%s", value, item) : copy_text(item));
+}
+
+/* Last, since some preloads insist on being first. An outer caulk's copy is dropped: the inner run wins. */
+static void add_library(text_list *environment, const char *name, const char *separators, char *library)
+{
+    const char *inherited = getenv(name);
+    char *items = copy_text(inherited ? inherited : "");
+    char *list = copy_text("");
+    char *state;
+    for (char *item = strtok_r(items, separators, &state); item; item = strtok_r(NULL, separators, &state)) {
+        if (text_after_last(item, strrchr(library, '/')))
+            continue;
+        char *longer = format("%s%s:", list, item);
+        free(list);
+        list = longer;
+    }
+    set(environment, name, format("%s%s", list, library));
+    free(list);
+    free(items);
+    free(library);
+}
+
+text_list environment_make(const struct agent_files *files, struct workspace *workspace)
+{
+    text_list environment = {0};
+    for (char **entry = environ; *entry; entry++)
+        *vec_add(&environment) = copy_text(*entry);
+    set(&environment, RUN_VARIABLE, copy_text(workspace->run_path));
+    add_library(&environment, "LD_AUDIT", ":", workspace_link(workspace, files->auditor));
+    add_library(&environment, "LD_PRELOAD", ": ", workspace_link(workspace, files->agent));
+
+    /* The agent says this too, but a program's own __asan_default_options would hide that. */
+    append(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, TLS_ROOM_TUNABLE)) {
+        char *setting = format(TLS_ROOM_TUNABLE "%d", TLS_ROOM_DEFAULT);
+        append(&environment, "GLIBC_TUNABLES", setting);
+        free(setting);
+    }
+    *vec_add(&environment) = NULL;
+    return environment;
+}

@@ -1,0 +1,16 @@
+/* The environment that loads caulk into a program and its children. */
+#pragma once
+
+#include "launch/workspace.h"
+
+struct agent_files {
+    char *agent;
+    char *auditor;
+};
+
+/* Looks beside the caulk command, so that an installation can be moved. Exits on failure. */
+struct agent_files agent_files_find(void);
+void agent_files_free(struct agent_files *files);
+
+/* The caller's own environment with caulk's additions. Its last item is NULL. */
+text_list environment_make(const struct agent_files *files, struct workspace *workspace);

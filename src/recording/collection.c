@@ -1,0 +1,140 @@
+#include "recording/collection.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_COMMAND = 1 << 24 };
+
+static char *add_run(struct collection *collection, const char *path, int fd)
+{
+    struct run run = {0};
+    struct run_header *header = &run.header;
+    bool whole =
+        pread(fd, header, sizeof *header, 0) == sizeof *header && header->command_size < LONGEST_COMMAND;
+    if (whole) {
+        run.command = allocate(header->command_size + 1, 1);
+        whole = pread(fd, run.command, header->command_size, sizeof *header) == header->command_size;
+    }
+    close(fd);
+    if (!whole || header->version > RUN_VERSION) {
+        free(run.command);
+        return whole ? format("%s has format version %u, which needs a newer caulk", path, header->version)
+                     : format("%s is damaged or cut short", path);
+    }
+    for (size_t i = 0; i < RUN_NOTES; i++)
+        header->notes[i].subject[sizeof header->notes[i].subject - 1] = '\0';
+    vec_each (known, &collection->runs) {
+        if (known->header.id == header->id) {
+            free(run.command);
+            return NULL;
+        }
+    }
+    *vec_add(&collection->runs) = run;
+    return NULL;
+}
+
+static bool same_process(const struct rec_header *a, const struct rec_header *b)
+{
+    return a->started == b->started && a->pid == b->pid && a->run_id == b->run_id;
+}
+
+static char *add_recording(struct collection *collection, const char *path, int fd)
+{
+    struct recording recording;
+    char *error = recording_open(&recording, path, fd);
+    if (error)
+        return error;
+    /* A folder that is named twice counts once. */
+    vec_each (known, &collection->recordings) {
+        if (same_process(&known->header, &recording.header)) {
+            recording_close(&recording);
+            return NULL;
+        }
+    }
+    *vec_add(&collection->recordings) = recording;
+    return NULL;
+}
+
+/* `*unborn` tells of a file whose process was killed while creating it, before any handle existed. */
+static char *add_file(struct collection *collection, const char *path, bool *unborn)
+{
+    static const char no_magic[8];
+    char magic[8] = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return format("cannot read %s: %s", path, strerror(errno));
+    ssize_t got = pread(fd, magic, sizeof magic, 0);
+    if (memcmp(magic, REC_MAGIC, sizeof magic) == 0)
+        return add_recording(collection, path, fd);
+    if (memcmp(magic, RUN_MAGIC, sizeof magic) == 0)
+        return add_run(collection, path, fd);
+    close(fd);
+    *unborn = got > 0 && memcmp(magic, no_magic, sizeof magic) == 0;
+    return format("%s is not a caulk recording", path);
+}
+
+static bool ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+static bool belongs(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0 &&
+           (ends_with(name, REC_SUFFIX) || ends_with(name, RUN_SUFFIX));
+}
+
+static char *add_folder(struct collection *collection, const char *folder, const char *prefix)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return format("cannot read %s: %s", folder, strerror(errno));
+    size_t earlier_refusals = collection->refusals.count;
+    bool found = false;
+    for (int i = 0; i < count; i++) {
+        if (belongs(entries[i]->d_name, prefix)) {
+            char *path = format("%s/%s", folder, entries[i]->d_name);
+            bool unborn = false;
+            char *error = add_file(collection, path, &unborn);
+            found |= !error;
+            if (error && !unborn)
+                *vec_add(&collection->refusals) = error;
+            else
+                free(error);
+            free(path);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    bool refused = collection->refusals.count > earlier_refusals;
+    if (refused && !collection->recordings.count)
+        return copy_text(collection->refusals.items[earlier_refusals]);
+    return found ? NULL
+                 : format("%s holds no caulk recording; make one with 'caulk run -o %s'", folder, folder);
+}
+
+char *collection_add(struct collection *collection, const char *path, const char *prefix)
+{
+    struct stat status;
+    bool unborn;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return add_folder(collection, path, prefix);
+    return add_file(collection, path, &unborn);
+}
+
+void collection_free(struct collection *collection)
+{
+    vec_each (run, &collection->runs)
+        free(run->command);
+    vec_each (recording, &collection->recordings)
+        recording_close(recording);
+    free(collection->runs.items);
+    free(collection->recordings.items);
+    text_list_free(&collection->refusals);
+}

@@ -1,0 +1,217 @@
+/*
+ * The layout of a recording: one process's live handles, stacks and histories. It is state, not a log.
+ *
+ * This is a stored format; docs/recording-format.md says how it may change. A file is a row of segments of
+ * one size. The first holds the header, and each other one records of a single kind. Records never move,
+ * and name each other by `rec_ref`.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define REC_MAGIC "caulkrec"
+#define REC_SUFFIX ".caulk"
+
+enum {
+    REC_VERSION = 1,
+    REC_SEGMENT_SIZE = 32768,
+    REC_UNIT = 16, /* records are aligned to this */
+    REC_FRAMES_MAX = 256,
+    REC_BUCKETS = 64,
+    REC_TIMES = 256,
+};
+
+/* A record's offset in the file, in units of REC_UNIT. 0 is none. */
+typedef uint32_t rec_ref;
+
+enum rec_ending {
+    REC_NOT_ENDED,
+    REC_EXITED,          /* its exit handlers have run */
+    REC_EXITED_ABRUPTLY, /* through _exit or quick_exit */
+};
+
+struct rec_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t segment_count;
+
+    /* Together these name the process: a pid alone is kept by exec and repeated by containers. */
+    uint64_t run_id;
+    uint64_t started; /* nanoseconds since 1970 */
+    uint64_t pid_namespace;
+    int32_t pid;
+    int32_t parent_pid;
+    rec_ref host;    /* text */
+    rec_ref command; /* text: the arguments, each with its NUL */
+
+    uint32_t ending;
+    int32_t exit_status;
+
+    /* What was not recorded. */
+    uint64_t stopped_at; /* the clock when new handles ceased to be recorded */
+    int32_t stop_error;  /* the errno that caused that, or 0 */
+    uint32_t forked;     /* it may hold handles that its parent created */
+    uint64_t missed_calls;
+    uint64_t unseen_releases;
+    uint64_t reserved[4];
+
+    /* The calls of work so far, less each thread's latest few. Threads share this cache line only. */
+    uint64_t clock;
+    uint64_t clock_padding[7];
+
+    /* Nanoseconds after `started` at which the clock passed each step of history_time_step, or 0. */
+    uint64_t times[REC_TIMES];
+};
+
+enum rec_kind {
+    REC_UNUSED,
+    REC_TEXT,
+    REC_MODULE,
+    REC_STACK,
+    REC_TALLY,
+    REC_HANDLE,
+    REC_REFERENCE,
+    REC_THREAD,
+    REC_KINDS
+};
+
+struct rec_segment {
+    uint32_t kind;
+    uint32_t record_size; /* 0 where records differ in size */
+    uint32_t reserved[14];
+};
+
+struct rec_text {
+    uint32_t length;
+    char bytes[]; /* and a NUL */
+};
+
+enum rec_module_flags { REC_MODULE_PROGRAM = 1, REC_MODULE_PROVIDER = 2 /* exports an API's functions */ };
+
+struct rec_module {
+    rec_ref path; /* text */
+    uint16_t flags;
+    uint16_t build_id_size;
+    uint8_t build_id[64];
+    uint64_t start, end; /* the addresses that the file gives its loaded part */
+    uint64_t file_size;  /* this and the next identify a file without a build id */
+    uint64_t modified;   /* nanoseconds since 1970 */
+    uint64_t reserved;
+};
+
+enum rec_frame_tag {
+    REC_FRAME_NATIVE, /* `where` is a module, and `address` is as in its file */
+    REC_FRAME_JIT,    /* code in no module */
+    REC_FRAME_API,    /* the frames before this one ran inside another hooked call */
+    REC_FRAME_PYTHON, /* reserved: `where` is a text and `address` a line */
+};
+
+/* The address lies inside the call instruction, not after it. */
+struct rec_frame {
+    uint32_t tag;
+    rec_ref where;
+    uint64_t address;
+};
+
+enum rec_stack_flags { REC_STACK_CUT = 1, REC_STACK_HAS_API_FRAME = 2 };
+
+struct rec_stack {
+    rec_ref call; /* text: the API's function */
+    uint16_t flags;
+    uint16_t frame_count;
+    uint64_t reserved;
+    struct rec_frame frames[]; /* from the API's caller outward */
+};
+
+/* The fewest and most handles held during a stretch of the clock, and the most bytes. */
+struct rec_bucket {
+    uint32_t low;
+    uint32_t high;
+    uint64_t bytes;
+};
+
+/* Changed with a single store, so that a history is sound at every instant. See history.h. */
+union rec_cursor {
+    struct {
+        uint8_t shift;  /* a bucket spans 2^shift calls */
+        uint8_t last;   /* the latest bucket in use */
+        uint8_t folded; /* 1 + the pairs merged by a fold in progress, or 0 */
+        uint8_t reserved;
+    };
+    uint32_t word;
+};
+
+enum rec_tally_flags {
+    REC_TALLY_NESTED = 1,   /* made inside another hooked call */
+    REC_TALLY_BORROWED = 2, /* not seen created: the stack is that of the first retain */
+    REC_TALLY_OPTIONAL = 4, /* the caller could have declined the handle */
+};
+
+/* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */
+struct rec_tally {
+    uint32_t lock;
+    union rec_cursor cursor;
+    uint64_t created;
+    uint64_t live;
+    uint64_t bytes;
+    uint64_t peak;
+    uint64_t origin; /* the clock at which bucket 0 starts */
+    rec_ref stack;   /* written last */
+    uint16_t flags;
+    uint16_t type_id; /* equal within a recording for handles that can be mistaken for each other */
+    uint64_t peak_bytes;
+
+    uint64_t rises;         /* at how many readings of the clock a new peak was set */
+    uint64_t last_rise;     /* the latest of them */
+    uint64_t longest_pause; /* between two of them */
+    rec_ref api;            /* texts */
+    rec_ref type;
+    rec_ref releaser;
+    uint32_t reserved[5];
+    uint64_t forwarded; /* of those created, how many an outer call then handed out as its own */
+
+    struct rec_bucket buckets[REC_BUCKETS];
+};
+
+struct rec_handle {
+    uint32_t generation; /* odd while the handle lives; written last */
+    rec_ref tally;
+    uint64_t value;
+    uint64_t bytes;
+    uint64_t born;           /* the clock */
+    uint32_t thread;         /* the serial number of its creator */
+    uint32_t references;     /* 1 + retains - releases */
+    rec_ref first_reference; /* its retains, and releases but the last */
+    rec_ref owner;           /* the pool that will free it */
+    rec_ref released_by;     /* once dead: the last release's stack, until the record is used again */
+    rec_ref next, previous;  /* the agent's own lists */
+    rec_ref shadowed;        /* an older live handle with the same value */
+};
+
+enum rec_reference_flags { REC_REFERENCE_RELEASE = 1, REC_REFERENCE_NESTED = 2 };
+
+/* How often one stack has retained, or released, one handle. */
+struct rec_reference {
+    rec_ref stack;
+    rec_ref next;
+    uint64_t count;
+    uint32_t flags;
+    uint32_t reserved[3];
+};
+
+/* A slot that a later thread takes over when this one ends. */
+struct rec_thread {
+    uint32_t serial; /* from 1, never repeated; 0 while the slot is free */
+    int32_t tid;
+    uint64_t clock; /* at its latest call */
+    uint64_t reserved[6];
+};
+
+_Static_assert(sizeof(struct rec_header) == 192 + 8 * REC_TIMES, "stored format");
+_Static_assert(sizeof(struct rec_segment) == 64, "stored format");
+_Static_assert(sizeof(struct rec_module) == 112, "stored format");
+_Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
+_Static_assert(sizeof(struct rec_tally) == 128 + 16 * REC_BUCKETS, "stored format");
+_Static_assert(sizeof(struct rec_handle) == 64, "stored format");
+_Static_assert(sizeof(struct rec_reference) == 32, "stored format");
+_Static_assert(sizeof(struct rec_thread) == 64, "stored format");

@@ -1,0 +1,55 @@
+#include "recording/history.h"
+
+#include <stddef.h>
+
+void history_finish_fold(struct rec_tally *tally)
+{
+    union rec_cursor cursor = tally->cursor;
+    if (!cursor.folded)
+        return;
+    /* Each step can be repeated, since it overwrites only what earlier steps have consumed. */
+    for (size_t i = cursor.folded - 1U; i * 2 <= cursor.last; i++) {
+        struct rec_bucket a = tally->buckets[i * 2];
+        struct rec_bucket b = tally->buckets[MIN(i * 2 + 1, cursor.last)];
+        tally->buckets[i] =
+            (struct rec_bucket){MIN(a.low, b.low), MAX(a.high, b.high), MAX(a.bytes, b.bytes)};
+        cursor.folded++;
+        store_release(&tally->cursor.word, cursor.word);
+        __atomic_thread_fence(__ATOMIC_RELEASE);
+    }
+    cursor = (union rec_cursor){.shift = (uint8_t)(cursor.shift + 1), .last = cursor.last / 2};
+    store_release(&tally->cursor.word, cursor.word);
+}
+
+/* Nothing changed in the buckets that were passed over. */
+static void fill_up_to(struct rec_tally *tally, uint8_t last)
+{
+    union rec_cursor cursor = tally->cursor;
+    while (cursor.last < last)
+        tally->buckets[++cursor.last] =
+            (struct rec_bucket){(uint32_t)tally->live, (uint32_t)tally->live, tally->bytes};
+    store_release(&tally->cursor.word, cursor.word);
+}
+
+void history_advance(struct rec_tally *tally, uint64_t now)
+{
+    while ((now - tally->origin) >> tally->cursor.shift >= REC_BUCKETS) {
+        fill_up_to(tally, REC_BUCKETS - 1);
+        union rec_cursor folding = tally->cursor;
+        folding.folded = 1;
+        store_release(&tally->cursor.word, folding.word);
+        history_finish_fold(tally);
+    }
+    fill_up_to(tally, (uint8_t)((now - tally->origin) >> tally->cursor.shift));
+}
+
+void history_note_peak(struct rec_tally *tally, uint64_t now)
+{
+    tally->peak = tally->live;
+    tally->peak_bytes = tally->bytes;
+    if (tally->rises && now <= tally->last_rise)
+        return;
+    if (tally->rises++)
+        tally->longest_pause = MAX(tally->longest_pause, now - tally->last_rise);
+    tally->last_rise = now;
+}

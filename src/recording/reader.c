@@ -1,0 +1,189 @@
+#include "recording/reader.h"
+
+#include "base/memory.h"
+#include "recording/history.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COPY_TRIES = 100, LARGEST_SHIFT = 50 };
+
+/* No real clock gets here, and below it no arithmetic on histories overflows. */
+#define CLOCK_MAX (1ULL << 56)
+
+static const size_t least_size[REC_KINDS] = {
+    [REC_TEXT] = sizeof(struct rec_text),     [REC_MODULE] = sizeof(struct rec_module),
+    [REC_STACK] = sizeof(struct rec_stack),   [REC_TALLY] = sizeof(struct rec_tally),
+    [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
+    [REC_THREAD] = sizeof(struct rec_thread),
+};
+
+static char *map_file(struct recording *recording, int fd)
+{
+    /* Asked first: a process that was found to have ended has finished writing. */
+    recording->running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    struct rec_header *header = &recording->header;
+    struct stat status;
+    if (pread(fd, header, sizeof *header, 0) != sizeof *header || fstat(fd, &status) != 0)
+        return format("%s is cut short: not even its header is whole", recording->path);
+    if (header->version > REC_VERSION)
+        return format("%s has format version %u, which needs a newer caulk", recording->path,
+                      header->version);
+    if (header->version == 0 || header->segment_count == 0)
+        return format("%s is damaged: its header makes no sense", recording->path);
+
+    uint64_t wanted =
+        MIN((uint64_t)header->segment_count * REC_SEGMENT_SIZE, (uint64_t)UINT32_MAX * REC_UNIT);
+    recording->size = MIN(wanted, (uint64_t)status.st_size);
+    recording->damaged = recording->size < wanted;
+    void *bytes = mmap(NULL, recording->size, PROT_READ, MAP_SHARED, fd, 0);
+    if (bytes == MAP_FAILED)
+        return format("cannot read %s: %s", recording->path, strerror(errno));
+    recording->bytes = bytes;
+    return NULL;
+}
+
+char *recording_open(struct recording *recording, const char *path, int fd)
+{
+    *recording = (struct recording){.path = copy_text(path)};
+    char *error = map_file(recording, fd);
+    close(fd);
+    if (error)
+        recording_close(recording);
+    return error;
+}
+
+void recording_close(struct recording *recording)
+{
+    if (recording->bytes)
+        munmap((void *)recording->bytes, recording->size);
+    free(recording->path);
+    *recording = (struct recording){0};
+}
+
+static const struct rec_segment *segment_of(const struct recording *recording, size_t offset)
+{
+    return (const void *)(recording->bytes + offset - offset % REC_SEGMENT_SIZE);
+}
+
+static bool lies_in_segment(const struct recording *recording, size_t offset, enum rec_kind kind, size_t size)
+{
+    size_t within = offset % REC_SEGMENT_SIZE;
+    return offset >= REC_SEGMENT_SIZE && offset + size <= recording->size &&
+           within >= sizeof(struct rec_segment) && within + size <= REC_SEGMENT_SIZE &&
+           segment_of(recording, offset)->kind == kind;
+}
+
+/* `more` counts the bytes that follow the record's fixed part. */
+static const void *record(struct recording *recording, rec_ref ref, enum rec_kind kind, size_t more)
+{
+    size_t offset = (size_t)ref * REC_UNIT;
+    if (lies_in_segment(recording, offset, kind, least_size[kind] + more))
+        return recording->bytes + offset;
+    /* A running process may have added segments since the file was mapped. */
+    recording->damaged |= ref && !recording->running;
+    return NULL;
+}
+
+rec_ref recording_next(const struct recording *recording, enum rec_kind kind, rec_ref previous)
+{
+    size_t offset = (size_t)previous * REC_UNIT;
+    if (previous) {
+        size_t size = segment_of(recording, offset)->record_size;
+        if (size && offset % REC_SEGMENT_SIZE + 2 * size <= REC_SEGMENT_SIZE &&
+            offset + 2 * size <= recording->size)
+            return (rec_ref)((offset + size) / REC_UNIT);
+    }
+    offset += sizeof(struct rec_segment) - offset % REC_SEGMENT_SIZE;
+    while ((offset += REC_SEGMENT_SIZE) < recording->size) {
+        size_t size = segment_of(recording, offset)->record_size;
+        if (size >= least_size[kind] && size % REC_UNIT == 0 &&
+            lies_in_segment(recording, offset, kind, size))
+            return (rec_ref)(offset / REC_UNIT);
+    }
+    return 0;
+}
+
+const char *recording_text(struct recording *recording, rec_ref ref, size_t *length)
+{
+    const struct rec_text *text = record(recording, ref, REC_TEXT, 0);
+    size_t size = text ? text->length : 0;
+    if (!text || !record(recording, ref, REC_TEXT, size + 1))
+        return NULL;
+    if (text->bytes[size] != '\0') {
+        recording->damaged = true;
+        return NULL;
+    }
+    if (length)
+        *length = size;
+    return text->bytes;
+}
+
+const struct rec_module *recording_module(struct recording *recording, rec_ref ref)
+{
+    const struct rec_module *module = record(recording, ref, REC_MODULE, 0);
+    return module && module->build_id_size <= sizeof module->build_id ? module : NULL;
+}
+
+const struct rec_stack *recording_stack(struct recording *recording, rec_ref ref)
+{
+    const struct rec_stack *stack = record(recording, ref, REC_STACK, 0);
+    return stack ? record(recording, ref, REC_STACK, stack->frame_count * sizeof(struct rec_frame)) : NULL;
+}
+
+const struct rec_reference *recording_reference(struct recording *recording, rec_ref ref)
+{
+    return record(recording, ref, REC_REFERENCE, 0);
+}
+
+/* Copies a record that `version` says was not changed meanwhile, or else the last attempt. */
+static void copy_steady(void *to, const void *from, size_t size, const uint32_t *version)
+{
+    for (int tries = 0; tries < COPY_TRIES; tries++) {
+        uint32_t before = load_acquire(version);
+        memcpy(to, from, size);
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (load_relaxed(version) == before)
+            return;
+    }
+}
+
+bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally)
+{
+    const struct rec_tally *stored = record(recording, ref, REC_TALLY, 0);
+    if (!stored || !load_acquire(&stored->stack))
+        return false;
+    copy_steady(tally, stored, sizeof *tally, &stored->cursor.word);
+    if (tally->cursor.last >= REC_BUCKETS || tally->cursor.shift > LARGEST_SHIFT ||
+        tally->origin > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX) {
+        recording->damaged = true;
+        return false;
+    }
+    history_finish_fold(tally);
+    return true;
+}
+
+bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle)
+{
+    const struct rec_handle *stored = record(recording, ref, REC_HANDLE, 0);
+    if (!stored || load_acquire(&stored->generation) % 2 == 0)
+        return false;
+    copy_steady(handle, stored, sizeof *handle, &stored->generation);
+    return handle->generation % 2 == 1;
+}
+
+uint64_t recording_end(struct recording *recording)
+{
+    uint64_t end = recording->header.stop_error ? recording->header.stopped_at : recording->header.clock;
+    for (rec_ref ref = 0;
+         !recording->header.stop_error && (ref = recording_next(recording, REC_THREAD, ref));) {
+        const struct rec_thread *thread = record(recording, ref, REC_THREAD, 0);
+        if (thread)
+            end = MAX(end, load_relaxed(&thread->clock));
+    }
+    return MIN(end, CLOCK_MAX);
+}

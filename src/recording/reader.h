@@ -1,0 +1,40 @@
+/*
+ * Reads a recording that may be finished, still being written, cut short or damaged.
+ *
+ * Nothing in the file is trusted: each accessor checks its reference, and gives NULL or false for a bad one.
+ */
+#pragma once
+
+#include "recording/format.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct recording {
+    char *path;
+    struct rec_header header; /* a copy */
+    bool running;
+    bool damaged; /* it is cut short, or an accessor has met a bad reference */
+    const char *bytes;
+    size_t size;
+};
+
+/* Takes over `fd`. Returns NULL, or why the file cannot be read, for the caller to free. */
+char *recording_open(struct recording *recording, const char *path, int fd);
+void recording_close(struct recording *recording);
+
+/* Goes through the slots of one kind of fixed-size record. Start with 0; 0 is also the end. */
+rec_ref recording_next(const struct recording *recording, enum rec_kind kind, rec_ref previous);
+
+/* `length` may be NULL. */
+const char *recording_text(struct recording *recording, rec_ref ref, size_t *length);
+const struct rec_module *recording_module(struct recording *recording, rec_ref ref);
+const struct rec_stack *recording_stack(struct recording *recording, rec_ref ref);
+const struct rec_reference *recording_reference(struct recording *recording, rec_ref ref);
+
+/* These two take a consistent copy, and return false for a slot that is not in use. */
+bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally);
+bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
+
+/* The clock at the latest call whose new handles were recorded. */
+uint64_t recording_end(struct recording *recording);

@@ -1,0 +1,66 @@
+/*
+ * The layout of a run file: what one `caulk run` shares with the processes that it watches.
+ *
+ * It hands them the rule table. They note in it what they could not do, which needs no disk space and no
+ * descriptor. The launcher adds how the program ended. The header and the command are a stored format.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#define RUN_MAGIC "caulkrun"
+#define RUN_SUFFIX ".run"
+
+/* Holds the run file's path. Recordings go beside it, and start with its name. */
+#define RUN_VARIABLE "CAULK_RUN"
+
+enum { RUN_VERSION = 1, RUN_NOTES = 31 };
+
+enum run_note_kind {
+    NOTE_NONE,
+    NOTE_STATIC_PROGRAM,
+    NOTE_PRIVILEGED_PROGRAM,
+    NOTE_LOST_ENVIRONMENT, /* a program was started without caulk's variables */
+    NOTE_LOST_ACCESS,      /* or by a process that can no longer open the run file */
+    NOTE_NO_RECORDING,
+    NOTE_UNHOOKED_LIBRARY,
+    NOTE_UNHOOKED_FUNCTION,
+    NOTE_UNKNOWN_FUNCTION,
+};
+
+struct run_note {
+    uint32_t kind; /* written last */
+    int32_t error; /* an errno, or 0 */
+    char subject[248];
+};
+
+enum run_ending { RUN_NOT_ENDED, RUN_EXITED, RUN_KILLED };
+
+struct run_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t command_size; /* the arguments, each with its NUL, follow the header */
+    uint64_t id;
+    uint64_t started; /* nanoseconds since 1970 */
+    uint64_t rules_offset;
+    uint64_t rules_size;
+
+    /* The program that the launcher started. */
+    uint64_t pid_namespace;
+    int32_t pid;
+    uint32_t ending;
+    int32_t status; /* its exit status, or the signal that killed it */
+
+    uint32_t agents_loaded;
+    uint32_t note_count; /* may exceed RUN_NOTES; the rest are lost */
+    uint32_t reserved[45];
+    struct run_note notes[RUN_NOTES];
+};
+
+_Static_assert(sizeof(struct run_header) == 8192, "stored format");
+
+/* Adds a note unless there is an equal one. Safe in any thread, a signal handler or a child of vfork. */
+void run_note(struct run_header *run, enum run_note_kind kind, const char *subject, int error);
+
+/* Tells containers apart. 0 if unknown. */
+uint64_t run_pid_namespace(void);

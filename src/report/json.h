@@ -1,0 +1,8 @@
+/* The JSON report. Its fields are a lasting promise; docs/reports.md lists them. */
+#pragma once
+
+#include "analysis/verdict.h"
+
+#include <stdio.h>
+
+void report_json(FILE *out, const struct verdict *verdict);

@@ -1,0 +1,14 @@
+/* Findings in the text report: one in full, or many as a table. */
+#pragma once
+
+#include "analysis/verdict.h"
+#include "report/printer.h"
+
+void print_severity(const struct printer *printer, enum severity severity);
+
+/* `name_processes` is for a report on more than one. */
+void print_finding(const struct printer *printer, const struct finding *finding, bool name_processes);
+
+/* The findings share a kind and a severity. `more` says that others like them were printed in full. */
+void print_finding_table(const struct printer *printer, const struct finding *findings, size_t count,
+                         bool more);

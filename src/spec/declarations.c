@@ -1,0 +1,151 @@
+/* Reads an .api file line by line. */
+#include "spec/parser.h"
+
+static struct spec_type *find_type(const struct parser *parser, const char *name)
+{
+    vec_each (type, &parser->spec->types)
+        if (type->api == parser->api && strcmp(type->name, name) == 0)
+            return type;
+    return NULL;
+}
+
+struct spec_type *parse_type_name(struct parser *parser)
+{
+    struct scanner *in = &parser->in;
+    if (in->kind != TOKEN_WORD) {
+        scanner_unexpected(in, "a type's name");
+        return NULL;
+    }
+    struct spec_type *type = find_type(parser, in->token);
+    if (!type)
+        scanner_error(in, "unknown type '%s'; declare it above with 'type %s'", in->token, in->token);
+    scanner_next(in);
+    return type;
+}
+
+uint32_t parse_label(struct parser *parser, uint32_t otherwise)
+{
+    char name[TOKEN_MAX];
+    if (scanner_accept(&parser->in, "as") && scanner_take(&parser->in, TOKEN_WORD, "a name", name))
+        return spec_store_text(parser->spec, name);
+    return otherwise;
+}
+
+/* Naming a known API again adds to it. */
+static void parse_api(struct parser *parser)
+{
+    struct spec *spec = parser->spec;
+    char name[TOKEN_MAX];
+    if (!scanner_take(&parser->in, TOKEN_WORD, "the API's name", name))
+        return;
+    for (parser->api = 0; parser->api < spec->apis.count; parser->api++)
+        if (strcmp(spec->apis.items[parser->api].name, name) == 0)
+            return;
+    vec_add(&spec->apis)->name = copy_text(name);
+}
+
+static void parse_description(struct parser *parser, char **description)
+{
+    char text[TOKEN_MAX];
+    if (scanner_take(&parser->in, TOKEN_STRING, "a text in quotation marks", text)) {
+        free(*description);
+        *description = copy_text(text);
+    }
+}
+
+static void parse_owner(struct parser *parser, struct handle_type *type)
+{
+    struct spec_type *owner = parse_type_name(parser);
+    if (!owner)
+        return;
+    owner->compiled.flags |= TYPE_OWNS;
+    type->flags |= TYPE_OWNED;
+    type->owner = (uint16_t)(owner - parser->spec->types.items);
+}
+
+static void parse_type(struct parser *parser)
+{
+    struct scanner *in = &parser->in;
+    struct spec *spec = parser->spec;
+    char name[TOKEN_MAX];
+    if (!scanner_take(in, TOKEN_WORD, "the type's name", name))
+        return;
+    if (find_type(parser, name))
+        scanner_error(in, "the type '%s' is declared twice", name);
+    if (spec->types.count >= RULES_MAX)
+        scanner_error(in, "there are more than %d types", RULES_MAX);
+
+    struct spec_type type = {.name = copy_text(name), .api = parser->api};
+    type.label = parse_label(parser, spec_store_text(spec, name));
+    type.compiled.api = spec_store_text(spec, spec->apis.items[parser->api].name);
+    while (in->kind == TOKEN_WORD) {
+        if (scanner_accept(in, "repeats"))
+            type.compiled.flags |= TYPE_REPEATS;
+        else if (scanner_accept(in, "permanent"))
+            type.compiled.flags |= TYPE_PERMANENT;
+        else if (scanner_accept(in, "in"))
+            parse_owner(parser, &type.compiled);
+        else
+            scanner_unexpected(in, "'repeats', 'permanent', 'in' or the end of the line");
+    }
+    *vec_add(&spec->types) = type;
+    spec->apis.items[parser->api].type_count++;
+}
+
+static void parse_lifetime_prefixes(struct parser *parser)
+{
+    char prefix[TOKEN_MAX];
+    while (scanner_take(&parser->in, TOKEN_WORD, "the start of a function's name", prefix)) {
+        scanner_expect(&parser->in, "*");
+        text_list_add_once(&parser->spec->lifetime_prefixes, copy_text(prefix));
+        if (parser->in.kind != TOKEN_WORD)
+            return;
+    }
+}
+
+static void parse_line(struct parser *parser)
+{
+    struct scanner *in = &parser->in;
+    if (in->kind == TOKEN_WORD && scanner_at_call(in))
+        parse_row(parser);
+    else if (scanner_accept(in, "api"))
+        parse_api(parser);
+    else if (scanner_accept(in, "type"))
+        parse_type(parser);
+    else if (scanner_accept(in, "covers"))
+        parse_description(parser, &parser->spec->apis.items[parser->api].covers);
+    else if (scanner_accept(in, "tested"))
+        parse_description(parser, &parser->spec->apis.items[parser->api].tested);
+    else if (scanner_accept(in, "lifetime"))
+        parse_lifetime_prefixes(parser);
+    else
+        scanner_unexpected(in, "a declaration such as 'type NAME', or a row such as 'name(...)'");
+}
+
+static void skip_empty_lines(struct scanner *in)
+{
+    while (in->kind == TOKEN_NEWLINE)
+        scanner_next(in);
+}
+
+static void finish_line(struct scanner *in)
+{
+    if (in->kind != TOKEN_NEWLINE && in->kind != TOKEN_END)
+        scanner_unexpected(in, "the end of the line");
+    skip_empty_lines(in);
+}
+
+char *spec_add_text(struct spec *spec, const char *file, const char *text, bool verified)
+{
+    struct parser parser = {.spec = spec, .verified = verified};
+    struct scanner *in = &parser.in;
+    scanner_start(in, file, text);
+    skip_empty_lines(in);
+    if (scanner_accept(in, "api"))
+        parse_api(&parser);
+    else
+        scanner_error(in, "the file must begin with 'api NAME'");
+    for (finish_line(in); in->kind != TOKEN_END; finish_line(in))
+        parse_line(&parser);
+    return in->error;
+}

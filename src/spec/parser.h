@@ -1,0 +1,20 @@
+/* What the two halves of the .api parser share: declarations.c reads the file, row.c one function's row. */
+#pragma once
+
+#include "spec/scanner.h"
+#include "spec/spec.h"
+
+struct parser {
+    struct scanner in;
+    struct spec *spec;
+    size_t api; /* the index of the API being read */
+    bool verified;
+};
+
+/* Reads the name of a declared type. Returns NULL after a mistake. */
+struct spec_type *parse_type_name(struct parser *parser);
+
+/* Reads an optional "as NAME", and returns the name's text or else `otherwise`. */
+uint32_t parse_label(struct parser *parser, uint32_t otherwise);
+
+void parse_row(struct parser *parser);

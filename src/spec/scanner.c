@@ -1,0 +1,181 @@
+#include "spec/scanner.h"
+
+#include "base/memory.h"
+#include "base/utf8.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+void scanner_error(struct scanner *scanner, const char *cause, ...)
+{
+    if (!scanner->error) {
+        va_list arguments;
+        va_start(arguments, cause);
+        char *text = format_list(cause, arguments);
+        va_end(arguments);
+        scanner->error = format("%s:%u: %s", scanner->file, scanner->line, text);
+        free(text);
+    }
+    scanner->kind = TOKEN_END;
+}
+
+void scanner_unexpected(struct scanner *scanner, const char *wanted)
+{
+    bool ended = scanner->kind == TOKEN_END || scanner->kind == TOKEN_NEWLINE;
+    bool next_row =
+        scanner->kind == TOKEN_WORD && scanner->line > scanner->opened_on && scanner_at_call(scanner);
+    if (scanner->nesting && (ended || next_row)) {
+        scanner->line = scanner->opened_on;
+        scanner_error(scanner, "the '(' on this line is never closed");
+    } else if (ended) {
+        scanner_error(scanner, "expected %s before the end of the line", wanted);
+    } else {
+        scanner_error(scanner, "expected %s, not '%s'", wanted, scanner->token);
+    }
+}
+
+static size_t blank_length(const char *text)
+{
+    if (strncmp(text, BYTE_ORDER_MARK, 3) == 0)
+        return 3;
+    if (strncmp(text, NO_BREAK_SPACE, 2) == 0)
+        return 2;
+    return *text && strchr(" \t\f\v", *text) ? 1 : 0;
+}
+
+static const char *past_blanks(const char *text)
+{
+    for (size_t length; (length = blank_length(text));)
+        text += length;
+    return text;
+}
+
+static size_t newline_length(const char *text)
+{
+    return text[0] == '\r' && text[1] == '\n' ? 2 : text[0] == '\r' || text[0] == '\n';
+}
+
+static void skip_to_token(struct scanner *scanner)
+{
+    for (;;) {
+        scanner->rest = past_blanks(scanner->rest);
+        if (*scanner->rest == '#')
+            scanner->rest += strcspn(scanner->rest, "\r\n");
+        if (!scanner->nesting || !newline_length(scanner->rest))
+            return;
+        scanner->rest += newline_length(scanner->rest);
+        scanner->line++;
+    }
+}
+
+static void set_token(struct scanner *scanner, enum token_kind kind, const char *start, size_t length)
+{
+    scanner->kind = kind;
+    scanner->rest = start + length;
+    if (length >= TOKEN_MAX) {
+        scanner_error(scanner, "a name or text is longer than %d bytes", TOKEN_MAX - 1);
+        return;
+    }
+    memcpy(scanner->token, start, length);
+    scanner->token[length] = '\0';
+}
+
+static void scan_word(struct scanner *scanner, const char *start)
+{
+    size_t length = 0;
+    while (isalnum((unsigned char)start[length]) || start[length] == '_')
+        length++;
+    set_token(scanner, strspn(start, "0123456789") == length ? TOKEN_NUMBER : TOKEN_WORD, start, length);
+}
+
+static void scan_string(struct scanner *scanner, const char *start)
+{
+    set_token(scanner, TOKEN_STRING, start, strcspn(start, "\"\r\n"));
+    if (*scanner->rest == '"')
+        scanner->rest++;
+    else
+        scanner_error(scanner, "the quotation mark is never closed");
+}
+
+static void scan_sign(struct scanner *scanner, const char *start)
+{
+    set_token(scanner, TOKEN_SIGN, start, strncmp(start, "->", 2) == 0 ? 2 : MAX(utf8_character(start), 1));
+    if (*start == '(' && scanner->nesting++ == 0)
+        scanner->opened_on = scanner->line;
+    if (*start == ')' && scanner->nesting)
+        scanner->nesting--;
+}
+
+void scanner_next(struct scanner *scanner)
+{
+    if (scanner->error)
+        return;
+    if (scanner->kind == TOKEN_NEWLINE)
+        scanner->line++;
+    skip_to_token(scanner);
+    const char *start = scanner->rest;
+    if (!*start)
+        set_token(scanner, TOKEN_END, start, 0);
+    else if (newline_length(start))
+        set_token(scanner, TOKEN_NEWLINE, start, newline_length(start));
+    else if (isalnum((unsigned char)*start) || *start == '_')
+        scan_word(scanner, start);
+    else if (*start == '"')
+        scan_string(scanner, start + 1);
+    else
+        scan_sign(scanner, start);
+}
+
+void scanner_start(struct scanner *scanner, const char *file, const char *text)
+{
+    *scanner = (struct scanner){.file = file, .rest = text, .line = 1};
+    scanner_next(scanner);
+}
+
+bool scanner_accept(struct scanner *scanner, const char *token)
+{
+    if ((scanner->kind != TOKEN_WORD && scanner->kind != TOKEN_SIGN) || strcmp(scanner->token, token) != 0)
+        return false;
+    scanner_next(scanner);
+    return true;
+}
+
+void scanner_expect(struct scanner *scanner, const char *token)
+{
+    if (scanner_accept(scanner, token))
+        return;
+    char *quoted = format("'%s'", token);
+    scanner_unexpected(scanner, quoted);
+    free(quoted);
+}
+
+bool scanner_take(struct scanner *scanner, enum token_kind kind, const char *what, char text[TOKEN_MAX])
+{
+    if (scanner->kind != kind) {
+        text[0] = '\0';
+        scanner_unexpected(scanner, what);
+        return false;
+    }
+    memcpy(text, scanner->token, strlen(scanner->token) + 1);
+    scanner_next(scanner);
+    return true;
+}
+
+unsigned scanner_number(struct scanner *scanner, const char *what, unsigned largest)
+{
+    char digits[TOKEN_MAX];
+    scanner_take(scanner, TOKEN_NUMBER, what, digits);
+    unsigned long number = strtoul(digits, NULL, 10);
+    if (number <= largest)
+        return (unsigned)number;
+    scanner_error(scanner, "%s is too large; the limit is %u", digits, largest);
+    return 0;
+}
+
+bool scanner_at_call(const struct scanner *scanner)
+{
+    return *past_blanks(scanner->rest) == '(';
+}

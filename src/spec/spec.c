@@ -1,0 +1,143 @@
+#include "spec/spec.h"
+
+#include "base/embedded.h"
+#include "base/fail.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+enum { LARGEST_FILE = 16 << 20 };
+
+uint32_t spec_store_text(struct spec *spec, const char *text)
+{
+    uint32_t offset = (uint32_t)spec->texts.count;
+    do
+        *vec_add(&spec->texts) = *text;
+    while (*text++);
+    return offset;
+}
+
+struct rule *spec_add_rule(struct spec *spec, const char *name)
+{
+    uint32_t hash = rules_hash(name);
+    if (map_get(&spec->rules_by_name, hash_text(0, name), hash))
+        return NULL;
+    struct rule *rule = vec_add(&spec->rules);
+    map_set(&spec->rules_by_name, hash_text(0, name), hash, spec->rules.count);
+    rule->name = spec_store_text(spec, name);
+    rule->hash = hash;
+    rule->first_effect = (uint32_t)spec->effects.count;
+    return rule;
+}
+
+static struct operand argument(int word)
+{
+    return word < 0 ? (struct operand){0} : (struct operand){PLACE_ARGUMENT, (uint8_t)word, 0};
+}
+
+static void add_process_rules(struct spec *spec)
+{
+    /* An environment of -1 is the caller's own. */
+    static const struct {
+        const char *name;
+        enum rule_kind kind;
+        int program, environment;
+    } functions[] = {
+        {"_exit", RULE_EXIT, -1, -1},      {"_Exit", RULE_EXIT, -1, -1},
+        {"quick_exit", RULE_EXIT, -1, -1}, {"execl", RULE_EXEC, 0, -1},
+        {"execlp", RULE_EXEC, 0, -1},      {"execv", RULE_EXEC, 0, -1},
+        {"execvp", RULE_EXEC, 0, -1},      {"execve", RULE_EXEC, 0, 2},
+        {"execvpe", RULE_EXEC, 0, 2},      {"posix_spawn", RULE_EXEC, 1, 5},
+        {"posix_spawnp", RULE_EXEC, 1, 5},
+    };
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        struct rule *rule = spec_add_rule(spec, functions[i].name);
+        rule->kind = (uint8_t)functions[i].kind;
+        rule->subject = argument(functions[i].program);
+        rule->environment = argument(functions[i].environment);
+    }
+}
+
+struct spec *spec_new(void)
+{
+    struct spec *spec = allocate(1, sizeof *spec);
+    while (spec->texts.count < sizeof(struct rule_table))
+        *vec_add(&spec->texts) = '\0';
+    add_process_rules(spec);
+    for (const struct embedded_file *file = embedded_specs; file->name; file++) {
+        char *error = spec_add_text(spec, file->name, file->text, true);
+        if (error)
+            fail("%s", error);
+    }
+    return spec;
+}
+
+void spec_free(struct spec *spec)
+{
+    vec_each (api, &spec->apis) {
+        free(api->name);
+        free(api->covers);
+        free(api->tested);
+    }
+    vec_each (type, &spec->types)
+        free(type->name);
+    free(spec->apis.items);
+    free(spec->types.items);
+    free(spec->rules.items);
+    free(spec->effects.items);
+    free(spec->texts.items);
+    text_list_free(&spec->lifetime_prefixes);
+    map_clear(&spec->rules_by_name);
+    free(spec);
+}
+
+char *spec_add_file(struct spec *spec, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return format("cannot read %s: %s", path, strerror(errno));
+    char *text = allocate(LARGEST_FILE + 1, 1);
+    size_t size = fread(text, 1, LARGEST_FILE, file);
+    char *error;
+    if (ferror(file))
+        error = format("cannot read %s: %s", path, strerror(errno));
+    else if (strlen(text) != size)
+        error = format("%s:1: this is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
+    else if (size == LARGEST_FILE)
+        error = format("%s:1: the file is larger than %d MiB", path, LARGEST_FILE >> 20);
+    else
+        error = spec_add_text(spec, path, text, false);
+    fclose(file);
+    free(text);
+    return error;
+}
+
+static int by_hash(const void *a, const void *b)
+{
+    return ORDER(((const struct rule *)a)->hash, ((const struct rule *)b)->hash);
+}
+
+struct rule_table *spec_compile(const struct spec *spec, size_t *size)
+{
+    struct rule_table header = {.layout = RULES_LAYOUT, .rule_count = (uint32_t)spec->rules.count};
+    header.rules = (uint32_t)ROUND_UP(spec->texts.count, 8);
+    header.effects = header.rules + (uint32_t)(spec->rules.count * sizeof(struct rule));
+    header.types = header.effects + (uint32_t)(spec->effects.count * sizeof(struct effect));
+    header.lifetime_prefixes = header.types + (uint32_t)(spec->types.count * sizeof(struct handle_type));
+    *size = header.lifetime_prefixes + 1;
+    vec_each (prefix, &spec->lifetime_prefixes)
+        *size += strlen(*prefix) + 1;
+
+    char *table = allocate(*size, 1);
+    memcpy(table, spec->texts.items, spec->texts.count);
+    memcpy(table, &header, sizeof header);
+    memcpy(table + header.rules, spec->rules.items, header.effects - header.rules);
+    qsort(table + header.rules, spec->rules.count, sizeof(struct rule), by_hash);
+    memcpy(table + header.effects, spec->effects.items, header.types - header.effects);
+    char *next = table + header.types;
+    vec_each (type, &spec->types)
+        next = mempcpy(next, &type->compiled, sizeof type->compiled);
+    vec_each (prefix, &spec->lifetime_prefixes)
+        next = stpcpy(next, *prefix) + 1;
+    return (struct rule_table *)table;
+}

@@ -1,0 +1,52 @@
+/* A spec: the APIs that caulk knows, read from .api files. docs/api-files.md gives the grammar. */
+#pragma once
+
+#include "base/memory.h"
+#include "spec/rules.h"
+
+struct spec_api {
+    char *name;
+    char *covers; /* may be NULL, as may `tested` */
+    char *tested;
+    size_t function_count;
+    size_t type_count;
+};
+
+struct spec_type {
+    char *name;
+    size_t api;
+    uint32_t label;
+    struct handle_type compiled;
+};
+
+struct spec {
+    VEC(struct spec_api) apis;
+    VEC(struct spec_type) types;
+    VEC(struct rule) rules;
+    VEC(struct effect) effects;
+    VEC(char) texts; /* what a rule table starts with, so that an offset here is one there */
+    text_list lifetime_prefixes;
+    struct map rules_by_name;
+};
+
+/* A spec of the APIs that ship with caulk. */
+struct spec *spec_new(void);
+void spec_free(struct spec *spec);
+
+/*
+ * Adds a user's file. Returns NULL, or a "file:line: cause" for the caller to free, after which the spec
+ * is good only for freeing.
+ */
+char *spec_add_file(struct spec *spec, const char *path);
+
+/* The same for text in memory. `verified` says that the rows have been checked against the headers. */
+char *spec_add_text(struct spec *spec, const char *file, const char *text, bool verified);
+
+/* The table for the agent, for the caller to free. */
+struct rule_table *spec_compile(const struct spec *spec, size_t *size);
+
+/* For the parser: stores a text and returns its offset. */
+uint32_t spec_store_text(struct spec *spec, const char *text);
+
+/* For the parser: adds an empty rule, or returns NULL if the function has one. */
+struct rule *spec_add_rule(struct spec *spec, const char *name);

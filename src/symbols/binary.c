@@ -1,0 +1,164 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool has_build_id(int fd, const struct rec_module *identity)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const void *id = NULL;
+    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == identity->build_id_size &&
+                memcmp(id, identity->build_id, identity->build_id_size) == 0;
+    elf_end(elf);
+    return same;
+}
+
+static bool is_file_that_ran(int fd, const struct rec_module *identity)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    if (identity->build_id_size)
+        return has_build_id(fd, identity);
+    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    return (uint64_t)status.st_size == identity->file_size && modified == identity->modified;
+}
+
+static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, char **file,
+                    Elf **elf)
+{
+    struct binary *binary = *data;
+    int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0 && is_file_that_ran(fd, &binary->identity)) {
+        *file = copy_text(binary->path);
+        return fd;
+    }
+    binary->state = fd < 0 ? BINARY_MISSING : BINARY_CHANGED;
+    if (fd >= 0)
+        close(fd);
+    /* This looks under /usr/lib/debug, and asks debuginfod if DEBUGINFOD_URLS is set. */
+    return binary->identity.build_id_size ? dwfl_build_id_find_elf(module, data, name, base, file, elf) : -1;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct span *a = left;
+    const struct span *b = right;
+    return a->start != b->start ? ORDER(a->start, b->start) : ORDER(a->index, b->index);
+}
+
+void spans_sort(span_list *spans)
+{
+    vec_sort(spans, by_start);
+}
+
+const struct span *spans_find(const span_list *spans, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = spans->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (spans->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address < spans->items[low - 1].end ? &spans->items[low - 1] : NULL;
+}
+
+void spans_add_ranges(span_list *spans, const struct binary *binary, Dwarf_Die *die, size_t index)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0;)
+        if (start > 1 && start < end) /* Code that the linker discarded is left at 0 or 1. */
+            *vec_add(spans) = (struct span){start + binary->dwarf_bias, end + binary->dwarf_bias, index};
+}
+
+static void index_symbols(struct binary *binary, Dwarf_Addr elf_bias)
+{
+    /* Of a function's aliases the last is found, and global symbols follow local ones. */
+    int count = dwfl_module_getsymtab(binary->module);
+    for (int i = 1; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        GElf_Word section;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+        if (!name || !*name || section == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+            !symbol.st_size)
+            continue;
+        address -= elf_bias;
+        *vec_add(&binary->symbol_spans) =
+            (struct span){address, address + symbol.st_size, binary->symbol_names.count};
+        *vec_add(&binary->symbol_names) = name;
+    }
+    spans_sort(&binary->symbol_spans);
+}
+
+/* libdw's own look-up needs .debug_aranges, which clang does not write. */
+static void index_units(struct binary *binary, Dwarf_Addr elf_bias)
+{
+    Dwarf_Addr bias;
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    if (!dwarf)
+        return;
+    binary->dwarf_bias = bias - elf_bias;
+    Dwarf_Die die;
+    Dwarf_Die split;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, &split) == 0;) {
+        if (!die.addr)
+            continue;
+        spans_add_ranges(&binary->unit_spans, binary, &die, binary->units.count);
+        *vec_add(&binary->units) = (struct unit){.die = die, .contents = split.addr ? split : die};
+    }
+    spans_sort(&binary->unit_spans);
+}
+
+void binary_load(struct binary *binary)
+{
+    static const Dwfl_Callbacks callbacks = {.find_elf = find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo};
+    const struct rec_module *identity = &binary->identity;
+    binary->state = BINARY_MISSING;
+    binary->dwfl = dwfl_begin(&callbacks);
+    binary->module =
+        binary->dwfl ? dwfl_report_module(binary->dwfl, binary->path, identity->start, identity->end) : NULL;
+    if (!binary->module)
+        return;
+    void **data;
+    dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+    *data = binary;
+    if (identity->build_id_size)
+        dwfl_module_report_build_id(binary->module, identity->build_id, identity->build_id_size, 0);
+    dwfl_report_end(binary->dwfl, NULL, NULL);
+
+    Dwarf_Addr bias;
+    if (!dwfl_module_getelf(binary->module, &bias))
+        return;
+    binary->state = BINARY_FOUND;
+    index_units(binary, bias);
+    index_symbols(binary, bias);
+}
+
+void binary_unload(struct binary *binary)
+{
+    vec_each (unit, &binary->units) {
+        free(unit->functions.items);
+        free(unit->spans.items);
+    }
+    free(binary->units.items);
+    free(binary->unit_spans.items);
+    free(binary->symbol_names.items);
+    free(binary->symbol_spans.items);
+    dwfl_end(binary->dwfl);
+}
+
+const char *binary_symbol(const struct binary *binary, uint64_t address)
+{
+    const struct span *span = spans_find(&binary->symbol_spans, address);
+    return span ? binary->symbol_names.items[span->index] : NULL;
+}

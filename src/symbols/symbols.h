@@ -1,0 +1,44 @@
+/* Turns addresses into functions, files and lines. What it returns lives as long as the `struct symbols`. */
+#pragma once
+
+#include "base/memory.h"
+#include "recording/format.h"
+
+/* One level of a stack as the source sees it. Unknown texts are NULL, and an unknown line is 0. */
+struct place {
+    char *function; /* qualified, without parameters */
+    char *file;
+    int line;
+    uint64_t address;
+    bool inlined; /* into the next place */
+};
+
+/* Innermost first, and never empty. */
+typedef VEC(struct place) place_list;
+
+enum binary_state {
+    BINARY_FOUND,
+    BINARY_MISSING,
+    BINARY_CHANGED, /* the file is not the one that ran, and no other copy of that was found */
+};
+
+struct symbols;
+struct binary;
+
+struct symbols *symbols_new(void);
+void symbols_free(struct symbols *symbols);
+
+struct binary *symbols_binary(struct symbols *symbols, const char *path, const struct rec_module *module);
+
+const char *binary_path(const struct binary *binary);
+enum binary_state binary_state(const struct binary *binary);
+
+/* When the file that ran was written, in nanoseconds since 1970. */
+uint64_t binary_modified(const struct binary *binary);
+
+/*
+ * The places of the call at `address`. `callee` is the function that it is known to have reached, or NULL.
+ * Where it got there through tail calls, which leave no frame, and the debug information shows only one
+ * way, those come first.
+ */
+const place_list *binary_places(struct binary *binary, uint64_t address, const char *callee);
