@@ -14,7 +14,7 @@ from pathlib import Path
 APIS = {"opencl": "cl_mem", "vulkan": "VkBuffer"}
 TARGET = 2.5
 REPEATS = 5
-ROUNDS = 5  # as in pairs.c
+ROUNDS = 50  # as in pairs.c
 
 LIFETIMES_ONLY = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
@@ -29,7 +29,7 @@ LIFETIMES_ONLY = {
 class Tool:
     name: str
     prefix: list[str] = field(default_factory=list)
-    pairs: int = 300_000
+    pairs: int = 20_000
     program: str = "pairs"
     environment: dict[str, str] = field(default_factory=dict)
     apis: tuple[str, ...] = tuple(APIS)
@@ -46,10 +46,10 @@ class Bench:
         full_lsan = {"LSAN_OPTIONS": "detect_leaks=0:fast_unwind_on_malloc=0"}
         self.peers = [
             Tool("Vulkan validation, lifetimes only", environment=LIFETIMES_ONLY, apis=("vulkan",)),
-            Tool("heaptrack", ["heaptrack", "-o", str(scratch / "heaptrack")], pairs=30_000, repeats=3),
+            Tool("heaptrack", ["heaptrack", "-o", str(scratch / "heaptrack")], pairs=2_000, repeats=3),
             Tool("LeakSanitizer, frame pointers only", program="pairs-lsan", environment=lsan),
-            Tool("LeakSanitizer, full stacks", pairs=5_000, program="pairs-lsan", environment=full_lsan, repeats=3),
-            Tool("valgrind", ["valgrind", "-q", "--leak-check=no", "--num-callers=30"], pairs=5_000, repeats=1),
+            Tool("LeakSanitizer, full stacks", pairs=400, program="pairs-lsan", environment=full_lsan, repeats=3),
+            Tool("valgrind", ["valgrind", "-q", "--leak-check=no", "--num-callers=30"], pairs=400, repeats=1),
         ]
 
     def once(self, tool: Tool, api: str, stacks: int, threads: int) -> float | None:

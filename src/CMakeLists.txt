@@ -19,7 +19,7 @@ function(add_agent_library name)
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden
                                            LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${agent_folder}")
   target_compile_options(${name} PRIVATE -fno-stack-protector -U_FORTIFY_SOURCE -fno-sanitize=all
-                                         -fno-strict-aliasing -mno-avx)
+                                         -fno-strict-aliasing -mgeneral-regs-only)
   target_link_options(${name} PRIVATE -fno-sanitize=all -Wl,-z,now,-z,defs,-z,noexecstack,-Bsymbolic)
   install(TARGETS ${name} DESTINATION ${agent_folder})
 endfunction()
@@ -29,9 +29,15 @@ add_agent_library(caulk-audit agent/audit/audit.c agent/audit/image.c agent/audi
 target_link_options(caulk-audit PRIVATE -nostdlib)
 
 add_agent_library(caulk-agent
-  agent/call.c agent/cfi_x86_64.c agent/children.c agent/graveyard.c agent/handles.c agent/modules.c
+  agent/call.c agent/cfi_x86_64.c agent/children.c agent/foreign_x86_64.c agent/graveyard.c agent/handles.c
+  agent/modules.c
   agent/process.c agent/references.c agent/stack_memory.c agent/stacks.c agent/tallies.c agent/thread.c
   agent/thunk_x86_64.S agent/walk_x86_64.c bare/map.c bare/program.c recording/history.c recording/writer.c)
+# The hot path runs through a dozen files, and the calls between them would be much of its cost.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_across_files LANGUAGES C)
+set_target_properties(caulk-agent PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
+target_compile_options(caulk-agent PRIVATE -O2)
 find_package(Threads REQUIRED)
 target_link_libraries(caulk-agent PRIVATE Threads::Threads)
 

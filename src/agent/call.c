@@ -2,6 +2,7 @@
 #include "agent/call.h"
 
 #include "agent/children.h"
+#include "agent/foreign.h"
 #include "agent/handles.h"
 #include "agent/stacks.h"
 #include "agent/thread.h"
@@ -147,7 +148,7 @@ static bool called_by_program(const struct call *call)
     return caller && caller->is_program;
 }
 
-static void wrap_function(struct call *call, const struct rule *rule)
+static COLD void wrap_function(struct call *call, const struct rule *rule)
 {
     const char *name = (const char *)call_value(call, rule->subject);
     if (!name || link_is_stub(&agent_link, call->result))
@@ -199,11 +200,12 @@ static void open_call(struct thread *thread, struct call *call)
     call->entered = thread_clock(thread);
 }
 
-long call_enter(struct call *call)
+HOT_PATH long call_enter(struct call *call)
 {
     const struct hook *hook = call->hook;
     const struct rule *rule = hook->rule;
-    call->target = unlikely(hook->indirect) ? ((uintptr_t(*)(void))hook->real)() : hook->real;
+    call->target =
+        unlikely(hook->indirect) ? call_foreign((uintptr_t(*)(void *))hook->real, NULL) : hook->real;
     if (unlikely(!rule || rule->kind != RULE_API)) {
         enter_other(call, hook);
         return CALL_PASS;
@@ -228,7 +230,7 @@ static bool succeeded(const struct call *call, const struct rule *rule)
     return call->result || (rule->result != RESULT_POINTER && rule->result != RESULT_FUNCTION);
 }
 
-void call_leave(struct call *call)
+HOT_PATH void call_leave(struct call *call)
 {
     const struct rule *rule = call->hook->rule;
     struct thread *thread = thread_enter(rule);

@@ -6,8 +6,7 @@
 #define CALL_HOOK 56
 #define CALL_TARGET 64
 #define CALL_SCRATCH 96
-#define CALL_FLOATS 112
-#define CALL_SIZE 240
+#define CALL_SIZE 112
 
 #ifndef __ASSEMBLER__
 
@@ -27,7 +26,6 @@ struct call {
     uint64_t entered;         /* the clock */
 
     uint64_t scratch[2];
-    uint64_t floats[2 * FLOAT_REGISTERS];
 
     /* From here on it is the caller's own stack. */
     uintptr_t caller_frame_pointer;
@@ -38,7 +36,7 @@ struct call {
 _Static_assert(offsetof(struct call, result) == CALL_RESULT && offsetof(struct call, hook) == CALL_HOOK &&
                    offsetof(struct call, target) == CALL_TARGET &&
                    offsetof(struct call, scratch) == CALL_SCRATCH &&
-                   offsetof(struct call, floats) == CALL_FLOATS &&
+
                    offsetof(struct call, caller_frame_pointer) == CALL_SIZE,
                "the thunk's layout");
 

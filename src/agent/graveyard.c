@@ -1,7 +1,7 @@
 #include "agent/graveyard.h"
 
 /* Adds one record at the old end: a spare, or else a new one. */
-void graveyard_refill(struct thread *thread)
+APART void graveyard_refill(struct thread *thread)
 {
     struct process *process = thread->process;
     struct graveyard *graveyard = &thread->graveyard;
@@ -22,7 +22,7 @@ void graveyard_refill(struct thread *thread)
 }
 
 /* A thread that only releases passes its oldest records on to those that only create. */
-void graveyard_spill(struct thread *thread)
+COLD void graveyard_spill(struct thread *thread)
 {
     struct process *process = thread->process;
     struct graveyard *graveyard = &thread->graveyard;

@@ -3,6 +3,8 @@
 #include "agent/graveyard.h"
 #include "agent/references.h"
 
+#include <errno.h>
+
 /* How many handles of one value a release chooses among. */
 enum { CANDIDATES_MAX = 16 };
 
@@ -41,7 +43,7 @@ static void unlock_family(struct process *process, uint16_t type)
         lock_drop(&process->families_lock);
 }
 
-static rec_ref find_pool(struct process *process, uint64_t value, uint16_t type)
+static APART rec_ref find_pool(struct process *process, uint64_t value, uint16_t type)
 {
     struct shard *shard = lock_shard(process, value, type);
     rec_ref pool = map_get(&shard->handles, value, type);
@@ -55,7 +57,7 @@ static rec_ref find_owner(struct process *process, uint16_t member_type, uint64_
     return owner && type->flags & TYPE_OWNED ? find_pool(process, owner, type->owner) : 0;
 }
 
-static void join_pool(struct process *process, rec_ref ref, rec_ref pool)
+static APART void join_pool(struct process *process, rec_ref ref, rec_ref pool)
 {
     struct rec_handle *member = handle_at(process, ref);
     member->next = map_get(&process->first_members, pool, 0);
@@ -67,7 +69,7 @@ static void join_pool(struct process *process, rec_ref ref, rec_ref pool)
         handle_at(process, member->next)->previous = ref;
 }
 
-static void leave_pool(struct process *process, const struct rec_handle *member)
+static APART void leave_pool(struct process *process, const struct rec_handle *member)
 {
     struct map_entry *first = map_find(&process->first_members, member->owner, 0);
     if (member->next)
@@ -96,7 +98,7 @@ static inline void unlist(struct process *process, struct shard *shard, struct m
         references_drop(process, shard, ref);
 }
 
-static void end_members(const struct site *site, rec_ref pool);
+static APART void end_members(const struct site *site, rec_ref pool);
 
 static inline void bury(const struct site *site, rec_ref ref)
 {
@@ -146,9 +148,9 @@ static COLD rec_ref displace(struct process *process, struct shard *shard, struc
     return ref;
 }
 
-/* Adds a handle to its shard, which is locked. */
-static inline void list(const struct site *site, struct shard *shard, const struct effect *effect,
-                        uint64_t value, uint64_t bytes, rec_ref pool)
+/* Adds a handle to its shard, which is locked, at the entry that map_find gave. */
+static inline void list(const struct site *site, struct shard *shard, struct map_entry *entry,
+                        const struct effect *effect, uint64_t value, uint64_t bytes, rec_ref pool)
 {
     struct thread *thread = site->thread;
     struct process *process = thread->process;
@@ -157,9 +159,11 @@ static inline void list(const struct site *site, struct shard *shard, const stru
     if (unlikely(!ref))
         return;
     struct rec_handle *handle = handle_at(process, ref);
-    rec_ref shadowed = map_get(&shard->handles, value, effect->type);
-    if (unlikely(!process_remember(process, &shard->handles, value, effect->type, ref)))
+    rec_ref shadowed = entry->value;
+    if (unlikely(!map_put_at(&shard->handles, entry, (struct map_entry){value, effect->type, ref}))) {
+        writer_stop(&process->writer, ENOMEM);
         return;
+    }
     handle->tally = tally;
     handle->value = value;
     handle->bytes = bytes;
@@ -186,7 +190,9 @@ void handle_create(const struct site *site, const struct effect *effect, uint64_
         struct shard *shard = lock_shard(process, value, effect->type);
         struct map_entry *entry = map_find(&shard->handles, value, effect->type);
         rec_ref displaced = unlikely(entry->value) ? displace(process, shard, entry, site) : 0;
-        list(site, shard, effect, value, bytes, pool);
+        if (unlikely(displaced))
+            entry = map_find(&shard->handles, value, effect->type);
+        list(site, shard, entry, effect, value, bytes, pool);
         lock_drop(&shard->lock);
         if (unlikely(displaced))
             bury(site, displaced);
@@ -194,18 +200,19 @@ void handle_create(const struct site *site, const struct effect *effect, uint64_
     unlock_family(process, effect->type);
 }
 
-void handle_retain(const struct site *site, const struct effect *effect, uint64_t value)
+APART void handle_retain(const struct site *site, const struct effect *effect, uint64_t value)
 {
     struct process *process = site->thread->process;
     struct shard *shard = lock_shard(process, value, effect->type);
-    rec_ref ref = map_get(&shard->handles, value, effect->type);
+    struct map_entry *entry = map_find(&shard->handles, value, effect->type);
+    rec_ref ref = entry->value;
     if (ref) {
         uint32_t *references = &handle_at(process, ref)->references;
         *references += *references < UINT32_MAX;
         references_count(shard, ref, site, false);
     } else if (!(type_at(effect->type)->flags & (TYPE_PERMANENT | TYPE_OWNED))) {
         /* From a getter, a callback or the parent process. This reference is still the program's to drop. */
-        list(site, shard, effect, value, 0, 0);
+        list(site, shard, entry, effect, value, 0, 0);
     }
     lock_drop(&shard->lock);
 }

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
-struct link agent_link;
+__attribute__((used)) struct link agent_link;
 EXPORTED extern struct link caulk_agent_link __attribute__((alias("agent_link")));
 
 struct process_page process_page;

@@ -7,7 +7,7 @@ static uint64_t key_of(rec_ref handle, rec_ref stack)
     return (uint64_t)handle << 32 | stack;
 }
 
-void references_count(struct shard *shard, rec_ref handle, const struct site *site, bool is_release)
+APART void references_count(struct shard *shard, rec_ref handle, const struct site *site, bool is_release)
 {
     struct process *process = site->thread->process;
     uint32_t flags = (is_release ? REC_REFERENCE_RELEASE : 0) | (site->nested ? REC_REFERENCE_NESTED : 0);
@@ -30,7 +30,7 @@ void references_count(struct shard *shard, rec_ref handle, const struct site *si
     store_release(first, ref);
 }
 
-void references_drop(struct process *process, struct shard *shard, rec_ref handle)
+APART void references_drop(struct process *process, struct shard *shard, rec_ref handle)
 {
     for (rec_ref *first = &handle_at(process, handle)->first_reference; *first;) {
         rec_ref ref = *first;

@@ -52,7 +52,7 @@ static COLD rec_ref catalogue(struct thread *thread, const struct rule *rule)
     return stack;
 }
 
-rec_ref stack_take_slowly(struct thread *thread, const struct call *call, struct memo_key key)
+APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call, struct memo_key key)
 {
     uint32_t unloads = load_acquire(&agent_link.unloads);
     if (unlikely(thread->unloads != unloads)) {

@@ -1,5 +1,6 @@
 #include "agent/thread.h"
 
+#include "agent/foreign.h"
 #include "recording/history.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@ enum { LANES = 16 };
 
 __thread struct thread_local_state thread_local_state __attribute__((tls_model("initial-exec")));
 
-void thread_share_ticks(struct thread *thread)
+COLD void thread_share_ticks(struct thread *thread)
 {
     struct process *process = thread->process;
     struct rec_header *header = process->writer.header;
@@ -45,15 +46,16 @@ static void make_exit_key(void)
     have_exit_key = pthread_key_create(&exit_key, detach) == 0;
 }
 
-/* Should a later destructor of the thread call an API, it is attached and detached once more. */
-static void detach_at_exit(struct thread *thread)
+static uintptr_t introduce_to_libc(void *state)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved = errno;
+    struct thread *thread = state;
+    stack_memory_start(&thread->stack_memory, thread->record->tid == thread->process->writer.header->pid);
+    /* Should a later destructor of the thread call an API, it is attached and detached once more. */
     pthread_once(&once, make_exit_key);
     if (have_exit_key)
         pthread_setspecific(exit_key, thread);
-    errno = saved;
+    return 0;
 }
 
 static struct thread *new_slot(struct process *process)
@@ -85,12 +87,11 @@ static struct thread *attach(struct process *process)
     thread->depth = 0;
     thread->record->tid = (int32_t)sys(gettid, 0);
     store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);
-    stack_memory_start(&thread->stack_memory, thread->record->tid == process->writer.header->pid);
-    detach_at_exit(thread);
+    call_foreign(introduce_to_libc, thread);
     return thread;
 }
 
-struct thread *thread_enter_slowly(const struct rule *rule)
+COLD struct thread *thread_enter_slowly(const struct rule *rule)
 {
     struct process *process = load_acquire(&process_page.current);
     struct thread *thread = NULL;

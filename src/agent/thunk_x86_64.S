@@ -2,7 +2,7 @@
  * The stubs that stand for hooked functions, and the one thunk behind them.
  *
  * The thunk is an ordinary frame with unwind information, so exceptions, longjmp and debuggers pass
- * through it. It never changes a return address.
+ * through it. It never changes a return address. For why it saves no vector register, see foreign.h.
  */
 #include "agent/call.h"
 #include "agent/link.h"
@@ -10,31 +10,26 @@
 #define CALL(field) (field - CALL_SIZE)(%rbp)
 
     .macro each_argument move
-    \move movq, %rdi, (CALL_ARGUMENTS + 0)
-    \move movq, %rsi, (CALL_ARGUMENTS + 8)
-    \move movq, %rdx, (CALL_ARGUMENTS + 16)
-    \move movq, %rcx, (CALL_ARGUMENTS + 24)
-    \move movq, %r8, (CALL_ARGUMENTS + 32)
-    \move movq, %r9, (CALL_ARGUMENTS + 40)
-    \move movq, %rax, CALL_SCRATCH /* a variadic call's count of vector registers */
-    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
-    \move movups, %xmm\n, (CALL_FLOATS + 16 * \n)
-    .endr
+    \move %rdi, (CALL_ARGUMENTS + 0)
+    \move %rsi, (CALL_ARGUMENTS + 8)
+    \move %rdx, (CALL_ARGUMENTS + 16)
+    \move %rcx, (CALL_ARGUMENTS + 24)
+    \move %r8, (CALL_ARGUMENTS + 32)
+    \move %r9, (CALL_ARGUMENTS + 40)
+    \move %rax, CALL_SCRATCH /* a variadic call's count of vector registers */
     .endm
 
     .macro each_result move
-    \move movq, %rax, CALL_RESULT
-    \move movq, %rdx, CALL_SCRATCH
-    \move movups, %xmm0, CALL_FLOATS
-    \move movups, %xmm1, (CALL_FLOATS + 16)
+    \move %rax, CALL_RESULT
+    \move %rdx, CALL_SCRATCH
     .endm
 
-    .macro save instruction, register, field
-    \instruction \register, CALL(\field)
+    .macro save register, field
+    movq \register, CALL(\field)
     .endm
 
-    .macro restore instruction, register, field
-    \instruction CALL(\field), \register
+    .macro restore register, field
+    movq CALL(\field), \register
     .endm
 
     .text

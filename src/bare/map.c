@@ -26,19 +26,23 @@ static COLD bool grow(struct map *map)
     return true;
 }
 
-bool map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value)
+bool map_put_at(struct map *map, struct map_entry *entry, struct map_entry content)
 {
-    struct map_entry *entry = map_find(map, key, subkey);
     if (!entry->value) {
         if (unlikely(map->count > map_mask(map) / 2)) {
             if (!grow(map))
                 return false;
-            entry = map_find(map, key, subkey);
+            entry = map_find(map, content.key, content.subkey);
         }
         map->count++;
     }
-    *entry = (struct map_entry){key, subkey, value};
+    *entry = content;
     return true;
+}
+
+bool map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value)
+{
+    return map_put_at(map, map_find(map, key, subkey), (struct map_entry){key, subkey, value});
 }
 
 void map_remove(struct map *map, struct map_entry *entry)

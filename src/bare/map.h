@@ -60,6 +60,9 @@ static inline uint32_t map_get(struct map *map, uint64_t key, uint32_t subkey)
 /* Adds or replaces. Returns false, with nothing changed, when memory has run out. */
 bool map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value);
 
+/* The same, where `entry` is what map_find gave for the key. */
+bool map_put_at(struct map *map, struct map_entry *entry, struct map_entry content);
+
 /* `entry` is an occupied one from map_find. */
 void map_remove(struct map *map, struct map_entry *entry);
 

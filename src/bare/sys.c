@@ -1,5 +1,7 @@
 #include "bare/sys.h"
 
+#include "bare/compiler.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -43,7 +45,7 @@ void sys_free(void *pages, size_t size)
     sys(munmap, pages, size);
 }
 
-bool sys_readable(uintptr_t address)
+COLD bool sys_readable(uintptr_t address)
 {
     /* The kernel reads the signal set before it rejects the operation, so this changes nothing. */
     return page_of(address) != 0 && sys(rt_sigprocmask, -1, page_of(address), 0, 8) == -EINVAL;

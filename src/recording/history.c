@@ -31,7 +31,7 @@ static void fill_up_to(struct rec_tally *tally, uint8_t last)
     store_release(&tally->cursor.word, cursor.word);
 }
 
-void history_advance(struct rec_tally *tally, uint64_t now)
+COLD void history_advance(struct rec_tally *tally, uint64_t now)
 {
     while ((now - tally->origin) >> tally->cursor.shift >= REC_BUCKETS) {
         fill_up_to(tally, REC_BUCKETS - 1);

@@ -100,7 +100,7 @@ void writer_publish(struct writer *writer)
     store_release((uint64_t *)writer->header->magic, magic);
 }
 
-void writer_stop(struct writer *writer, int error)
+COLD void writer_stop(struct writer *writer, int error)
 {
     if (writer_stopped(writer))
         return;
