@@ -41,21 +41,38 @@ class Bench:
         self.build = build
         self.report = scratch / "report.json"
         self.native = Tool("native")
-        self.caulk = Tool("caulk, full stacks", [str(build / "bin/caulk"), "run", "--json", str(self.report), "--"])
+        self.caulk = Tool(
+            "caulk, full stacks", [str(build / "bin/caulk"), "run", "--json", str(self.report), "--"]
+        )
         lsan = {"LSAN_OPTIONS": "detect_leaks=0"}
         full_lsan = {"LSAN_OPTIONS": "detect_leaks=0:fast_unwind_on_malloc=0"}
         self.peers = [
             Tool("Vulkan validation, lifetimes only", environment=LIFETIMES_ONLY, apis=("vulkan",)),
             Tool("heaptrack", ["heaptrack", "-o", str(scratch / "heaptrack")], pairs=2_000, repeats=3),
             Tool("LeakSanitizer, frame pointers only", program="pairs-lsan", environment=lsan),
-            Tool("LeakSanitizer, full stacks", pairs=400, program="pairs-lsan", environment=full_lsan, repeats=3),
+            Tool(
+                "LeakSanitizer, full stacks",
+                pairs=400,
+                program="pairs-lsan",
+                environment=full_lsan,
+                repeats=3,
+            ),
             Tool("valgrind", ["valgrind", "-q", "--leak-check=no", "--num-callers=30"], pairs=400, repeats=1),
         ]
 
     def once(self, tool: Tool, api: str, stacks: int, threads: int) -> float | None:
-        command = [*tool.prefix, str(self.build / "bench" / tool.program), api, str(tool.pairs), str(stacks), str(threads)]
+        command = [
+            *tool.prefix,
+            str(self.build / "bench" / tool.program),
+            api,
+            str(tool.pairs),
+            str(stacks),
+            str(threads),
+        ]
         try:
-            done = subprocess.run(command, env=os.environ | tool.environment, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                command, env=os.environ | tool.environment, capture_output=True, text=True, check=False
+            )
         except FileNotFoundError:
             return None
         found = re.search(r"^nanoseconds (\S+)", done.stdout, re.MULTILINE)
@@ -112,9 +129,13 @@ def main() -> None:
     loop = ["sh", "-c", "for i in $(seq 100); do /bin/true; done"]
     start_up = milliseconds([*launch, "/bin/true"]) - milliseconds(["/bin/true"])
     per_child = (milliseconds(launch + loop) - milliseconds(loop) - start_up) / 101
-    print(f"\ncaulk run adds {start_up:.1f} ms, and {per_child:.2f} ms for each child that uses no known API.")
+    print(
+        f"\ncaulk run adds {start_up:.1f} ms, and {per_child:.2f} ms for each child that uses no known API."
+    )
     for api, ratio in ratios.items():
-        print(f"{APIS[api]}: {ratio:.2f}x native; the target of {TARGET}x is {'met' if ratio <= TARGET else 'MISSED'}.")
+        print(
+            f"{APIS[api]}: {ratio:.2f}x native; the target of {TARGET}x is {'met' if ratio <= TARGET else 'MISSED'}."
+        )
 
 
 if __name__ == "__main__":

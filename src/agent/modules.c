@@ -41,7 +41,14 @@ static const char *mapped_file(char *line, uintptr_t address)
         line[strlen(line) - strlen(" (deleted)")] = '\0';
     while (*at && *at != '/')
         at++;
-    return *at ? at : NULL;
+    char *to = line;
+    while (*at) {
+        const char *after_newline = text_after(at, "\\012");
+        *to++ = (char)(after_newline ? '\n' : *at);
+        at = after_newline ? after_newline : at + 1;
+    }
+    *to = '\0';
+    return *line ? line : NULL;
 }
 
 /* The result lasts until the next call. */

@@ -13,6 +13,7 @@ void stack_memory_start(struct stack_memory *memory, bool is_main_thread)
 {
     /* glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would call malloc. */
     uintptr_t top = is_main_thread ? (uintptr_t)main_stack_end : (uintptr_t)pthread_self();
+    memory->start = top;
     memory->low = page_of(top);
     memory->top = memory->low + CPU_PAGE_SIZE;
     memory->floor = top - MIN(top, LARGEST_STACK);

@@ -5,6 +5,7 @@
 
 struct stack_memory {
     uintptr_t low, top; /* known to be readable, and to be this thread's own stack */
+    uintptr_t start;    /* where its first frame begins */
     uintptr_t floor;    /* anything lower is another stack: a coroutine's, or one for signals */
 };
 

@@ -140,6 +140,9 @@ void walk(struct walker *walker, struct stack_memory *memory, const struct call 
         walker->addresses[count++] = cursor.address;
         hash = hash_mix(hash, cursor.address);
         struct step step = step_at(walker, cursor.address);
+        /* The dynamic linker's entry point, which runs constructors, has no unwind data to say so. */
+        if (unlikely(step.kind == STEP_NO_DATA) && memory->start - cursor.sp <= 2 * sizeof cursor.sp)
+            step.kind = STEP_OUTERMOST;
         if (likely(step.kind <= STEP_THROUGH_FP))
             going = take_step(&cursor, step);
         else if (step.kind == STEP_SIGNAL)

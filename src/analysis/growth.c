@@ -92,7 +92,7 @@ static uint64_t climb(const series *tallies, const struct outline *outline, uint
         size_t from = CELLS - window;
         uint64_t rise = steady_rise(floor, from, CELLS);
         /* Any curve looks straight from close by, so a part must stand out from what came before it. */
-        size_t before = from - MIN(from, window / 2);
+        size_t before = from - MIN(from, window * 3 / 4);
         bool stands_out = !from || (rise >= LATE_LEAST && rise > 3 * (floor[from] - floor[before]));
         if (rise > noise && stands_out)
             return rise;

@@ -126,9 +126,10 @@ static void report_held(struct inquiry *inquiry, size_t index)
 
 static void report_growth(struct inquiry *inquiry, size_t index)
 {
-    struct level peak = series_peak(&inquiry->sources.items[index].tallies, inquiry->end);
+    const struct source *source = &inquiry->sources.items[index];
+    struct level peak = series_peak(&source->tallies, inquiry->end);
     struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
-    if (peak.high >= NOTEWORTHY)
+    if (peak.high >= NOTEWORTHY + source->left_to_library)
         report(inquiry, index, like, peak.high, peak.bytes);
 }
 

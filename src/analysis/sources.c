@@ -128,6 +128,8 @@ static void settle_pattern(struct gathering *gathering, const struct pattern *pa
         source->held += pattern->count;
         source->bytes += pattern->bytes;
         source->only_retained += taken.items[0].unmatched ? 0 : pattern->count;
+    } else {
+        source->left_to_library += pattern->count;
     }
     free(taken.items);
     free(released.items);

@@ -17,7 +17,8 @@ struct source {
     uint64_t held;
     uint64_t bytes;
     uint64_t only_retained;
-    size_t pool; /* 1 + the index of the source of a pool that owns them, or 0 */
+    uint64_t left_to_library; /* those others */
+    size_t pool;              /* 1 + the index of the source of a pool that owns them, or 0 */
     VEC(struct related_stack) retains;
 };
 

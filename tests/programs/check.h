@@ -1,8 +1,10 @@
-/* Ends a test program whose own assumptions do not hold. */
+/* What every test program needs. CHECK ends one whose own assumptions do not hold. */
 #pragma once
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#define NOINLINE __attribute__((noinline))
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 

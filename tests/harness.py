@@ -1,0 +1,102 @@
+"""Builds test programs, runs them under caulk, and reads the reports."""
+
+import json
+import os
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+PROGRAMS = TESTS / "programs"
+BUILD = Path(os.environ.get("CAULK_BUILD", ROOT / "build")).resolve()
+CAULK = BUILD / "bin" / "caulk"
+WIDGET_SPEC = PROGRAMS / "widget.api"
+TIMEOUT = 300
+
+
+def execute(*command, env=None, **options):
+    options = {
+        "capture_output": True,
+        "text": True,
+        "errors": "surrogateescape",
+        "timeout": TIMEOUT,
+    } | options
+    return subprocess.run(
+        [str(part) for part in command], env=os.environ | (env or {}), check=False, **options
+    )
+
+
+def compile_program(output, *sources_and_flags, compiler="gcc"):
+    """A name without a folder is a file of tests/programs."""
+    arguments = [
+        PROGRAMS / item if str(item).endswith((".c", ".cpp")) else item for item in sources_and_flags
+    ]
+    done = execute(
+        compiler, "-g", "-O1", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", "-o", output, *arguments
+    )
+    assert done.returncode == 0, done.stderr
+    return output
+
+
+def line_of(source, mark):
+    """The number of the line that carries the comment `@mark`."""
+    lines = (PROGRAMS / source).read_text().splitlines()
+    [number] = [number for number, line in enumerate(lines, 1) if f"/* @{mark} */" in line]
+    return number
+
+
+@dataclass
+class Result:
+    status: int
+    stdout: str
+    stderr: str
+    report: dict
+
+    @property
+    def findings(self):
+        return self.report["findings"]
+
+    @property
+    def blind_spots(self):
+        return " ".join(self.report["blind_spots"])
+
+    @property
+    def created(self):
+        return sum(process["created"] for process in self.report["processes"])
+
+    def only(self):
+        assert len(self.findings) == 1, self.stderr
+        return self.findings[0]
+
+    def summary(self):
+        return sorted((f["kind"], f["severity"], f["type"], f["count"]) for f in self.findings)
+
+    def assert_clean(self):
+        assert (self.status, self.findings, self.report["blind_spots"]) == (0, [], []), self.stderr
+        assert self.created > 0
+
+
+def caulk(command, *arguments, program=CAULK, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "report.json"
+        done = execute(program, command, "--json", path, *arguments, **options)
+        assert path.exists(), done.stderr
+        return Result(done.returncode, done.stdout, done.stderr, json.loads(path.read_text()))
+
+
+def run(*command, flags=(), **options):
+    return caulk("run", *flags, "--", *command, **options)
+
+
+def run_widgets(*command, flags=(), **options):
+    return run(*command, flags=("--spec", WIDGET_SPEC, *flags), **options)
+
+
+def frames(finding):
+    return finding["stacks"][0]["frames"]
+
+
+def functions(stack_frames):
+    return [frame["function"] for frame in stack_frames]

@@ -1,0 +1,144 @@
+"""Recordings are bounded, can be read at any moment, and keep opening."""
+
+import gzip
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+from harness import CAULK, TESTS, WIDGET_SPEC, caulk, execute, run_widgets
+
+
+def recording_in(folder):
+    [recording] = folder.glob("*.caulk")
+    return recording
+
+
+def test_report_says_what_run_said(shapes, tmp_path):
+    ran = run_widgets(shapes, "cache_and_leak", flags=("-o", tmp_path / "new" / "folder"))
+    again = caulk("report", tmp_path / "new" / "folder")
+    assert (again.status, again.report, again.stdout, again.stderr) == (23, ran.report, ran.stderr, "")
+
+
+def test_runs_share_a_folder(processes, tmp_path):
+    for _ in range(2):
+        assert run_widgets(processes, "leak", flags=("-o", tmp_path)).only()["count"] == 30
+    assert caulk("report", tmp_path, tmp_path).only()["count"] == 60
+    assert caulk("report", next(tmp_path.glob("*.caulk"))).only()["count"] == 30
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+
+
+def test_size_follows_what_is_live(shapes, tmp_path):
+    def size(name, *arguments, **options):
+        run_widgets(shapes, *arguments, flags=("-o", tmp_path / name), **options)
+        return recording_in(tmp_path / name).stat().st_size
+
+    assert size("few", "churn", env={"PAIRS": "1000"}) == size("more", "churn", env={"PAIRS": "2000000"})
+    assert size("live", "many") < 128 * 100000
+
+
+def test_read_while_running_and_after_both_are_killed(processes, tmp_path):
+    command = [CAULK, "run", "-o", tmp_path, "--spec", WIDGET_SPEC, processes, "wait_for_input"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    ) as launcher:
+        launcher.stdout.readline()
+        live = caulk("report", tmp_path)
+        os.killpg(launcher.pid, signal.SIGKILL)
+    assert (live.report["processes"][0]["state"], live.summary()) == (
+        "running",
+        [("held", "error", "widget_t", 30)],
+    )
+    for _ in range(100):
+        dead = caulk("report", tmp_path)
+        if dead.report["processes"][0]["state"] != "running":
+            break
+        time.sleep(0.1)
+    assert (dead.report["processes"][0]["state"], dead.findings) == ("unknown", live.findings)
+
+
+@pytest.mark.parametrize("form", ["faulty", "fixed"])
+def test_out_of_room_the_program_goes_on_and_nobody_is_wrongly_accused(shapes, form):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    result = run_widgets(shapes, "many", form, preexec_fn=limit)
+    assert result.stdout == "done\n"
+    assert "is incomplete" in result.blind_spots
+    assert 0 < result.created < 100000
+    assert [f["count"] for f in result.findings if f["kind"] == "leak"] == (
+        [] if form == "fixed" else [result.created]
+    )
+
+
+def test_no_room_at_all(shapes):
+    result = run_widgets("sh", "-c", f"ulimit -f 8; {shapes} many")
+    assert (result.status, result.stdout) == (0, "done\n")
+    assert "could not create its recording: File too large" in result.blind_spots
+
+
+def test_space_is_reserved_before_it_is_used(shapes, tmp_path):
+    run_widgets(shapes, "burst", flags=("-o", tmp_path))
+    status = recording_in(tmp_path).stat()
+    assert status.st_blocks * 512 >= status.st_size
+
+
+def test_cut_or_newer_file(shapes, tmp_path):
+    run_widgets(shapes, "many", flags=("-o", tmp_path))
+    recording = recording_in(tmp_path)
+    os.truncate(recording, 1 << 20)
+    result = caulk("report", tmp_path)
+    assert 0 < result.only()["count"] < 100000
+    assert "cut short" in result.blind_spots
+
+    whole = recording.read_bytes()
+    cases = {
+        whole[:8] + b"\x63" + whole[9:]: "version 99",
+        whole[:100]: "cut short",
+        b"text": "not a caulk recording",
+    }
+    for content, words in cases.items():
+        recording.write_bytes(content)
+        done = execute(CAULK, "report", tmp_path)
+        assert (done.returncode, done.stderr.count("\n"), words in done.stderr) == (125, 1, True)
+
+
+def test_damage_never_crashes_the_reader(shapes, tmp_path):
+    run_widgets("sh", "-c", f"{shapes} forwarding", flags=("-o", tmp_path))
+    generator = random.Random(1)
+    for file in tmp_path.iterdir():
+        whole = file.read_bytes()
+        used = [at for at in range(0, min(len(whole), 1 << 18), 4) if any(whole[at : at + 4])]
+        targets = used[:40] + [at for at in used if at % 32768 < 1400]
+        for _ in range(100):
+            content = bytearray(whole)
+            for at in generator.sample(targets, 4):
+                content[at : at + 4] = generator.choice(
+                    [generator.randbytes(4), b"\xff" * 4, bytes(4), whole[at - 4 : at] or bytes(4)]
+                )
+            file.write_bytes(content)
+            done = execute(CAULK, "report", "-v", "--json", "-", tmp_path, timeout=60)
+            assert done.returncode in (0, 23, 125), done.stderr
+        file.write_bytes(whole)
+
+
+@pytest.mark.parametrize("sample", sorted((TESTS / "samples").glob("version-*")), ids=lambda path: path.name)
+def test_every_released_format_still_opens(sample, tmp_path):
+    for packed in sample.glob("*.gz"):
+        with gzip.open(packed) as source, open(tmp_path / packed.stem, "wb") as target:
+            shutil.copyfileobj(source, target)
+    report = caulk("report", tmp_path).report
+    expected = json.loads((sample / "expected.json").read_text())
+    assert [
+        {key: process[key] for key in expected["processes"][0]} for process in report["processes"]
+    ] == expected["processes"]
+    assert [
+        {key: finding[key] for key in ("kind", "severity", "type", "call", "count", "bytes")}
+        | {"offset": finding["site"]["offset"], "retains": len(finding["related"])}
+        for finding in report["findings"]
+    ] == expected["findings"]

@@ -1,0 +1,34 @@
+#include "symbols/demangle.h"
+
+#include "base/memory.h"
+#include "unit.h"
+
+static void names_read_as_in_the_source(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {
+        {"upload", "upload"},
+        {"upload.constprop.0.cold", "upload"},
+        {"memcpy@@GLIBC_2.14", "memcpy"},
+        {"_Zjunk", "_Zjunk"},
+        {"_ZNK3gpu4Pool4growEi.isra.0", "gpu::Pool::grow"},
+        {"_Z4makeIiESt4pairIT_jEPFviE", "make<int>"},
+        {"_ZN12_GLOBAL__N_14loadEv", "(anonymous namespace)::load"},
+        {"_ZZ4mainENKUliE_clEi", "main::{lambda(int)#1}::operator()"},
+        {"_ZZNK1A1fEvENKUlvE_clEv", "A::f() const::{lambda()#1}::operator()"},
+        {"_ZN1AnwEm", "A::operator new"},
+        {"_ZN1AlsIiEEvT_", "A::operator<< <int>"},
+        {"_Z4nameB5cxx11v", "name"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *name = demangle(cases[i][0]);
+        assert_string_equal(name, cases[i][1]);
+        free(name);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(names_read_as_in_the_source)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,93 @@
+#include "spec/spec.h"
+
+#include "unit.h"
+
+static struct rule_table *compile(const char *text, size_t *size)
+{
+    struct spec *spec = spec_new();
+    assert_null(spec_add_text(spec, "t.api", text, false));
+    struct rule_table *table = spec_compile(spec, size);
+    spec_free(spec);
+    return table;
+}
+
+static void arguments_land_where_the_abi_puts_them(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table =
+        compile("api t\ntype h\nf(float, _, struct 24, _, _, _, _, size, new h) -> status", &size);
+    const struct rule *rule = rules_find(table, "f");
+    assert_int_equal(rule->size.word, 5);
+    assert_int_equal(rules_effects(table)[rule->first_effect].handle.word, REGISTER_WORDS + 3);
+    assert_int_equal(rule->stack_words, 4);
+    assert_null(rules_find(table, "g"));
+    free(table);
+}
+
+static void layout_changes_nothing(void **state)
+{
+    (void)state;
+    const char *const forms[] = {
+        "api t\ntype h\nf(size, new h) -> status\ng(release h)\n",
+        "\xef\xbb\xbf# A comment.\r\n\r\napi t\r\ntype h\r\nf(size, new h) -> status\r\ng(release h)",
+        "  api\tt  # why\n\ntype\xc2\xa0h\nf ( size ,\n  # inside\n  new   h )->status \n\tg(release h)\n\n",
+        "api t\rtype h\rf(size,new h)->status\rg(release h)\r",
+    };
+    size_t size;
+    struct rule_table *expected = compile(forms[0], &size);
+    for (size_t i = 1; i < COUNT_OF(forms); i++) {
+        size_t other_size;
+        struct rule_table *table = compile(forms[i], &other_size);
+        assert_int_equal(other_size, size);
+        assert_memory_equal(table, expected, size);
+        free(table);
+    }
+    free(expected);
+}
+
+static void a_mistake_gives_its_line_and_cause(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {
+        {"", "t.api:1: the file must begin with 'api NAME'"},
+        {"\n\ntype h", "t.api:3: the file must begin with 'api NAME'"},
+        {"api\n", "t.api:1: expected the API's name before the end of the line"},
+        {"api t\r\n\r\nf(new h)\r\n", "t.api:3: unknown type 'h'"},
+        {"api t\ntype h\ntype h\n", "t.api:3: the type 'h' is declared twice"},
+        {"api t\ntype h odd\n", "t.api:2: expected 'repeats'"},
+        {"api t\nf()\nf()\n", "t.api:3: f already has a row"},
+        {"api t\nclFinish(_)\n", "t.api:2: clFinish already has a row"},
+        {"api t\nf(_, _\ng(_)\n", "t.api:2: the '(' on this line is never closed"},
+        {"api t\nf(_,\n\n", "t.api:2: the '(' on this line is never closed"},
+        {"api t\nf(_,\n int)\n", "t.api:3: expected an argument"},
+        {"api t\nf(_ _)\n", "t.api:2: expected ',' or ')', not '_'"},
+        {"api t\nf(_) -> int\n", "t.api:2: expected a result"},
+        {"api t\nf(_);\n", "t.api:2: expected the end of the line, not ';'"},
+        {"api t\nf(size, size)\n", "t.api:2: a row can have only one 'size'"},
+        {"api t\ntype h\nf(new h[])\n", "t.api:3: an array needs a 'count' before it"},
+        {"api t\ntype p\ntype h in p\nf(new h)\n", "t.api:4: a new h needs an 'owner p'"},
+        {"api t\ntype p\nf(empty p)\n", "t.api:3: 'p' cannot be emptied"},
+        {"api t\nf(name)\n", "t.api:2: a look-up needs both"},
+        {"api t\nf(struct 8)\n", "t.api:2: a struct of up to 16 bytes"},
+        {"api t\nf({99999: size})\n", "t.api:2: 99999 is too large"},
+        {"api t\ncovers \"open\n", "t.api:2: the quotation mark is never closed"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct spec *spec = spec_new();
+        char *error = spec_add_text(spec, "t.api", cases[i][0], false);
+        assert_non_null(error);
+        error[MIN(strlen(error), strlen(cases[i][1]))] = '\0';
+        assert_string_equal(error, cases[i][1]);
+        free(error);
+        spec_free(spec);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(arguments_land_where_the_abi_puts_them),
+                                       cmocka_unit_test(layout_changes_nothing),
+                                       cmocka_unit_test(a_mistake_gives_its_line_and_cause)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
