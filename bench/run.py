@@ -133,9 +133,8 @@ def main() -> None:
         f"\ncaulk run adds {start_up:.1f} ms, and {per_child:.2f} ms for each child that uses no known API."
     )
     for api, ratio in ratios.items():
-        print(
-            f"{APIS[api]}: {ratio:.2f}x native; the target of {TARGET}x is {'met' if ratio <= TARGET else 'MISSED'}."
-        )
+        outcome = "met" if ratio <= TARGET else "MISSED"
+        print(f"{APIS[api]}: {ratio:.2f}x native; the target of {TARGET}x is {outcome}.")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def build(folder):
-    """build(name, sources and flags...) compiles once, into a folder that the result searches for libraries."""
+    """build(name, sources and flags...) compiles once, into a folder that is searched for libraries."""
 
     @functools.cache
     def build(name, *arguments, compiler="gcc"):

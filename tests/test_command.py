@@ -63,7 +63,7 @@ def test_fail_on(shapes, tmp_path, scenario, failing):
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1", "RTMIN"])
 def test_signal_to_the_launcher_reaches_the_program(name):
-    script = f"import signal, sys; signal.signal(signal.SIG{name}, lambda *_: sys.exit(9)); print(flush=True); input()"
+    script = f"import signal; signal.signal(signal.SIG{name}, lambda *_: exit(9)); print(flush=True); input()"
     command = [CAULK, "run", "/usr/bin/python3", "-c", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
         launcher.stdout.readline()
@@ -133,7 +133,7 @@ def test_text_report(opencl):
         "error: 30 cl_mem (120 KiB) leaked, still growing  ▁▁▂▃▅▆▇█",
         "  created by clCreateBuffer in",
         f"    upload   opencl.c:{upload}",
-        f"    {upload:5} | cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, SIZE, NULL, NULL); /* @upload */",
+        f"    {upload:5} | " + (PROGRAMS / "opencl.c").read_text().splitlines()[upload - 1].strip(),
         f"    buffers  opencl.c:{buffers}",
         "    main     opencl.c",
         "  fix: release it with clReleaseMemObject",

@@ -62,7 +62,8 @@ static struct hook *claim_new_hook(struct link *link, uint32_t *first, const str
     if (!take(&link->unknown_names_size, name_size, UNKNOWN_NAMES_SIZE, &name_offset) ||
         !take(&link->hook_count, 1, HOOKS_MAX, &index))
         return NULL;
-    memcpy(link->unknown_names + name_offset, name, name_size);
+    if (name_size)
+        memcpy(&link->unknown_names[name_offset], name, name_size);
     struct hook *hook = &link->hooks[index];
     *hook =
         (struct hook){.rule = rule, .module_serial = SERIAL_CLAIMED, .unknown_name = (uint16_t)name_offset};

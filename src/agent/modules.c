@@ -103,7 +103,9 @@ rec_ref module_record(struct process *process, const struct module *module)
     };
     read_build_id(module, &record);
 
-    uint64_t hash = hash_text(hash_bytes(0, &record, sizeof record), path);
+    uint64_t hash =
+        hash_bytes(hash_mix(record.file_size, record.modified), record.build_id, record.build_id_size);
+    hash = hash_text(hash, path);
     ref = map_get(&process->modules, hash, 0);
     if (!ref) {
         record.path = writer_add_text(&process->writer, path, strlen(path));

@@ -73,6 +73,16 @@ static uint64_t deepest_fall(const struct level *cells, size_t count)
     return fall;
 }
 
+/* Any curve looks straight from close by, so a late rise must be steeper and higher than what came before. */
+static bool stands_out(const struct level *cells, const uint64_t *floor, size_t from, uint64_t rise)
+{
+    uint64_t earlier_peak = 0;
+    for (size_t i = 0; i < from; i++)
+        earlier_peak = MAX(earlier_peak, cells[i].high);
+    uint64_t earlier_rise = floor[from] - floor[from - (CELLS - from) * 3 / 4];
+    return rise >= LATE_LEAST && rise > 3 * earlier_rise && floor[CELLS] >= earlier_peak + rise * 3 / 4;
+}
+
 /* The plain case: it is still setting new peaks, and got there steadily. */
 static uint64_t climb(const series *tallies, const struct outline *outline, uint64_t end)
 {
@@ -91,10 +101,7 @@ static uint64_t climb(const series *tallies, const struct outline *outline, uint
     for (size_t window = CELLS; window >= CELLS / 8; window /= 2) {
         size_t from = CELLS - window;
         uint64_t rise = steady_rise(floor, from, CELLS);
-        /* Any curve looks straight from close by, so a part must stand out from what came before it. */
-        size_t before = from - MIN(from, window * 3 / 4);
-        bool stands_out = !from || (rise >= LATE_LEAST && rise > 3 * (floor[from] - floor[before]));
-        if (rise > noise && stands_out)
+        if (rise > noise && (!from || stands_out(cells, floor, from, rise)))
             return rise;
     }
     return 0;

@@ -29,7 +29,11 @@ static struct judgement judge(struct inquiry *inquiry, const struct source *sour
         return judgement;
     judgement.growth = growth_of(&source->tallies, inquiry->end);
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
-    judgement.growing = judgement.growth && source->held >= MAX(GROWTH_LEAST, judgement.growth / 4);
+    uint64_t live = 0;
+    vec_each (tally, &source->tallies)
+        live += tally->live;
+    judgement.growing =
+        judgement.growth && live >= source->left_to_library + MAX(GROWTH_LEAST, judgement.growth / 4);
     if (source->held || judgement.growth)
         judgement.stack = stacks_get(inquiry->verdict->stacks, inquiry->recording, source->stack);
     return judgement;

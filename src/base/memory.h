@@ -29,8 +29,10 @@ void map_set(struct map *map, uint64_t key, uint32_t subkey, size_t value);
     ((vec)->items = vec_grow((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items))),                 \
      &(vec)->items[(vec)->count++])
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared */
 #define vec_each(item, vec)                                                                                  \
     for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define vec_sort(vec, compare)                                                                               \
     ((vec)->count ? qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) : (void)0)

@@ -80,6 +80,7 @@ void output_file_check(const char *name)
     if (!output_file_open(&file, name))
         exit(STATUS_CAULK_FAILED);
     fclose(file.stream);
-    unlink(file.temporary);
+    if (file.temporary)
+        unlink(file.temporary);
     finish(&file, true);
 }

@@ -145,7 +145,7 @@ static caller_list callers_at(const struct finding *finding, size_t depth)
         const struct frame *frame = above_site(counted->stack, depth);
         if (!frame)
             continue;
-        size_t number = map_get(&numbers, frame_key(frame), 0);
+        size_t number = callers.count ? map_get(&numbers, frame_key(frame), 0) : 0;
         if (!number) {
             vec_add(&callers)->frame = frame;
             map_set(&numbers, frame_key(frame), 0, number = callers.count);

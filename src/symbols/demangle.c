@@ -54,7 +54,7 @@ static void cut_return_type(char *name)
 static void cut_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 static void cut_compiler_suffix(char *name)

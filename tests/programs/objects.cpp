@@ -4,7 +4,7 @@
 #include "widget.h"
 
 #include <CL/opencl.hpp>
-#include <memory>
+
 #include <stdexcept>
 #include <string>
 
@@ -38,9 +38,9 @@ int main(int count, char **arguments)
     std::string scenario = count > 1 ? arguments[1] : "";
     if (scenario == "bindings") {
         cl::Context context(CL_DEVICE_TYPE_CPU);
-        auto buffer = std::make_unique<cl::Buffer>(context, CL_MEM_READ_WRITE, 64); /* @bindings */
+        static auto *buffer = new cl::Buffer(context, CL_MEM_READ_WRITE, 64); /* @bindings */
         cl::Buffer copy = *buffer;
-        CHECK(buffer.release()); // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
+        CHECK(copy());
         return 0;
     }
     try {

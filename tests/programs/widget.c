@@ -1,5 +1,7 @@
 #include "widget.h"
 
+#include "check.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -124,8 +126,9 @@ void widget_destroy_forwarded(widget_t widget)
 
 void widget_warm_up(widget_t kept)
 {
-    widget_open("scratch");
-    widget_retain(kept);
+    static widget_t volatile scratch;
+    scratch = widget_open("scratch");
+    CHECK(scratch && widget_retain(kept) == 0);
 }
 
 void widget_notify(void (*callback)(void *), void *data)
