@@ -27,6 +27,7 @@ def test_one_wrapper_serves_a_cache_and_a_leak(shapes):
         ("late_leak", (*GROWING, 50)),
         ("leak_then_long_clean_up", (*GROWING, 50)),
         ("every_stack_differs", (*GROWING, 100)),
+        ("through_unlisted_function", (*GROWING, 200)),
         ("released_in_the_end", ("growth", "note", "widget_t", 200)),
     ],
 )
@@ -92,7 +93,7 @@ def test_callback_is_the_programs_code(shapes):
     "scenario",
     [
         "released_in_the_end", "equal_handles", "forwarding", "library_keeps_its_own", "in_callback",
-        "release_is_callback", "nothing_made", "unknown_function",
+        "release_is_callback", "nothing_made", "unknown_function", "through_unlisted_function",
     ],
 )  # fmt: skip
 def test_fixed_form_is_clean(shapes, scenario):

@@ -79,6 +79,13 @@ def test_pyopencl():
     run(sys.executable, "-c", PYOPENCL).assert_clean()
 
 
+def test_pyopencl_leak_says_that_python_lines_are_missing():
+    leak = "import ctypes\nfor _ in range(30): ctypes.pythonapi.Py_IncRef(ctypes.py_object(array + array))"
+    result = run(sys.executable, "-c", PYOPENCL + leak)
+    assert (result.status, leaked(result)["cl_mem"]) == (23, 30)
+    assert "not the lines of the program" in result.blind_spots
+
+
 def test_opencv_keeps_only_constant_caches():
     result = run(sys.executable, "-c", OPENCV, env={"OPENCV_OPENCL_DEVICE": ":CPU:"})
     counts = leaked(result)

@@ -32,20 +32,20 @@ void authorship_learn(struct authorship *authorship, rec_ref ref)
             map_set(&authorship->callers, stack->frames[i].where, 0, 1);
 }
 
-bool authorship_is_program(struct authorship *authorship, rec_ref ref, bool nested)
+enum author authorship_of(struct authorship *authorship, rec_ref ref, bool nested)
 {
     const struct rec_stack *stack = recording_stack(authorship->recording, ref);
-    if (!stack)
-        return !nested;
-    if (!nested && stack->frame_count && role_of(authorship, &stack->frames[0]) != MODULE_PROVIDER)
-        return true;
-    for (size_t i = 0; i < stack->frame_count && stack->frames[i].tag != REC_FRAME_API; i++) {
-        enum module_role role = role_of(authorship, &stack->frames[i]);
+    if (!nested &&
+        (!stack || !stack->frame_count || role_of(authorship, &stack->frames[0]) != MODULE_PROVIDER))
+        return BY_PROGRAM;
+    for (size_t i = 0; stack && i < stack->frame_count && stack->frames[i].tag != REC_FRAME_API; i++) {
+        const struct rec_frame *frame = &stack->frames[i];
+        enum module_role role = role_of(authorship, frame);
         if (role == MODULE_PROGRAM ||
-            (role == MODULE_OTHER && map_get(&authorship->callers, stack->frames[i].where, 0)))
-            return true;
+            (role == MODULE_OTHER && (!nested || map_get(&authorship->callers, frame->where, 0))))
+            return nested ? BY_PROGRAM : BY_EITHER;
     }
-    return false;
+    return BY_LIBRARY;
 }
 
 void authorship_free(struct authorship *authorship)

@@ -18,6 +18,12 @@ struct authorship {
 /* Call this for each creating stack that is not nested, before asking about any. */
 void authorship_learn(struct authorship *authorship, rec_ref stack);
 
-bool authorship_is_program(struct authorship *authorship, rec_ref stack, bool nested);
+enum author {
+    BY_LIBRARY,
+    BY_PROGRAM,
+    BY_EITHER, /* by a library of the API, but in a function without a row, perhaps for its caller */
+};
+
+enum author authorship_of(struct authorship *authorship, rec_ref stack, bool nested);
 
 void authorship_free(struct authorship *authorship);

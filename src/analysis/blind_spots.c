@@ -1,5 +1,7 @@
 #include "analysis/blind_spots.h"
 
+#include "analysis/wrappers.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -102,6 +104,11 @@ static void check_stack(struct verdict *verdict, struct map *seen, const struct 
                            format("%s %s, so its frames have offsets but no names or lines.",
                                   binary_path(frame->binary), why));
     }
+    if (wrappers_is_interpreter(stack_site(stack)))
+        text_list_add_once(
+            &verdict->blind_spots,
+            format("Stacks show the native frames of %s, not the lines of the program that it runs.",
+                   frame_module(stack_site(stack))));
     if (stack->cut)
         text_list_add_once(&verdict->blind_spots,
                            format("Some stacks lack their outer frames: they pass through code without "

@@ -25,7 +25,7 @@ struct inquiry {
 static struct judgement judge(struct inquiry *inquiry, const struct source *source)
 {
     struct judgement judgement = {0};
-    if (!source->by_program)
+    if (source->author == BY_LIBRARY)
         return judgement;
     judgement.growth = growth_of(&source->tallies, inquiry->end);
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
@@ -34,7 +34,8 @@ static struct judgement judge(struct inquiry *inquiry, const struct source *sour
         live += tally->live;
     judgement.growing =
         judgement.growth && live >= source->left_to_library + MAX(GROWTH_LEAST, judgement.growth / 4);
-    if (source->held || judgement.growth)
+    /* Where the library may have made them for itself, only growth shows a fault. */
+    if (source->author == BY_PROGRAM ? source->held || judgement.growth : judgement.growing)
         judgement.stack = stacks_get(inquiry->verdict->stacks, inquiry->recording, source->stack);
     return judgement;
 }
@@ -140,7 +141,7 @@ static void report_growth(struct inquiry *inquiry, size_t index)
 static uint64_t created_by(const struct source *source)
 {
     uint64_t created = 0;
-    if (source->by_program && !(source->flags & REC_TALLY_BORROWED))
+    if (source->author != BY_LIBRARY && !(source->flags & REC_TALLY_BORROWED))
         vec_each (tally, &source->tallies)
             created += tally->created - MIN(tally->forwarded, tally->created);
     return created;

@@ -1,6 +1,5 @@
 #include "analysis/sources.h"
 
-#include "analysis/authorship.h"
 #include "analysis/pairing.h"
 
 /* Bounds the pairing, whose work is the product of the two lists, and a damaged list that loops. */
@@ -86,7 +85,7 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
     }
     struct source *source = &gathering->sources.items[number - 1];
     struct rec_handle pool;
-    if (!source->by_program)
+    if (source->author == BY_LIBRARY)
         return;
     if (handle->owner && !source->pool && recording_live_handle(gathering->recording, handle->owner, &pool))
         source->pool = map_get(&gathering->sources_by_tally, pool.tally, 0);
@@ -110,8 +109,8 @@ static void settle_pattern(struct gathering *gathering, const struct pattern *pa
         *vec_add(list) = (struct reference){
             .stack = stacks_get(gathering->stacks, gathering->recording, stored->stack),
             .count = stored->count,
-            .by_program = authorship_is_program(&gathering->authorship, stored->stack,
-                                                stored->flags & REC_REFERENCE_NESTED),
+            .by_program = authorship_of(&gathering->authorship, stored->stack,
+                                        stored->flags & REC_REFERENCE_NESTED) != BY_LIBRARY,
         };
     }
     pair_references(&taken, &released);
@@ -145,8 +144,8 @@ source_list sources_gather(struct recording *recording, struct stacks *stacks)
         if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
     vec_each (source, &gathering.sources)
-        source->by_program =
-            authorship_is_program(&gathering.authorship, source->stack, source->flags & REC_TALLY_NESTED);
+        source->author =
+            authorship_of(&gathering.authorship, source->stack, source->flags & REC_TALLY_NESTED);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);

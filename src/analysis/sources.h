@@ -1,6 +1,7 @@
 /* Sorts one recording's live handles and histories by source: one type of handle from one stack. */
 #pragma once
 
+#include "analysis/authorship.h"
 #include "analysis/series.h"
 #include "analysis/verdict.h"
 
@@ -10,7 +11,7 @@ struct source {
     const char *api;
     const char *type;
     const char *releaser;
-    bool by_program;
+    enum author author;
     series tallies;
 
     /* Its live handles, less those that only a library still holds. */

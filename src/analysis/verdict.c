@@ -38,10 +38,9 @@ static void settle_state(struct process_summary *process, const struct recording
                          const struct collection *collection)
 {
     const struct rec_header *header = &recording->header;
-    if (recording->running) {
+    /* What is known of its end comes first: a child forked at the wrong moment can keep the file locked. */
+    if (recording->running)
         process->state = STATE_RUNNING;
-        return;
-    }
     if (header->ending != REC_NOT_ENDED) {
         process->state = STATE_EXITED;
         process->status = header->exit_status & 0xff;

@@ -45,6 +45,11 @@ bool wrappers_is_system(const char *path)
     return listed("system", basename(path));
 }
 
+bool wrappers_is_interpreter(const struct frame *frame)
+{
+    return listed("language", frame_module(frame));
+}
+
 /* "make" fits "gpu::Pool<int>::make", as does "Pool::make". */
 static bool function_fits(const char *pattern, const char *function)
 {

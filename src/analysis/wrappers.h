@@ -12,3 +12,6 @@ bool wrappers_match(struct wrappers *wrappers, const struct frame *frame);
 
 /* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
 bool wrappers_is_system(const char *path);
+
+/* Whether the frame is in an interpreter, whose own frames are the ones that the user would want. */
+bool wrappers_is_interpreter(const struct frame *frame);

@@ -15,10 +15,10 @@ static char *find_library(const char *name)
     if (!command)
         fail("cannot find where caulk is installed: /proc/self/exe: %s", strerror(errno));
     char *path = format("%s/" CAULK_AGENT_FOLDER "/%s", dirname(command), name);
+    free(command);
     char *resolved = realpath(path, NULL);
     if (!resolved || access(resolved, R_OK) != 0)
         fail("the installation is incomplete: %s: %s", path, strerror(errno));
-    free(command);
     free(path);
     return resolved;
 }

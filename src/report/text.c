@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include "analysis/wrappers.h"
 #include "report/text_finding.h"
 
 #include <string.h>
@@ -96,7 +97,7 @@ static void print_debug_hint(const struct printer *printer, const struct verdict
     if (!worst || worst->severity == SEVERITY_NOTE || has_source(worst))
         return;
     const struct frame *site = stack_site(worst->stacks.items[0].stack);
-    if (!site->binary || binary_state(site->binary) != BINARY_FOUND)
+    if (!site->binary || binary_state(site->binary) != BINARY_FOUND || wrappers_is_interpreter(site))
         return;
     print_severity(printer, SEVERITY_NOTE);
     print(printer, PLAIN, "for lines, build %s with -g or install its debug symbols", frame_module(site));

@@ -91,6 +91,14 @@ void spec_free(struct spec *spec)
     free(spec);
 }
 
+static unsigned count_lines(const char *text)
+{
+    unsigned lines = 1;
+    for (; *text; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
 char *spec_add_file(struct spec *spec, const char *path)
 {
     FILE *file = fopen(path, "re");
@@ -102,7 +110,7 @@ char *spec_add_file(struct spec *spec, const char *path)
     if (ferror(file))
         error = format("cannot read %s: %s", path, strerror(errno));
     else if (strlen(text) != size)
-        error = format("%s:1: this is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
+        error = format("%s:%u: a NUL byte; if the file is UTF-16, save it as UTF-8", path, count_lines(text));
     else if (size == LARGEST_FILE)
         error = format("%s:1: the file is larger than %d MiB", path, LARGEST_FILE >> 20);
     else

@@ -57,6 +57,31 @@ static void cut_abi_tags(char *name)
         memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
+/* Rust's older mangling passes for C++, with a hash at the end and its own escapes. */
+static void tidy_rust(char *name)
+{
+    static const char *const escapes[][2] = {{"_$LT$", "<"},  {"$LT$", "<"},  {"$GT$", ">"},  {"$u20$", " "},
+                                             {"$RF$", "&"},   {"$C$", ","},   {"$LP$", "("},  {"$RP$", ")"},
+                                             {"_$u7b$", "{"}, {"$u7b$", "{"}, {"$u7d$", "}"}, {"..", "::"}};
+    size_t length = strlen(name);
+    char *hash = name + length - MIN(length, sizeof "::h0123456789abcdef" - 1);
+    if (strncmp(hash, "::h", 3) != 0 || strspn(hash + 3, "0123456789abcdef") != 16)
+        return;
+    char *to = name;
+    for (const char *from = name; from < hash;) {
+        size_t i = 0;
+        while (i < COUNT_OF(escapes) && strncmp(from, escapes[i][0], strlen(escapes[i][0])) != 0)
+            i++;
+        if (i < COUNT_OF(escapes)) {
+            to = mempcpy(to, escapes[i][1], strlen(escapes[i][1]));
+            from += strlen(escapes[i][0]);
+        } else {
+            *to++ = *from++;
+        }
+    }
+    *to = '\0';
+}
+
 static void cut_compiler_suffix(char *name)
 {
     static const char *const suffixes[] = {"@",      ".cold",      ".constprop.", ".isra.",
@@ -80,5 +105,6 @@ char *demangle(const char *symbol)
     cut_parameters(name);
     cut_return_type(name);
     cut_abi_tags(name);
+    tidy_rust(name);
     return name;
 }

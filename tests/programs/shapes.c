@@ -185,6 +185,13 @@ static void library_keeps_its_own(void)
     }
 }
 
+static void through_unlisted_function(void)
+{
+    widget_open_default();
+    for (int i = 0; i < ROUNDS && !fixed; i++)
+        widget_open_default();
+}
+
 static void create_in_callback(void *unused)
 {
     (void)unused;
@@ -265,6 +272,7 @@ int main(int count, char **arguments)
                                                 {"forwarding", forwarding},
                                                 {"library_keeps_its_own", library_keeps_its_own},
                                                 {"in_callback", in_callback},
+                                                {"through_unlisted_function", through_unlisted_function},
                                                 {"release_is_callback", release_is_callback},
                                                 {"nothing_made", nothing_made},
                                                 {"unseen_release", unseen_release},

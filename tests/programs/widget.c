@@ -141,6 +141,11 @@ void widget_discard(widget_t widget)
     drop(widget);
 }
 
+widget_t widget_open_default(void)
+{
+    return widget_open("default");
+}
+
 static widget_t open_privately(const char *name)
 {
     return name ? make() : NULL;

@@ -30,6 +30,7 @@ void widget_destroy_forwarded(widget_t widget);
 void widget_warm_up(widget_t kept);                       /* Keeps a widget of its own, and a reference. */
 void widget_notify(void (*callback)(void *), void *data); /* Calls back at once. */
 void widget_discard(widget_t widget);                     /* Has no row. */
+widget_t widget_open_default(void);                       /* Has none either, and calls widget_open. */
 void *widget_function(const char *name);
 
 double widget_mix(double a, long b, double c, long d, long e, long f, long g, long h, double i, double j,

@@ -19,6 +19,7 @@ static void names_read_as_in_the_source(void **state)
         {"_ZN1AnwEm", "A::operator new"},
         {"_ZN1AlsIiEEvT_", "A::operator<< <int>"},
         {"_Z4nameB5cxx11v", "name"},
+        {"_ZN1r4main28_$u7b$$u7b$closure$u7d$$u7d$17hbf850bcb39c1c9cdE", "r::main::{{closure}}"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = demangle(cases[i][0]);
