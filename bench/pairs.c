@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <time.h>
 
-enum { ROUNDS = 50, THREADS_MAX = 16 };
+enum { ROUNDS = 10, THREADS_MAX = 16 };
 
 struct worker {
     pthread_t thread;

@@ -13,8 +13,8 @@ from pathlib import Path
 
 APIS = {"opencl": "cl_mem", "vulkan": "VkBuffer"}
 TARGET = 2.5
-REPEATS = 5
-ROUNDS = 50  # as in pairs.c
+REPEATS = 21
+ROUNDS = 10  # as in pairs.c
 
 LIFETIMES_ONLY = {
     "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
@@ -84,20 +84,25 @@ class Bench:
 
     def table(self, title: str, tools: list[Tool], stacks: int = 1, threads: int = 1) -> dict[str, float]:
         """Prints one table, and returns caulk's ratio for each API."""
-        samples: dict[tuple[str, str], list[float]] = {}
-        for repeat in range(REPEATS):  # in turns, so that a slow spell of the machine hits all alike
-            for tool in tools:
-                for api in tool.apis:
-                    if repeat < tool.repeats and (sample := self.once(tool, api, stacks, threads)):
-                        samples.setdefault((tool.name, api), []).append(sample)
-        medians = {key: statistics.median(values) for key, values in samples.items()}
+        times: dict[tuple[str, str], list[float]] = {}
+        ratios: dict[tuple[str, str], list[float]] = {}
+        for tool in tools[1:]:
+            for api in tool.apis:
+                for _ in range(tool.repeats):
+                    # Back to back, since a shared machine changes its speed from one second to the next.
+                    native = self.once(self.native, api, stacks, threads)
+                    watched = self.once(tool, api, stacks, threads)
+                    if native and watched:
+                        for name, sample in ((self.native.name, native), (tool.name, watched)):
+                            times.setdefault((name, api), []).append(sample)
+                            ratios.setdefault((name, api), []).append(sample / native)
 
         def ratio(tool: Tool, api: str) -> float:
-            return medians[tool.name, api] / medians[self.native.name, api]
+            return statistics.median(ratios[tool.name, api])
 
         def cell(tool: Tool, api: str) -> str:
-            if (tool.name, api) in medians:
-                return f"{medians[tool.name, api]:,.0f} ns {ratio(tool, api):6.2f}x"
+            if (tool.name, api) in times:
+                return f"{statistics.median(times[tool.name, api]):,.0f} ns {ratio(tool, api):6.2f}x"
             return "did not run" if api in tool.apis else "-"
 
         print(f"\n{title:36}" + "".join(f"{handle:>20}" for handle in APIS.values()))

@@ -139,6 +139,6 @@ def test_every_released_format_still_opens(sample, tmp_path):
     ] == expected["processes"]
     assert [
         {key: finding[key] for key in ("kind", "severity", "type", "call", "count", "bytes")}
-        | {"offset": finding["site"]["offset"], "retains": len(finding["related"])}
+        | {"offset": finding["site"]["offset"], "related": len(finding["related"])}
         for finding in report["findings"]
     ] == expected["findings"]
