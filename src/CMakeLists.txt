@@ -29,9 +29,9 @@ add_agent_library(caulk-audit agent/audit/audit.c agent/audit/image.c agent/audi
 target_link_options(caulk-audit PRIVATE -nostdlib)
 
 add_agent_library(caulk-agent
-  agent/call.c agent/cfi_x86_64.c agent/children.c agent/foreign_x86_64.c agent/graveyard.c agent/handles.c
-  agent/modules.c
-  agent/process.c agent/references.c agent/stack_memory.c agent/stacks.c agent/tallies.c agent/thread.c
+  agent/call.c agent/cfi_x86_64.c agent/children.c agent/containers.c agent/effects.c agent/foreign_x86_64.c
+  agent/handles.c agent/lookups.c agent/misuse.c agent/modules.c agent/process.c agent/references.c agent/release.c
+  agent/scopes.c agent/site.c agent/spares.c agent/table.c agent/stack_memory.c agent/stacks.c agent/tallies.c agent/thread.c
   agent/thunk_x86_64.S agent/walk_x86_64.c bare/map.c bare/program.c recording/history.c recording/writer.c)
 # The hot path runs through a dozen files, and the calls between them would be much of its cost.
 include(CheckIPOSupported)
@@ -58,9 +58,10 @@ add_library(caulk-core STATIC embedded_specs.c embedded_wrappers.c
   spec/declarations.c spec/row.c spec/scanner.c spec/spec.c
   recording/collection.c recording/history.c recording/reader.c recording/run.c
   symbols/binary.c symbols/demangle.c symbols/places.c symbols/symbols.c symbols/tail_calls.c
-  analysis/authorship.c analysis/blind_spots.c analysis/findings.c analysis/growth.c analysis/leaks.c
+  analysis/authorship.c analysis/blind_spots.c analysis/findings.c analysis/growth.c analysis/leaks.c analysis/misuse.c
   analysis/pairing.c analysis/series.c analysis/sources.c analysis/stacks.c analysis/verdict.c analysis/wrappers.c
-  report/json.c report/printer.c report/source_line.c report/text.c report/text_finding.c report/text_stack.c
+  report/json.c report/printer.c report/source_line.c report/text.c report/text_finding.c
+  report/text_misuse.c report/text_stack.c
   launch/child.c launch/environment.c launch/workspace.c)
 target_include_directories(caulk-core PUBLIC . "${LIBDW_INCLUDE_DIR}" "${JANSSON_INCLUDE_DIR}")
 target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}")

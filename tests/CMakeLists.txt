@@ -10,14 +10,21 @@ endforeach()
 # The distribution's Python, because its packages provide pytest, pyopencl and OpenCV.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS test_*.py)
+list(FILTER end_to_end_tests EXCLUDE REGEX "test_gpu.py$")
 foreach(file IN LISTS end_to_end_tests)
   get_filename_component(name "${file}" NAME_WE)
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
 set_tests_properties(test_real_programs PROPERTIES LABELS slow)
+set_tests_properties(test_vendor_headers test_vendor_libraries test_vendor_standins PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
-file(GLOB programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp standins/*.c ../examples/*/*.c)
 add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR)
+  target_include_directories(test-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"
+                             "${PROJECT_BINARY_DIR}/vendor/cutensor/include" "$ENV{CUTENSOR_ROOT}/include")
+endif()

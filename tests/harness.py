@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ ROOT = TESTS.parent
 PROGRAMS = TESTS / "programs"
 BUILD = Path(os.environ.get("CAULK_BUILD", ROOT / "build")).resolve()
 CAULK = BUILD / "bin" / "caulk"
+STANDINS = TESTS / "standins"
+EXAMPLES = ROOT / "examples"
 WIDGET_SPEC = PROGRAMS / "widget.api"
 TIMEOUT = 300
 
@@ -43,7 +46,7 @@ def compile_program(output, *sources_and_flags, compiler="gcc"):
 def line_of(source, mark):
     """The number of the line that carries the comment `@mark`."""
     lines = (PROGRAMS / source).read_text().splitlines()
-    [number] = [number for number, line in enumerate(lines, 1) if f"/* @{mark} */" in line]
+    [number] = [number for number, line in enumerate(lines, 1) if re.search(rf"(/\*|!) @{mark}\b", line)]
     return number
 
 
@@ -73,9 +76,18 @@ class Result:
     def summary(self):
         return sorted((f["kind"], f["severity"], f["type"], f["count"]) for f in self.findings)
 
-    def assert_clean(self):
-        assert (self.status, self.findings, self.report["blind_spots"]) == (0, [], []), self.stderr
+    def misuse(self):
+        """The one finding that is about a call and not about handles held."""
+        [finding] = [f for f in self.findings if f["kind"] not in ("leak", "held", "growth")]
+        return finding
+
+    def assert_no_findings(self):
+        assert (self.status, self.findings) == (0, []), self.stderr
         assert self.created > 0
+
+    def assert_clean(self):
+        self.assert_no_findings()
+        assert self.blind_spots == ""
 
 
 def caulk(command, *arguments, program=CAULK, **options):
@@ -100,3 +112,12 @@ def frames(finding):
 
 def functions(stack_frames):
     return [frame["function"] for frame in stack_frames]
+
+
+def related_lines(finding, role, source):
+    """For each related stack with this role, the first line that lies in `source`."""
+    stacks = [related["frames"] for related in finding["related"] if related["role"] == role]
+    return [
+        next(f["line"] for f in stack if (f["file"] or "").endswith(f"/{Path(source).name}"))
+        for stack in stacks
+    ]

@@ -93,15 +93,17 @@ def is_lifetime(name, function, types):
 
 
 def entry_fits(entry, c_type, types):
-    if found := re.fullmatch(r"(?:optional )?(new|use|retain|release|owner|empty) (\w+)(\[\])?", entry):
+    if found := re.fullmatch(
+        r"(?:optional )?(new|use|retain|release|owner|empty|keep|on|borrow) (\w+)(\[\])?", entry
+    ):
         handle = RAW_MEMORY.get(found[2], found[2])
         pointer = handle + ("*" if handle.endswith("*") else " *")
-        if found[1] == "new":
+        if found[1] in ("new", "borrow"):
             return c_type == pointer
         return c_type.removeprefix("const ") == (pointer if found[3] else handle)
     fitting = {
         "count": ("cl_uint", "uint32_t"),
-        "out count": ("cl_uint *",),
+        "out count": ("cl_uint *", "uint32_t *"),
         "size": ("size_t",),
         "name": ("const char *",),
         "float": ("float", "double"),
@@ -176,8 +178,8 @@ def test_rows_match_the_declarations(apis, api):
         ("vulkan", "vkDestroyFence(", "# vkDestroyFence(", "vkDestroyFence has no row"),
         (
             "vulkan",
-            "vkCreateRenderPass2KHR(use VkDevice, _, _, new VkRenderPass",
-            "vkCreateRenderPass2KHR(use VkDevice, _, _, _",
+            "vkCreateRenderPass2KHR(on VkDevice, _, _, new VkRenderPass",
+            "vkCreateRenderPass2KHR(on VkDevice, _, _, _",
             "neither",
         ),
         (

@@ -11,7 +11,7 @@ import subprocess
 import time
 
 import pytest
-from harness import BUILD, CAULK, PROGRAMS, WIDGET_SPEC, caulk, execute, line_of, run, run_widgets
+from harness import BUILD, CAULK, PROGRAMS, ROOT, WIDGET_SPEC, caulk, execute, line_of, run, run_widgets
 
 
 def test_input_output_and_arguments_pass_through():
@@ -228,7 +228,8 @@ def test_help(arguments):
 
 def test_apis():
     listing = execute(CAULK, "apis", "--spec", WIDGET_SPEC).stdout
-    assert re.findall(r"^(\w+) ", listing, re.MULTILINE) == ["opencl", "vulkan", "widget"]
+    built_in = sorted(file.stem for file in (ROOT / "apis").glob("*.api"))
+    assert re.findall(r"^(\w+) ", listing, re.MULTILINE) == [*built_in, "widget"]
     assert all(words in listing for words in ("PoCL", "lavapipe", "tested: not stated"))
 
 

@@ -5,12 +5,13 @@
 #define CALL_RESULT 48
 #define CALL_HOOK 56
 #define CALL_TARGET 64
-#define CALL_SCRATCH 96
-#define CALL_SIZE 112
+#define CALL_SCRATCH 120
+#define CALL_SIZE 128
 
 #ifndef __ASSEMBLER__
 
 #include "agent/link.h"
+#include "recording/format.h"
 
 #include <stddef.h>
 
@@ -25,7 +26,14 @@ struct call {
     uint32_t spare_out_count; /* stands in for an out count that the caller declined */
     uint64_t entered;         /* the clock */
 
-    uint64_t scratch[2];
+    /* What a release leaves for when it returns. */
+    rec_ref misuse;
+    rec_ref released_tally;
+    uint32_t released_scope;
+    uint32_t reserved;
+    uint64_t released_value;
+
+    uint64_t scratch;
 
     /* From here on it is the caller's own stack. */
     uintptr_t caller_frame_pointer;

@@ -1,12 +1,14 @@
-/* The table of live handles. Thread-safe. `value` is never 0, and `owner` is a pool's value or 0. */
+/* What a call does to one handle. Thread-safe. `value` is never 0. */
 #pragma once
 
-#include "agent/tallies.h"
+#include "agent/site.h"
 
-void handle_create(const struct site *site, const struct effect *effect, uint64_t value, uint64_t bytes,
-                   uint64_t owner);
-void handle_retain(const struct site *site, const struct effect *effect, uint64_t value);
-void handle_release(const struct site *site, const struct effect *effect, uint64_t value, uint64_t owner);
+/* Returns the handle's record, or 0. */
+rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t value, uint64_t bytes);
+void handle_retain(struct site *site, const struct effect *effect, uint64_t value);
+void handle_use(struct site *site, const struct effect *effect, uint64_t value);
+void handle_keep(struct site *site, const struct effect *effect, uint64_t value);
+void handle_borrow(struct site *site, const struct effect *effect, uint64_t value);
 
 /* Ends the handles that a pool owns, but not the pool. */
-void handle_empty(const struct site *site, const struct effect *effect, uint64_t value);
+void handle_empty(struct site *site, const struct effect *effect, uint64_t value);

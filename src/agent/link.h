@@ -30,6 +30,7 @@ struct hook {
     uint32_t module_serial;  /* once that module is gone, the hook can be used again */
     uint16_t module;
     uint16_t unknown_name; /* without a rule: an offset into unknown_names */
+    bool warned;           /* of its rule's blind spot */
     bool indirect;         /* `real` is an IFUNC resolver */
 };
 

@@ -93,7 +93,7 @@ static struct process *start(void)
 static bool is_reason_to_start(const struct rule *rule)
 {
     return !ever_started || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RETAIN) ||
-           rule->result == RESULT_FUNCTION;
+           rule->function.place != PLACE_NONE;
 }
 
 struct process *process_get(const struct rule *rule)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "agent/link.h"
+#include "agent/tombstone.h"
 #include "bare/map.h"
 #include "recording/writer.h"
 
@@ -21,9 +22,12 @@ struct shard {
 /* Locks are taken in this order: families, a shard, a tally or the catalogue or spares, the writer. */
 struct process {
     struct shard shards[SHARDS];
+    struct tombstone tombstones[TOMBSTONES];
 
     _Alignas(CACHE_LINE) lock_t families_lock;
     struct map first_members; /* pool -> handle */
+    struct map scope_names;   /* context, API -> the scope of the device that it stands for */
+    struct map scope_holds;   /* scope -> how often it is held */
 
     _Alignas(CACHE_LINE) lock_t catalogue_lock;
     struct map texts;   /* offset in the rule table -> text */
@@ -31,6 +35,7 @@ struct process {
     struct map modules; /* hash -> module */
     struct map stacks;  /* hash -> stack */
     struct map tallies; /* stack and lane, kind -> tally */
+    struct map misuses; /* hash -> misuse */
 
     _Alignas(CACHE_LINE) lock_t spares_lock;
     rec_ref spare_handles;

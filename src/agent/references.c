@@ -1,10 +1,19 @@
 #include "agent/references.h"
 
-#include "agent/graveyard.h"
+#include "agent/spares.h"
 
 static uint64_t key_of(rec_ref handle, rec_ref stack)
 {
     return (uint64_t)handle << 32 | stack;
+}
+
+rec_ref references_take(struct process *process, struct shard *shard)
+{
+    rec_ref ref = shard->spare_references;
+    if (!ref)
+        return writer_add(&process->writer, REC_REFERENCE, sizeof(struct rec_reference));
+    shard->spare_references = ((struct rec_reference *)record_at(process, ref))->next;
+    return ref;
 }
 
 APART void references_count(struct shard *shard, rec_ref handle, const struct site *site, bool is_release)
@@ -18,14 +27,12 @@ APART void references_count(struct shard *shard, rec_ref handle, const struct si
         return;
     }
 
-    rec_ref spare = shard->spare_references;
-    ref = spare ? spare : writer_add(&process->writer, REC_REFERENCE, sizeof(struct rec_reference));
+    ref = references_take(process, shard);
     if (!process_remember(process, &shard->references, key, flags, ref))
         return;
     struct rec_reference *reference = record_at(process, ref);
     rec_ref *first = &handle_at(process, handle)->first_reference;
-    if (spare)
-        shard->spare_references = reference->next;
+
     *reference = (struct rec_reference){.stack = site->stack, .next = *first, .count = 1, .flags = flags};
     store_release(first, ref);
 }
@@ -35,8 +42,9 @@ APART void references_drop(struct process *process, struct shard *shard, rec_ref
     for (rec_ref *first = &handle_at(process, handle)->first_reference; *first;) {
         rec_ref ref = *first;
         struct rec_reference *reference = record_at(process, ref);
-        map_remove(&shard->references,
-                   map_find(&shard->references, key_of(handle, reference->stack), reference->flags));
+        if (!(reference->flags & REC_REFERENCE_MEMBER))
+            map_remove(&shard->references,
+                       map_find(&shard->references, key_of(handle, reference->stack), reference->flags));
         *first = reference->next;
         reference->next = shard->spare_references;
         shard->spare_references = ref;

@@ -1,10 +1,10 @@
 #include "agent/tallies.h"
 
-static rec_ref add_tally(const struct site *site, const struct effect *effect)
+static rec_ref add_tally(const struct site *site, const struct effect *effect, bool in_arena)
 {
     struct process *process = site->thread->process;
     const struct handle_type *type = &rules_types(agent_link.rules)[effect->type];
-    rec_ref api = process_text(process, type->api);
+    rec_ref api = process_text(process, type->api_name);
     rec_ref label = process_text(process, effect->label);
     rec_ref releaser = process_text(process, type->releaser);
     rec_ref ref = writer_add(&process->writer, REC_TALLY, sizeof(struct rec_tally));
@@ -15,8 +15,10 @@ static rec_ref add_tally(const struct site *site, const struct effect *effect)
     tally->type = label;
     tally->releaser = releaser;
     tally->type_id = effect->type;
-    tally->flags = (site->nested ? REC_TALLY_NESTED : 0) | (effect->optional ? REC_TALLY_OPTIONAL : 0) |
-                   (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0);
+    tally->flags =
+        (site->nested ? REC_TALLY_NESTED : 0) | (effect->flags & EFFECT_OPTIONAL ? REC_TALLY_OPTIONAL : 0) |
+        (in_arena ? REC_TALLY_ARENA : 0) | (type->flags & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) |
+        (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0);
     tally->origin = thread_clock(site->thread);
     store_release(&tally->stack, site->stack);
     return ref;
@@ -32,7 +34,7 @@ COLD rec_ref tally_find_slowly(const struct site *site, const struct effect *eff
     lock_take(&process->catalogue_lock);
     rec_ref tally = map_get(&process->tallies, key, kind);
     if (!tally) {
-        tally = add_tally(site, effect);
+        tally = add_tally(site, effect, kind & TALLY_IN_ARENA);
         process_remember(process, &process->tallies, key, kind, tally);
     }
     lock_drop(&process->catalogue_lock);

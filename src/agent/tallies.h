@@ -1,23 +1,18 @@
 /* Finds the tally that a new handle belongs to, and keeps its counts. */
 #pragma once
 
-#include "agent/thread.h"
+#include "agent/site.h"
 #include "recording/history.h"
-
-/* Where a call came from. */
-struct site {
-    struct thread *thread;
-    rec_ref stack;    /* 0 if the recording had no room for it */
-    bool nested;      /* inside another hooked call */
-    uint64_t entered; /* the clock when the call began */
-};
 
 rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind);
 
+enum { TALLY_IN_ARENA = 2 };
+
 /* 0 if the recording has no room. */
-static inline rec_ref tally_find(const struct site *site, const struct effect *effect)
+static inline rec_ref tally_find(const struct site *site, const struct effect *effect, bool in_arena)
 {
-    uint32_t kind = (uint32_t)(effect - rules_effects(agent_link.rules)) * 2 + site->nested;
+    uint32_t kind =
+        (uint32_t)(effect - rules_effects(agent_link.rules)) * 4 + in_arena * TALLY_IN_ARENA + site->nested;
     rec_ref tally = map_get(&site->thread->tallies, site->stack, kind);
     return likely(tally) ? tally : tally_find_slowly(site, effect, kind);
 }

@@ -85,6 +85,7 @@ static struct thread *attach(struct process *process)
         return NULL;
 
     thread->depth = 0;
+    map_clear(&thread->scopes);
     thread->record->tid = (int32_t)sys(gettid, 0);
     store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);
     call_foreign(introduce_to_libc, thread);
@@ -103,7 +104,7 @@ COLD struct thread *thread_enter_slowly(const struct rule *rule)
         if (!thread)
             thread_leave();
     }
-    if (!thread && process && rule->effect_count)
+    if (!thread && process && rule->effect_kinds & ~(1U << EFFECT_USE))
         fetch_add(&process->writer.header->missed_calls, 1);
     return thread;
 }

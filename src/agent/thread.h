@@ -11,12 +11,7 @@ struct open_call {
     uintptr_t frame;
     const struct effect *effect; /* the retain or release that it makes, if any */
     uint64_t first_value;
-};
-
-/* Records of dead handles, oldest first. */
-struct graveyard {
-    rec_ref oldest, newest;
-    uint32_t count;
+    int64_t inner_bytes; /* what the calls inside it have allocated, less what they have freed */
 };
 
 struct thread {
@@ -26,11 +21,13 @@ struct thread {
     uint32_t unshared_ticks;
     uint32_t lane; /* which of a stack's tallies it uses */
     uint32_t unloads;
-    struct graveyard graveyard;
+    rec_ref spare_handles;
+    uint32_t spare_count;
     struct thread *next_spare;
     struct open_call open_calls[OPEN_CALLS_MAX];
     struct map tallies; /* stack, kind -> tally */
     struct map stacks;  /* hash of addresses -> stack */
+    struct map scopes;  /* see scopes.c */
     struct stack_memory stack_memory;
     struct walker walker;
     struct memo memo;

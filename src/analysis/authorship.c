@@ -13,11 +13,11 @@ static enum module_role role_of(struct authorship *authorship, const struct rec_
         return role;
     const struct rec_module *module = recording_module(authorship->recording, frame->where);
     const char *path = module ? recording_text(authorship->recording, module->path, NULL) : NULL;
-    role = !path                                 ? MODULE_OTHER
-           : module->flags & REC_MODULE_PROGRAM  ? MODULE_PROGRAM
-           : module->flags & REC_MODULE_PROVIDER ? MODULE_PROVIDER
-           : wrappers_is_system(path)            ? MODULE_SYSTEM
-                                                 : MODULE_OTHER;
+    role = !path                                                             ? MODULE_OTHER
+           : module->flags & REC_MODULE_PROGRAM                              ? MODULE_PROGRAM
+           : module->flags & REC_MODULE_PROVIDER || wrappers_is_vendor(path) ? MODULE_PROVIDER
+           : wrappers_is_system(path)                                        ? MODULE_SYSTEM
+                                                                             : MODULE_OTHER;
     map_set(&authorship->roles, frame->where, 0, role);
     return role;
 }

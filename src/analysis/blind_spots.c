@@ -36,6 +36,8 @@ static char *describe_note(const struct run_note *note, bool recorded)
         return format(
             "%s was called but has no row in an .api file, so what it creates or releases was not seen.",
             subject);
+    case NOTE_BLIND_SPOT:
+        return copy_text(subject);
     default:
         return NULL;
     }
@@ -79,10 +81,11 @@ void blind_spots_of_process(text_list *sentences, const struct recording *record
         text_list_add_once(
             sentences, format("%s is damaged or cut short, so this report is incomplete.", recording->path));
     if (header->missed_calls)
-        text_list_add_once(sentences,
-                           format("Process %d made %" PRIu64 " calls that could not be recorded, from signal "
-                                  "handlers or without memory; counts may be off by as many.",
-                                  process->pid, header->missed_calls));
+        text_list_add_once(
+            sentences,
+            format("Process %d made %" PRIu64 " calls that could not be recorded, from signal "
+                   "handlers or without memory; counts may be off by as many, and misuse may be missed.",
+                   process->pid, header->missed_calls));
     if (header->unseen_releases)
         text_list_add_once(sentences,
                            format("%" PRIu64 " handles of process %d ended in a way that caulk did not see, "

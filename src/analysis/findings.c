@@ -5,7 +5,9 @@ struct finding *findings_count(struct verdict *verdict, const struct finding *li
 {
     uint64_t key =
         hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
-    uint32_t variety = (like->kind * SEVERITY_NEVER + like->severity) * 2 + like->growing;
+    uint32_t variety =
+        ((like->kind * REC_MISUSE_KINDS + like->misuse) * SEVERITY_NEVER + like->severity) * 2 +
+        like->growing;
     size_t number = map_get(&verdict->findings_by_key, key, variety);
     if (!number) {
         *vec_add(&verdict->findings) = *like;
@@ -63,6 +65,8 @@ static int by_role_and_stack(const void *left, const void *right)
 {
     const struct related_stack *a = left;
     const struct related_stack *b = right;
+    if (a->other_handle != b->other_handle)
+        return ORDER(a->other_handle, b->other_handle);
     return a->role != b->role ? ORDER(a->role, b->role) : by_frames(a->stack, b->stack);
 }
 
@@ -70,7 +74,9 @@ static int likeliest_first(const void *left, const void *right)
 {
     const struct related_stack *a = left;
     const struct related_stack *b = right;
-    return a->role == b->role && a->count != b->count ? ORDER(b->count, a->count) : by_role_and_stack(a, b);
+    return a->role == b->role && a->other_handle == b->other_handle && a->count != b->count
+               ? ORDER(b->count, a->count)
+               : by_role_and_stack(a, b);
 }
 
 static void merge_related(struct finding *finding)
@@ -103,6 +109,10 @@ static int worst_first(const void *left, const void *right)
     const struct finding *b = right;
     if (a->severity != b->severity)
         return ORDER(b->severity, a->severity);
+    if (finding_is_misuse(a) != finding_is_misuse(b))
+        return ORDER(finding_is_misuse(b), finding_is_misuse(a));
+    if (a->fatal != b->fatal)
+        return ORDER(b->fatal, a->fatal);
     if (a->kind != b->kind && a->severity == SEVERITY_NOTE)
         return ORDER(b->kind, a->kind);
     if (weight(a) != weight(b))

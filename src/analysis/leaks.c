@@ -3,6 +3,7 @@
 #include "analysis/findings.h"
 #include "analysis/growth.h"
 #include "analysis/sources.h"
+#include "analysis/wrappers.h"
 
 /* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
 enum { NOTEWORTHY = 16 };
@@ -25,7 +26,7 @@ struct inquiry {
 static struct judgement judge(struct inquiry *inquiry, const struct source *source)
 {
     struct judgement judgement = {0};
-    if (source->author == BY_LIBRARY)
+    if (source->author == BY_LIBRARY || source->flags & REC_TALLY_ARENA)
         return judgement;
     judgement.growth = growth_of(&source->tallies, inquiry->end);
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
@@ -37,6 +38,8 @@ static struct judgement judge(struct inquiry *inquiry, const struct source *sour
     /* Where the library may have made them for itself, only growth shows a fault. */
     if (source->author == BY_PROGRAM ? source->held || judgement.growth : judgement.growing)
         judgement.stack = stacks_get(inquiry->verdict->stacks, inquiry->recording, source->stack);
+    if (judgement.stack && wrappers_is_private(judgement.stack, source->type))
+        judgement.stack = NULL;
     return judgement;
 }
 
@@ -96,6 +99,7 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     like.releaser = source->releaser;
     like.optional = source->flags & REC_TALLY_OPTIONAL;
     like.borrowed = source->flags & REC_TALLY_BORROWED;
+    like.container = source->flags & REC_TALLY_CONTAINER;
     like.pooled = source->pool != 0;
     struct finding *finding = findings_count(inquiry->verdict, &like, inquiry->judgements[index].stack,
                                              inquiry->process->pid, count);
@@ -147,10 +151,11 @@ static uint64_t created_by(const struct source *source)
     return created;
 }
 
-void leaks_find(struct verdict *verdict, struct recording *recording, struct process_summary *process)
+void leaks_find(struct verdict *verdict, struct authorship *authorship, struct process_summary *process)
 {
+    struct recording *recording = authorship->recording;
     struct inquiry inquiry = {
-        verdict, recording, process, recording_end(recording), sources_gather(recording, verdict->stacks),
+        verdict, recording, process, recording_end(recording), sources_gather(authorship, verdict->stacks),
         NULL};
     inquiry.judgements = allocate(inquiry.sources.count, sizeof *inquiry.judgements);
     for (size_t i = 0; i < inquiry.sources.count; i++) {

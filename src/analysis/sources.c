@@ -16,7 +16,7 @@ struct pattern {
 struct gathering {
     struct recording *recording;
     struct stacks *stacks;
-    struct authorship authorship;
+    struct authorship *authorship;
     source_list sources;
     struct map sources_by_key;
     struct map sources_by_tally;
@@ -43,7 +43,7 @@ static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec
         number = gathering->sources.count;
         map_set(&gathering->sources_by_key, key, tally->flags, number);
         if (!(tally->flags & REC_TALLY_NESTED))
-            authorship_learn(&gathering->authorship, tally->stack);
+            authorship_learn(gathering->authorship, tally->stack);
     }
     *vec_add(&gathering->sources.items[number - 1].tallies) = *tally;
     map_set(&gathering->sources_by_tally, ref, 0, number);
@@ -58,6 +58,9 @@ static void add_to_pattern(struct gathering *gathering, size_t source, const str
     for (rec_ref ref = handle->first_reference;
          count < REFERENCES_MAX && (reference = recording_reference(gathering->recording, ref));
          ref = reference->next) {
+        /* A container's members come last. */
+        if (reference->flags & REC_REFERENCE_MEMBER)
+            break;
         references[count++] = *reference;
         hash =
             hash_mix(hash_mix(hash, (uint64_t)reference->stack << 32 | reference->flags), reference->count);
@@ -109,7 +112,7 @@ static void settle_pattern(struct gathering *gathering, const struct pattern *pa
         *vec_add(list) = (struct reference){
             .stack = stacks_get(gathering->stacks, gathering->recording, stored->stack),
             .count = stored->count,
-            .by_program = authorship_of(&gathering->authorship, stored->stack,
+            .by_program = authorship_of(gathering->authorship, stored->stack,
                                         stored->flags & REC_REFERENCE_NESTED) != BY_LIBRARY,
         };
     }
@@ -120,8 +123,9 @@ static void settle_pattern(struct gathering *gathering, const struct pattern *pa
         held |= reference->by_program && reference->unmatched;
         if (reference != taken.items && reference->by_program && reference->stack &&
             (reference->unmatched || reference->uncertain))
-            *vec_add(&source->retains) = (struct related_stack){
-                ROLE_RETAIN, reference->stack, reference->unmatched * pattern->count, reference->uncertain};
+            *vec_add(&source->retains) =
+                (struct related_stack){ROLE_RETAIN, reference->stack, reference->unmatched * pattern->count,
+                                       reference->uncertain, false};
     }
     if (held) {
         source->held += pattern->count;
@@ -134,18 +138,17 @@ static void settle_pattern(struct gathering *gathering, const struct pattern *pa
     free(released.items);
 }
 
-source_list sources_gather(struct recording *recording, struct stacks *stacks)
+source_list sources_gather(struct authorship *authorship, struct stacks *stacks)
 {
-    struct gathering gathering = {
-        .recording = recording, .stacks = stacks, .authorship.recording = recording};
+    struct recording *recording = authorship->recording;
+    struct gathering gathering = {.recording = recording, .stacks = stacks, .authorship = authorship};
     struct rec_tally tally;
     struct rec_handle handle;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_TALLY, ref));)
         if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
     vec_each (source, &gathering.sources)
-        source->author =
-            authorship_of(&gathering.authorship, source->stack, source->flags & REC_TALLY_NESTED);
+        source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);
@@ -158,7 +161,7 @@ source_list sources_gather(struct recording *recording, struct stacks *stacks)
     map_clear(&gathering.patterns_by_hash);
     map_clear(&gathering.sources_by_key);
     map_clear(&gathering.sources_by_tally);
-    authorship_free(&gathering.authorship);
+
     return gathering.sources;
 }
 

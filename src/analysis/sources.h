@@ -25,5 +25,5 @@ struct source {
 
 typedef VEC(struct source) source_list;
 
-source_list sources_gather(struct recording *recording, struct stacks *stacks);
+source_list sources_gather(struct authorship *authorship, struct stacks *stacks);
 void sources_free(source_list *sources);

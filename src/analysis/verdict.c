@@ -3,13 +3,22 @@
 #include "analysis/blind_spots.h"
 #include "analysis/findings.h"
 #include "analysis/leaks.h"
+#include "analysis/misuse.h"
 
 #include <string.h>
 
 const char *const severity_names[] = {"note", "warning", "error", "never"};
-const char *const finding_kind_names[] = {"leak", "held", "growth"};
+const char *const finding_kind_names[] = {"leak",
+                                          "held",
+                                          "growth",
+                                          "double-release",
+                                          "use-after-release",
+                                          "wrong-release",
+                                          "release-after-teardown",
+                                          "unknown-release",
+                                          "failed-release"};
 const char *const process_state_names[] = {"exited", "killed", "running", "unknown"};
-const char *const role_names[] = {"retain"};
+const char *const role_names[] = {"teardown", "release", "create", "retain"};
 
 static struct process_summary *add_process(struct verdict *verdict, int pid, const char *command, size_t size)
 {
@@ -51,6 +60,19 @@ static void settle_state(struct process_summary *process, const struct recording
     process->finished = header->ending == REC_EXITED && process->state == STATE_EXITED;
 }
 
+static bool all_functions_seen(const struct collection *collection, const struct recording *recording)
+{
+    vec_each (run, &collection->runs) {
+        for (size_t i = 0; run->header.id == recording->header.run_id && i < RUN_NOTES; i++) {
+            uint32_t kind = run->header.notes[i].kind;
+            if (kind == NOTE_UNHOOKED_LIBRARY || kind == NOTE_UNHOOKED_FUNCTION ||
+                kind == NOTE_UNKNOWN_FUNCTION)
+                return false;
+        }
+    }
+    return true;
+}
+
 static int by_start(const void *a, const void *b)
 {
     return ORDER(((const struct recording *)a)->header.started,
@@ -68,7 +90,10 @@ struct verdict *verdict_reach(struct collection *collection, const text_list *sk
         const char *command = recording_text(recording, recording->header.command, &size);
         struct process_summary *process = add_process(verdict, recording->header.pid, command, size);
         settle_state(process, recording, collection);
-        leaks_find(verdict, recording, process);
+        struct authorship authorship = {.recording = recording};
+        leaks_find(verdict, &authorship, process);
+        misuse_find(verdict, &authorship, process, all_functions_seen(collection, recording));
+        authorship_free(&authorship);
         blind_spots_of_process(&verdict->blind_spots, recording, process);
         verdict->created += process->created;
     }

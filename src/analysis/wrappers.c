@@ -45,6 +45,20 @@ bool wrappers_is_system(const char *path)
     return listed("system", basename(path));
 }
 
+bool wrappers_is_vendor(const char *path)
+{
+    return listed("vendor", basename(path));
+}
+
+bool wrappers_is_private(const struct stack *stack, const char *type)
+{
+    const char *function = stack->frames.items[0].place->function;
+    char *subject = function ? format("%s:%s", function, type) : NULL;
+    bool is_private = listed("private", subject);
+    free(subject);
+    return is_private;
+}
+
 bool wrappers_is_interpreter(const struct frame *frame)
 {
     return listed("language", frame_module(frame));

@@ -13,5 +13,11 @@ bool wrappers_match(struct wrappers *wrappers, const struct frame *frame);
 /* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
 bool wrappers_is_system(const char *path);
 
+/* Whether a module is part of an API's implementation though it exports no function with a row. */
+bool wrappers_is_vendor(const char *path);
+
+/* Whether a runtime that is linked into the program makes handles of this type at this stack for itself. */
+bool wrappers_is_private(const struct stack *stack, const char *type);
+
 /* Whether the frame is in an interpreter, whose own frames are the ones that the user would want. */
 bool wrappers_is_interpreter(const struct frame *frame);

@@ -72,6 +72,7 @@ enum rec_kind {
     REC_HANDLE,
     REC_REFERENCE,
     REC_THREAD,
+    REC_MISUSE,
     REC_KINDS
 };
 
@@ -142,9 +143,11 @@ union rec_cursor {
 };
 
 enum rec_tally_flags {
-    REC_TALLY_NESTED = 1,   /* made inside another hooked call */
-    REC_TALLY_BORROWED = 2, /* not seen created: the stack is that of the first retain */
-    REC_TALLY_OPTIONAL = 4, /* the caller could have declined the handle */
+    REC_TALLY_NESTED = 1,     /* made inside another hooked call */
+    REC_TALLY_BORROWED = 2,   /* not seen created: the stack is that of the first retain */
+    REC_TALLY_OPTIONAL = 4,   /* the caller could have declined the handle */
+    REC_TALLY_ARENA = 8,      /* an arena or a graph frees them unseen */
+    REC_TALLY_CONTAINER = 16, /* they destroy their members */
 };
 
 /* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */
@@ -183,20 +186,67 @@ struct rec_handle {
     uint32_t references;     /* 1 + retains - releases */
     rec_ref first_reference; /* its retains, and releases but the last */
     rec_ref owner;           /* the pool that will free it */
-    rec_ref released_by;     /* once dead: the last release's stack, until the record is used again */
-    rec_ref next, previous;  /* the agent's own lists */
-    rec_ref shadowed;        /* an older live handle with the same value */
+    rec_ref ended_by;       /* the stack of a reset or teardown that took it before the program released it */
+    rec_ref next, previous; /* the agent's own lists */
+    rec_ref shadowed;       /* an older live handle with the same value */
+    uint32_t scope;         /* names the device or context that it lives on, or 0 */
+    uint32_t kept;          /* the library may keep it alive after its last release */
+    uint64_t reserved;
 };
 
-enum rec_reference_flags { REC_REFERENCE_RELEASE = 1, REC_REFERENCE_NESTED = 2 };
+enum rec_reference_flags {
+    REC_REFERENCE_RELEASE = 1,
+    REC_REFERENCE_NESTED = 2,
+    REC_REFERENCE_MEMBER = 4, /* the agent's own: no count, but a container's member */
+};
 
 /* How often one stack has retained, or released, one handle. */
 struct rec_reference {
     rec_ref stack;
     rec_ref next;
-    uint64_t count;
+    union {
+        uint64_t count;
+        uint64_t member_value;
+    };
     uint32_t flags;
-    uint32_t reserved[3];
+    rec_ref member_tally;
+    rec_ref member;
+    uint32_t member_generation;
+};
+
+enum rec_misuse_kind {
+    REC_DOUBLE_RELEASE,
+    REC_MEMBER_RELEASED, /* a container destroys a member that has already been released */
+    REC_USE_AFTER_RELEASE,
+    REC_WRONG_FUNCTION,
+    REC_WRONG_DEVICE,
+    REC_RELEASE_AFTER_TEARDOWN,
+    REC_UNKNOWN_RELEASE,
+    REC_FAILED_RELEASE,
+    REC_MISUSE_KINDS
+};
+
+/* The stacks of one handle's life. Each may be 0. */
+struct rec_life {
+    rec_ref created;
+    rec_ref released;
+    rec_ref torn_down;
+};
+
+/* Calls from one stack that misused handles in one way. It is recorded before the call is passed on. */
+struct rec_misuse {
+    rec_ref stack; /* written last */
+    uint16_t kind;
+    uint16_t nested;
+    rec_ref api; /* texts */
+    rec_ref type;
+    rec_ref releaser;
+    int32_t status; /* of a failed release */
+    struct rec_life life;
+    struct rec_life other_life; /* of another handle that had the same value */
+    uint64_t count;
+    uint32_t in_progress; /* of those calls, how many have not returned */
+    uint32_t reserved;
 };
 
 /* A slot that a later thread takes over when this one ends. */
@@ -212,6 +262,7 @@ _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
 _Static_assert(sizeof(struct rec_tally) == 128 + 16 * REC_BUCKETS, "stored format");
-_Static_assert(sizeof(struct rec_handle) == 64, "stored format");
+_Static_assert(sizeof(struct rec_handle) == 80, "stored format");
+_Static_assert(sizeof(struct rec_misuse) == 64, "stored format");
 _Static_assert(sizeof(struct rec_reference) == 32, "stored format");
 _Static_assert(sizeof(struct rec_thread) == 64, "stored format");

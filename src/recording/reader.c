@@ -19,7 +19,7 @@ static const size_t least_size[REC_KINDS] = {
     [REC_TEXT] = sizeof(struct rec_text),     [REC_MODULE] = sizeof(struct rec_module),
     [REC_STACK] = sizeof(struct rec_stack),   [REC_TALLY] = sizeof(struct rec_tally),
     [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
-    [REC_THREAD] = sizeof(struct rec_thread),
+    [REC_THREAD] = sizeof(struct rec_thread), [REC_MISUSE] = sizeof(struct rec_misuse),
 };
 
 static char *map_file(struct recording *recording, int fd)
@@ -174,6 +174,15 @@ bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_
         return false;
     copy_steady(handle, stored, sizeof *handle, &stored->generation);
     return handle->generation % 2 == 1;
+}
+
+bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse)
+{
+    const struct rec_misuse *stored = record(recording, ref, REC_MISUSE, 0);
+    if (!stored || !load_acquire(&stored->stack))
+        return false;
+    *misuse = *stored;
+    return misuse->kind < REC_MISUSE_KINDS && misuse->count;
 }
 
 uint64_t recording_end(struct recording *recording)

@@ -32,9 +32,10 @@ const struct rec_module *recording_module(struct recording *recording, rec_ref r
 const struct rec_stack *recording_stack(struct recording *recording, rec_ref ref);
 const struct rec_reference *recording_reference(struct recording *recording, rec_ref ref);
 
-/* These two take a consistent copy, and return false for a slot that is not in use. */
+/* These take a consistent copy, and return false for a slot that is not in use. */
 bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally);
 bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
+bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse);
 
 /* The clock at the latest call whose new handles were recorded. */
 uint64_t recording_end(struct recording *recording);

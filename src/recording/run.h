@@ -26,6 +26,7 @@ enum run_note_kind {
     NOTE_UNHOOKED_LIBRARY,
     NOTE_UNHOOKED_FUNCTION,
     NOTE_UNKNOWN_FUNCTION,
+    NOTE_BLIND_SPOT, /* the subject is a sentence from an .api file */
 };
 
 struct run_note {

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-enum { FIRST_SEGMENTS = REC_KINDS, LARGEST_STEP = 1024 };
+enum { FIRST_SEGMENTS = 8, LARGEST_STEP = 1024 };
 
 static long write_zeroes(int fd, uint64_t offset, uint64_t size)
 {

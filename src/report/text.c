@@ -18,7 +18,7 @@ static size_t count_in_full(const struct printer *printer, const struct finding 
 {
     if (printer->verbose)
         return count;
-    if (group->severity != SEVERITY_ERROR)
+    if (group->severity != SEVERITY_ERROR && !finding_is_misuse(group))
         return leads && count <= OTHERS_IN_FULL && (group->growing || group->kind == FINDING_LEAK) ? count
                                                                                                    : 0;
     /* Without lines, a second stack tells little more than a row of the table. */

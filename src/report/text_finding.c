@@ -1,6 +1,7 @@
 #include "report/text_finding.h"
 
 #include "base/utf8.h"
+#include "report/text_misuse.h"
 #include "report/text_stack.h"
 
 #include <string.h>
@@ -40,7 +41,6 @@ static void print_sparkline(const struct printer *printer, const struct finding 
 
 static void print_headline(const struct printer *printer, const struct finding *finding)
 {
-    print_severity(printer, finding->severity);
     print(printer, BOLD, "%s %s", words_for_count(finding->count).text, finding->type);
     print_bytes(printer, BOLD, finding->bytes);
     if (finding->kind == FINDING_GROWTH)
@@ -88,38 +88,49 @@ static void print_processes(const struct printer *printer, const struct finding 
     end_line(printer);
 }
 
-static void print_fix(const struct printer *printer, const struct finding *finding)
+/* The caller frees it. NULL if there is nothing to advise. */
+static char *advice_for_held(const struct finding *finding)
 {
     const char *with = finding->releaser ? " with " : "";
     const char *releaser = finding->releaser ? finding->releaser : "";
-    print(printer, PLAIN, "  ");
-    print(printer, GREEN, "fix:");
+    if (!finding->growing && finding->kind != FINDING_LEAK)
+        return NULL;
     if (finding->kind == FINDING_GROWTH)
-        print(printer, PLAIN, " if a longer run would keep more, release them sooner%s%s", with, releaser);
-    else if (finding->borrowed || finding->only_retained == finding->count)
-        print(printer, PLAIN, " balance the retain%s%s, or remove it", with, releaser);
-    else if (finding->related.count)
-        print(printer, PLAIN, " release it%s%s, once for the create and once for each retain", with,
-              releaser);
-    else if (finding->pooled)
-        print(printer, PLAIN, " release it%s%s, or use it again; they pile up in their pool", with, releaser);
-    else
-        print(printer, PLAIN, " release it%s%s%s", with, releaser,
-              finding->optional ? ", or pass NULL if you do not need it" : "");
-    end_line(printer);
+        return format("if a longer run would keep more, release them sooner%s%s", with, releaser);
+    if (finding->borrowed || finding->only_retained == finding->count)
+        return format("balance the retain%s%s, or remove it", with, releaser);
+    if (finding->container)
+        return format("destroy the list%s%s instead of its members, which it destroys too", with, releaser);
+    const char *more = finding->related.count ? ", once for the create and once for each retain"
+                       : finding->pooled      ? ", or use it again; they pile up in their pool"
+                       : finding->optional    ? ", or pass NULL if you do not need it"
+                                              : "";
+    return format("release it%s%s%s", with, releaser, more);
 }
 
-void print_finding(const struct printer *printer, const struct finding *finding, bool name_processes)
+static char *print_held(const struct printer *printer, const struct finding *finding)
 {
     print_headline(printer, finding);
     print(printer, PLAIN, "  %s by %s in", finding->borrowed ? "retained" : "created", finding->call);
     end_line(printer);
     print_stacks(printer, finding);
     print_retains(printer, finding);
+    return advice_for_held(finding);
+}
+
+void print_finding(const struct printer *printer, const struct finding *finding, bool name_processes)
+{
+    print_severity(printer, finding->severity);
+    char *advice = finding_is_misuse(finding) ? print_misuse(printer, finding) : print_held(printer, finding);
     if (name_processes)
         print_processes(printer, finding);
-    if (finding->growing || finding->kind == FINDING_LEAK)
-        print_fix(printer, finding);
+    if (advice) {
+        print(printer, PLAIN, "  ");
+        print(printer, GREEN, "fix:");
+        print(printer, PLAIN, " %s", advice);
+        end_line(printer);
+    }
+    free(advice);
 }
 
 static void print_table_heading(const struct printer *printer, const struct finding *findings, size_t count,
@@ -132,10 +143,13 @@ static void print_table_heading(const struct printer *printer, const struct find
         bytes += findings[i].bytes;
     }
     bool one = handles == 1;
+    static const char *const nouns[2][2] = {{"handle", "more handle"}, {"call", "more call"}};
     print_severity(printer, findings->severity);
-    print(printer, BOLD, "%s", words_for_amount(handles, more ? "more handle" : "handle").text);
+    print(printer, BOLD, "%s", words_for_amount(handles, nouns[finding_is_misuse(findings)][more]).text);
     print_bytes(printer, BOLD, bytes);
-    if (findings->kind == FINDING_GROWTH)
+    if (finding_is_misuse(findings))
+        print(printer, BOLD, " with a %s", finding_kind_names[findings->kind]);
+    else if (findings->kind == FINDING_GROWTH)
         print(printer, BOLD, " piled up, but were released in the end");
     else if (findings->growing)
         print(printer, BOLD, " %s, still growing", findings->kind == FINDING_LEAK ? "leaked" : "held");
@@ -169,7 +183,7 @@ void print_finding_table(const struct printer *printer, const struct finding *fi
         if (!site->place->line)
             print(printer, DIM, "  %s", finding->call);
         end_line(printer);
-        if (finding->related.count) {
+        if (finding->related.count && !finding_is_misuse(finding)) {
             print(printer, DIM, "  %*s unmatched retain in ", (int)count_width, "");
             print_frame(printer, stack_site(finding->related.items[0].stack), PLAIN, 0);
             print(printer, DIM, "%s", finding->related.count > 1 ? ", among others" : "");

@@ -104,6 +104,12 @@ void print_stack(const struct printer *printer, const struct stack *stack)
     print_frames(printer, stack, useful_end(stack));
 }
 
+void print_brief_stack(const struct printer *printer, const struct stack *stack)
+{
+    print_frames(printer, stack,
+                 printer->verbose ? useful_end(stack) : MIN(useful_end(stack), stack->site + 2));
+}
+
 static const struct frame *above_site(const struct stack *stack, size_t steps)
 {
     return stack->site + steps < stack->frames.count ? &stack->frames.items[stack->site + steps] : NULL;

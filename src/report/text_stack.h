@@ -16,5 +16,8 @@ void print_frame(const struct printer *printer, const struct frame *frame, enum 
 /* From the call site, with its line of source, toward main. */
 void print_stack(const struct printer *printer, const struct stack *stack);
 
+/* The same, with fewer frames. */
+void print_brief_stack(const struct printer *printer, const struct stack *stack);
+
 /* What a finding's stacks share, and then each caller at which they part, with its count. */
 void print_stacks(const struct printer *printer, const struct finding *finding);

@@ -41,7 +41,10 @@ static void parse_api(struct parser *parser)
     for (parser->api = 0; parser->api < spec->apis.count; parser->api++)
         if (strcmp(spec->apis.items[parser->api].name, name) == 0)
             return;
-    vec_add(&spec->apis)->name = copy_text(name);
+    if (spec->apis.count >= RULES_MAX)
+        scanner_error(&parser->in, "there are more than %d APIs", RULES_MAX);
+    *vec_add(&spec->apis) =
+        (struct spec_api){.name = copy_text(name), .stored_name = spec_store_text(spec, name)};
 }
 
 static void parse_description(struct parser *parser, char **description)
@@ -63,6 +66,24 @@ static void parse_owner(struct parser *parser, struct handle_type *type)
     type->owner = (uint16_t)(owner - parser->spec->types.items);
 }
 
+static void parse_type_option(struct parser *parser, struct handle_type *type)
+{
+    static const struct keyword options[] = {{"repeats", TYPE_REPEATS}, {"permanent", TYPE_PERMANENT},
+                                             {"lingers", TYPE_LINGERS}, {"int32", TYPE_NARROW},
+                                             {"scoped", TYPE_SCOPED},   {NULL, 0}};
+    struct scanner *in = &parser->in;
+    unsigned flag = scanner_keyword(in, options);
+    char advice[TOKEN_MAX];
+    if (flag)
+        type->flags |= (uint16_t)flag;
+    else if (scanner_accept(in, "in"))
+        parse_owner(parser, type);
+    else if (!scanner_accept(in, "advise"))
+        scanner_unexpected(in, "an option such as 'repeats' or 'int32', or the end of the line");
+    else if (scanner_take(in, TOKEN_STRING, "a text in quotation marks", advice))
+        type->releaser = spec_store_text(parser->spec, advice);
+}
+
 static void parse_type(struct parser *parser)
 {
     struct scanner *in = &parser->in;
@@ -77,17 +98,10 @@ static void parse_type(struct parser *parser)
 
     struct spec_type type = {.name = copy_text(name), .api = parser->api};
     type.label = parse_label(parser, spec_store_text(spec, name));
-    type.compiled.api = spec_store_text(spec, spec->apis.items[parser->api].name);
-    while (in->kind == TOKEN_WORD) {
-        if (scanner_accept(in, "repeats"))
-            type.compiled.flags |= TYPE_REPEATS;
-        else if (scanner_accept(in, "permanent"))
-            type.compiled.flags |= TYPE_PERMANENT;
-        else if (scanner_accept(in, "in"))
-            parse_owner(parser, &type.compiled);
-        else
-            scanner_unexpected(in, "'repeats', 'permanent', 'in' or the end of the line");
-    }
+    type.compiled.api = (uint16_t)parser->api;
+    type.compiled.api_name = spec->apis.items[parser->api].stored_name;
+    while (in->kind == TOKEN_WORD)
+        parse_type_option(parser, &type.compiled);
     *vec_add(&spec->types) = type;
     spec->apis.items[parser->api].type_count++;
 }
@@ -116,6 +130,8 @@ static void parse_line(struct parser *parser)
         parse_description(parser, &parser->spec->apis.items[parser->api].covers);
     else if (scanner_accept(in, "tested"))
         parse_description(parser, &parser->spec->apis.items[parser->api].tested);
+    else if (scanner_accept(in, "tolerate"))
+        parser->spec->apis.items[parser->api].tolerated = (int32_t)scanner_number(in, "a status", INT32_MAX);
     else if (scanner_accept(in, "lifetime"))
         parse_lifetime_prefixes(parser);
     else

@@ -11,6 +11,10 @@ struct row {
     unsigned integer_registers, float_registers, stack_words; /* used so far */
     struct operand count;                                     /* the latest one */
     const struct spec_type *owner_type;
+    const struct spec_type *host_type;
+    text_list other_names;
+    char alias[TOKEN_MAX];
+    unsigned alias_since;
 };
 
 /* The next three follow the System V x86-64 calling convention. */
@@ -53,57 +57,96 @@ static void set_once(struct row *row, struct operand *role, struct operand opera
     *role = operand;
 }
 
-static struct operand parse_brackets(struct row *row)
-{
-    if (!scanner_accept(row->in, "["))
-        return (struct operand){0};
-    if (row->count.place == PLACE_NONE)
-        scanner_error(row->in, "an array needs a 'count' before it");
-    scanner_expect(row->in, "]");
-    return row->count;
-}
+/* Until a later count is met, the place of an array that has none before it. */
+enum { PLACE_LATER = 0xff };
 
-static void parse_effect(struct row *row, enum effect_kind kind, struct operand handle, bool optional)
+static struct effect *add_effect(struct row *row, enum effect_kind kind, const struct spec_type *type,
+                                 struct operand handle)
 {
     struct spec *spec = row->parser->spec;
-    struct spec_type *type = parse_type_name(row->parser);
-    if (!type)
-        return;
-    struct effect effect = {(uint8_t)kind, optional, (uint16_t)(type - spec->types.items),
-                            type->label,   handle,   {0}};
-    if (handle.place != PLACE_RESULT)
-        effect.count = parse_brackets(row);
-    if (kind == EFFECT_NEW)
-        effect.label = parse_label(row->parser, type->label);
-    if (kind == EFFECT_EMPTY && !(type->compiled.flags & TYPE_OWNS))
-        scanner_error(row->in, "'%s' cannot be emptied: no type is declared 'in %s'", type->name, type->name);
-    if (kind == EFFECT_RELEASE && !type->compiled.releaser)
-        type->compiled.releaser = row->rule->name;
+    uint16_t index = (uint16_t)(type - spec->types.items);
     if (row->rule->effect_count++ == UINT8_MAX)
         scanner_error(row->in, "the row has more than %d handles", UINT8_MAX);
     row->rule->effect_kinds |= (uint8_t)(1U << kind);
-    *vec_add(&spec->effects) = effect;
+    struct effect *effect = vec_add(&spec->effects);
+    effect->kind = (uint8_t)kind;
+    effect->type = effect->alternative = index;
+    effect->label = type->label;
+    effect->handle = handle;
+    return effect;
+}
+
+static void parse_effect(struct row *row, enum effect_kind kind, struct operand handle, unsigned flags)
+{
+    static const struct keyword options[] = {{"lasting", EFFECT_LASTING}, {"arena", EFFECT_ARENA}, {NULL, 0}};
+    struct scanner *in = row->in;
+    if (scanner_accept(in, "*"))
+        flags |= EFFECT_INDIRECT;
+    struct spec_type *type = parse_type_name(row->parser);
+    if (!type)
+        return;
+    struct effect *effect = add_effect(row, kind, type, handle);
+    const struct spec_type *other =
+        kind == EFFECT_RELEASE && scanner_accept(in, "or") ? parse_type_name(row->parser) : NULL;
+    if (other)
+        effect->alternative = (uint16_t)(other - row->parser->spec->types.items);
+    if (handle.place != PLACE_RESULT && scanner_accept(in, "[")) {
+        flags |= EFFECT_INDIRECT;
+        effect->count = row->count.place ? row->count : (struct operand){.place = PLACE_LATER};
+        scanner_expect(in, "]");
+    }
+    effect->label = parse_label(row->parser, type->label);
+    for (unsigned option; kind == EFFECT_NEW && (option = scanner_keyword(in, options));)
+        flags |= option;
+    effect->flags = (uint8_t)flags;
+    if (kind == EFFECT_EMPTY && !(type->compiled.flags & TYPE_OWNS))
+        scanner_error(in, "'%s' cannot be emptied: no type is declared 'in %s'", type->name, type->name);
+    if (kind == EFFECT_RELEASE && !type->compiled.releaser)
+        type->compiled.releaser = row->rule->name;
+}
+
+static void take_count(struct row *row, struct operand count)
+{
+    const struct spec *spec = row->parser->spec;
+    row->count = count;
+    for (size_t i = row->rule->first_effect; i < spec->effects.count; i++)
+        if (spec->effects.items[i].count.place == PLACE_LATER)
+            spec->effects.items[i].count = count;
+}
+
+static void parse_host(struct row *row, struct operand operand)
+{
+    struct spec_type *type = parse_type_name(row->parser);
+    set_once(row, &row->rule->host, operand, "on");
+    if (type)
+        type->compiled.flags |= TYPE_HOSTS;
+    row->host_type = type;
 }
 
 /* The entries that can be an argument or a field alike. */
 static bool parse_value(struct row *row, struct operand operand)
 {
-    if (scanner_accept(row->in, "size")) {
+    /* Each is 1 + its kind. */
+    static const struct keyword effects[] = {
+        {"use", 1 + EFFECT_USE},     {"retain", 1 + EFFECT_RETAIN}, {"release", 1 + EFFECT_RELEASE},
+        {"empty", 1 + EFFECT_EMPTY}, {"keep", 1 + EFFECT_KEEP},     {"contain", 1 + EFFECT_CONTAIN},
+        {"adopt", 1 + EFFECT_NEW},   {"lend", 1 + EFFECT_BORROW},   {NULL, 0}};
+    unsigned effect = scanner_keyword(row->in, effects);
+    if (effect) {
+        parse_effect(row, effect - 1, operand, 0);
+    } else if (scanner_accept(row->in, "size")) {
         set_once(row, &row->rule->size, operand, "size");
+    } else if (scanner_accept(row->in, "times")) {
+        set_once(row, &row->rule->times, operand, "times");
     } else if (scanner_accept(row->in, "count")) {
-        row->count = operand;
+        take_count(row, operand);
     } else if (scanner_accept(row->in, "owner")) {
         set_once(row, &row->rule->owner, operand, "owner");
         row->owner_type = parse_type_name(row->parser);
-    } else if (scanner_accept(row->in, "use")) {
-        parse_type_name(row->parser);
-        parse_brackets(row);
-    } else if (scanner_accept(row->in, "retain")) {
-        parse_effect(row, EFFECT_RETAIN, operand, false);
-    } else if (scanner_accept(row->in, "release")) {
-        parse_effect(row, EFFECT_RELEASE, operand, false);
-    } else if (scanner_accept(row->in, "empty")) {
-        parse_effect(row, EFFECT_EMPTY, operand, false);
+    } else if (scanner_accept(row->in, "on")) {
+        parse_host(row, operand);
+    } else if (scanner_accept(row->in, "device")) {
+        set_once(row, &row->rule->device, operand, "device");
     } else {
         return false;
     }
@@ -126,13 +169,21 @@ static void parse_integer_argument(struct row *row, struct operand operand)
 {
     struct scanner *in = row->in;
     if (scanner_accept(in, "new")) {
-        parse_effect(row, EFFECT_NEW, operand, false);
+        parse_effect(row, EFFECT_NEW, operand, EFFECT_INDIRECT);
+    } else if (scanner_accept(in, "borrow")) {
+        parse_effect(row, EFFECT_BORROW, operand, EFFECT_INDIRECT);
     } else if (scanner_accept(in, "optional")) {
         scanner_expect(in, "new");
-        parse_effect(row, EFFECT_NEW, operand, true);
+        parse_effect(row, EFFECT_NEW, operand, EFFECT_INDIRECT | EFFECT_OPTIONAL);
     } else if (scanner_accept(in, "out")) {
-        scanner_expect(in, "count");
-        set_once(row, &row->rule->out_count, operand, "out count");
+        if (scanner_accept(in, "function")) {
+            set_once(row, &row->rule->function, operand, "out function");
+        } else {
+            scanner_expect(in, "count");
+            set_once(row, &row->rule->out_count, operand, "out count");
+        }
+    } else if (scanner_accept(in, "version")) {
+        set_once(row, &row->rule->version, operand, "version");
     } else if (scanner_accept(in, "unless")) {
         set_once(row, &row->rule->unless, operand, "unless");
     } else if (scanner_accept(in, "name")) {
@@ -163,33 +214,110 @@ static void parse_arguments(struct row *row)
 
 static enum result_kind parse_result(struct row *row)
 {
+    const struct operand result = {PLACE_RESULT, 0, 0};
     struct scanner *in = row->in;
     if (!scanner_accept(in, "->") || scanner_accept(in, "_") || scanner_accept(in, "float"))
         return RESULT_IGNORED;
-    if (scanner_accept(in, "status"))
+    if (scanner_accept(in, "status")) {
+        if (scanner_accept(in, "or"))
+            row->rule->other_success = (int32_t)scanner_number(in, "a status", INT32_MAX);
         return scanner_accept(in, "partial") ? RESULT_PARTIAL : RESULT_STATUS;
+    }
     if (scanner_accept(in, "function"))
-        return RESULT_FUNCTION;
-    if (scanner_accept(in, "new"))
-        parse_effect(row, EFFECT_NEW, (struct operand){PLACE_RESULT, 0, 0}, false);
+        set_once(row, &row->rule->function, result, "function");
+    else if (scanner_accept(in, "new"))
+        parse_effect(row, EFFECT_NEW, result, 0);
+    else if (scanner_accept(in, "borrow"))
+        parse_effect(row, EFFECT_BORROW, result, 0);
     else if (!scanner_accept(in, "pointer"))
         scanner_unexpected(in, "a result: 'status', 'new TYPE', 'pointer', 'function' or '_'");
     return RESULT_POINTER;
 }
 
-static void check_row(const struct row *row)
+static void parse_suffixes(struct row *row)
+{
+    static const struct keyword verbs[] = {{"selects", VERB_SELECTS},
+                                           {"pushes", VERB_PUSHES},
+                                           {"pops", VERB_POPS},
+                                           {"holds", VERB_HOLDS},
+                                           {"drops", VERB_DROPS},
+                                           {"resets", VERB_RESETS},
+                                           {"names", VERB_NAMES},
+                                           {"begins_arena", VERB_BEGINS_ARENA},
+                                           {"ends_arena", VERB_ENDS_ARENA},
+                                           {"lends", VERB_LENDS},
+                                           {NULL, 0}};
+    struct scanner *in = row->in;
+    struct rule *rule = row->rule;
+    char text[TOKEN_MAX];
+    for (unsigned verb;;) {
+        if ((verb = scanner_keyword(in, verbs))) {
+            rule->verbs |= (uint16_t)verb;
+        } else if (scanner_accept(in, "poll")) {
+            rule->is_work = false;
+        } else if (scanner_accept(in, "nested")) {
+            rule->wraps_nested = true;
+        } else if (scanner_accept(in, "blind")) {
+            scanner_take(in, TOKEN_STRING, "a sentence in quotation marks", text);
+            rule->blind_spot = spec_store_text(row->parser->spec, text);
+        } else if (scanner_accept(in, "also")) {
+            bool is_suffix = scanner_accept(in, "+");
+            scanner_take(in, TOKEN_WORD, "another name of the function", text);
+            *vec_add(&row->other_names) =
+                format("%s%s", is_suffix ? row->parser->spec->texts.items + rule->name : "", text);
+        } else if (scanner_accept(in, "is")) {
+            scanner_take(in, TOKEN_WORD, "the name that is looked up", row->alias);
+            scanner_expect(in, "from");
+            row->alias_since = scanner_number(in, "a version", INT32_MAX);
+        } else {
+            return;
+        }
+    }
+}
+
+static void finish_row(const struct row *row)
 {
     const struct spec *spec = row->parser->spec;
     const struct rule *rule = row->rule;
-    if ((rule->result == RESULT_FUNCTION) != (rule->subject.place != PLACE_NONE))
-        scanner_error(row->in, "a look-up needs both a 'name' argument and '-> function'");
+    if ((rule->function.place == PLACE_NONE) != (rule->subject.place == PLACE_NONE))
+        scanner_error(row->in, "a look-up needs both a 'name' argument and '-> function' or 'out function'");
+    if (rule_has(rule, EFFECT_CONTAIN) && !rule_has(rule, EFFECT_NEW))
+        scanner_error(row->in, "'contain' needs a 'new' container in its row");
     for (size_t i = rule->first_effect; i < spec->effects.count; i++) {
-        const struct spec_type *type = &spec->types.items[spec->effects.items[i].type];
+        struct spec_type *type = &spec->types.items[spec->effects.items[i].type];
+        struct effect *effect = &spec->effects.items[i];
+        if (effect->count.place == PLACE_LATER && effect->kind == EFFECT_BORROW && rule->out_count.place)
+            effect->count.place = PLACE_NONE;
+        if (effect->count.place == PLACE_LATER)
+            scanner_error(row->in, "an array needs a 'count' in its row");
+        if (effect->kind == EFFECT_NEW && rule_has(rule, EFFECT_CONTAIN))
+            type->compiled.flags |= TYPE_CONTAINS;
         const struct spec_type *owner = &spec->types.items[type->compiled.owner];
         bool owned = type->compiled.flags & TYPE_OWNED;
-        if (spec->effects.items[i].kind == EFFECT_NEW && owned && row->owner_type != owner)
+        if (effect->kind == EFFECT_NEW && owned && row->owner_type != owner)
             scanner_error(row->in, "a new %s needs an 'owner %s' in its row", type->name, owner->name);
     }
+}
+
+/* Takes a copy, since adding a rule moves the others. */
+static void add_names(struct row *row, struct rule rule)
+{
+    struct spec *spec = row->parser->spec;
+    if (row->alias[0])
+        spec_add_alias(spec, row->alias, MAX(row->alias_since, 1), rule.name);
+    vec_each (name, &row->other_names) {
+        struct rule *twin = spec_add_rule(spec, *name);
+        if (twin) {
+            rule.name = twin->name;
+            rule.hash = twin->hash;
+            *twin = rule;
+        } else {
+            scanner_error(row->in, "%s already has a row", *name);
+        }
+    }
+    text_list_free(&row->other_names);
+    if (spec->rules.count > RULES_MAX)
+        scanner_error(row->in, "there are more than %d functions", RULES_MAX);
 }
 
 void parse_row(struct parser *parser)
@@ -200,20 +328,28 @@ void parse_row(struct parser *parser)
         scanner_error(in, "%s already has a row", in->token);
         return;
     }
-    if (parser->spec->rules.count > RULES_MAX)
-        scanner_error(in, "there are more than %d functions", RULES_MAX);
+
     scanner_next(in);
 
     struct row row = {.parser = parser, .in = in, .rule = rule};
     parse_arguments(&row);
     rule->result = (uint8_t)parse_result(&row);
-    bool polls = scanner_accept(in, "poll");
-    check_row(&row);
-
     /* Clean-up, start-up look-ups and busy waiting would make a leak look as if it had levelled off. */
     bool cleans_up = rule_has(rule, EFFECT_RELEASE) && !rule_has(rule, EFFECT_NEW);
-    rule->is_work = !polls && !cleans_up && rule->result != RESULT_FUNCTION;
+    rule->is_work = !cleans_up && rule->function.place == PLACE_NONE;
+    parse_suffixes(&row);
+    /* A release on a dead host is reported as such, and not also as a use of the host. */
+    if (row.host_type && !cleans_up)
+        add_effect(&row, EFFECT_USE, row.host_type, rule->host);
+    finish_row(&row);
+
+    struct spec_api *api = &parser->spec->apis.items[parser->api];
+    api->function_count++;
+    rule->api = (uint16_t)parser->api;
+    rule->tolerated = api->tolerated;
     rule->stack_words = (uint8_t)row.stack_words;
-    rule->spare_words = parser->verified ? 0 : SPARE_WORDS;
-    parser->spec->apis.items[parser->api].function_count++;
+    /* A later version of the library may put more arguments under a name that is looked up. */
+    api->is_versioned |= rule->version.place != PLACE_NONE;
+    rule->spare_words = parser->verified && !api->is_versioned ? 0 : SPARE_WORDS;
+    add_names(&row, *rule);
 }

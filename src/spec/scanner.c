@@ -143,6 +143,13 @@ bool scanner_accept(struct scanner *scanner, const char *token)
     return true;
 }
 
+unsigned scanner_keyword(struct scanner *scanner, const struct keyword *keywords)
+{
+    while (keywords->word && !scanner_accept(scanner, keywords->word))
+        keywords++;
+    return keywords->meaning;
+}
+
 void scanner_expect(struct scanner *scanner, const char *token)
 {
     if (scanner_accept(scanner, token))

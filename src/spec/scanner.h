@@ -27,6 +27,14 @@ void scanner_next(struct scanner *scanner);
 bool scanner_accept(struct scanner *scanner, const char *token);
 void scanner_expect(struct scanner *scanner, const char *token);
 
+struct keyword {
+    const char *word;
+    unsigned meaning;
+};
+
+/* Moves past the token and returns its meaning if it is in the list, which ends with NULL. Else 0. */
+unsigned scanner_keyword(struct scanner *scanner, const struct keyword *keywords);
+
 /* Copies a token of this kind to `text` and moves past it. `what` describes it for the error. */
 bool scanner_take(struct scanner *scanner, enum token_kind kind, const char *what, char text[TOKEN_MAX]);
 unsigned scanner_number(struct scanner *scanner, const char *what, unsigned largest);

@@ -30,6 +30,16 @@ struct rule *spec_add_rule(struct spec *spec, const char *name)
     return rule;
 }
 
+void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target)
+{
+    struct rule alias = {.name = spec_store_text(spec, name),
+                         .hash = rules_hash(name),
+                         .kind = RULE_ALIAS,
+                         .target = target,
+                         .since = since};
+    *vec_add(&spec->rules) = alias;
+}
+
 static struct operand argument(int word)
 {
     return word < 0 ? (struct operand){0} : (struct operand){PLACE_ARGUMENT, (uint8_t)word, 0};
@@ -128,6 +138,7 @@ static int by_hash(const void *a, const void *b)
 struct rule_table *spec_compile(const struct spec *spec, size_t *size)
 {
     struct rule_table header = {.layout = RULES_LAYOUT, .rule_count = (uint32_t)spec->rules.count};
+    header.type_count = (uint32_t)spec->types.count;
     header.rules = (uint32_t)ROUND_UP(spec->texts.count, 8);
     header.effects = header.rules + (uint32_t)(spec->rules.count * sizeof(struct rule));
     header.types = header.effects + (uint32_t)(spec->effects.count * sizeof(struct effect));

@@ -8,6 +8,9 @@ struct spec_api {
     char *name;
     char *covers; /* may be NULL, as may `tested` */
     char *tested;
+    uint32_t stored_name;
+    int32_t tolerated;
+    bool is_versioned; /* it has a look-up that takes a version */
     size_t function_count;
     size_t type_count;
 };
@@ -50,3 +53,6 @@ uint32_t spec_store_text(struct spec *spec, const char *text);
 
 /* For the parser: adds an empty rule, or returns NULL if the function has one. */
 struct rule *spec_add_rule(struct spec *spec, const char *name);
+
+/* For the parser: from version `since`, a look-up of `name` gives the function with the text `target`. */
+void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target);

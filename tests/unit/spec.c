@@ -17,11 +17,11 @@ static void arguments_land_where_the_abi_puts_them(void **state)
     size_t size;
     struct rule_table *table =
         compile("api t\ntype h\nf(float, _, struct 24, _, _, _, _, size, new h) -> status", &size);
-    const struct rule *rule = rules_find(table, "f");
+    const struct rule *rule = rules_find(table, "f", 0);
     assert_int_equal(rule->size.word, 5);
     assert_int_equal(rules_effects(table)[rule->first_effect].handle.word, REGISTER_WORDS + 3);
     assert_int_equal(rule->stack_words, 4);
-    assert_null(rules_find(table, "g"));
+    assert_null(rules_find(table, "g", 0));
     free(table);
 }
 
@@ -55,7 +55,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api\n", "t.api:1: expected the API's name before the end of the line"},
         {"api t\r\n\r\nf(new h)\r\n", "t.api:3: unknown type 'h'"},
         {"api t\ntype h\ntype h\n", "t.api:3: the type 'h' is declared twice"},
-        {"api t\ntype h odd\n", "t.api:2: expected 'repeats'"},
+        {"api t\ntype h odd\n", "t.api:2: expected an option"},
         {"api t\nf()\nf()\n", "t.api:3: f already has a row"},
         {"api t\nclFinish(_)\n", "t.api:2: clFinish already has a row"},
         {"api t\nf(_, _\ng(_)\n", "t.api:2: the '(' on this line is never closed"},
@@ -65,7 +65,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api t\nf(_) -> int\n", "t.api:2: expected a result"},
         {"api t\nf(_);\n", "t.api:2: expected the end of the line, not ';'"},
         {"api t\nf(size, size)\n", "t.api:2: a row can have only one 'size'"},
-        {"api t\ntype h\nf(new h[])\n", "t.api:3: an array needs a 'count' before it"},
+        {"api t\ntype h\nf(new h[])\n", "t.api:3: an array needs a 'count' in its row"},
         {"api t\ntype p\ntype h in p\nf(new h)\n", "t.api:4: a new h needs an 'owner p'"},
         {"api t\ntype p\nf(empty p)\n", "t.api:3: 'p' cannot be emptied"},
         {"api t\nf(name)\n", "t.api:2: a look-up needs both"},

@@ -47,7 +47,8 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
     bool provides = false;
     for (const struct rule *rule = rules; rule < rules + link->rules->rule_count; rule++) {
         const char *function = rules_text(link->rules, rule->name);
-        for (Elf64_Sym *symbol = NULL; (symbol = image_find(image, function, rule->hash, symbol));) {
+        for (Elf64_Sym *symbol = NULL;
+             rule->kind != RULE_ALIAS && (symbol = image_find(image, function, rule->hash, symbol));) {
             /* Loaders such as volk give their pointer variables the functions' names. */
             unsigned type = ELF64_ST_TYPE(symbol->st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)

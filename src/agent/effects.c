@@ -1,0 +1,213 @@
+#include "agent/effects.h"
+
+#include "agent/containers.h"
+#include "agent/handles.h"
+#include "agent/lookups.h"
+#include "agent/misuse.h"
+#include "agent/release.h"
+#include "agent/scopes.h"
+#include "agent/table.h"
+
+/* The handles that an effect concerns. */
+struct values {
+    void *items;
+    uint32_t count;
+    bool narrow;
+};
+
+static struct values values_of(struct call *call, const struct effect *effect)
+{
+    void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
+                                                  : (void *)call_operand(call, effect->handle);
+    uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
+    return (struct values){items, count, type_at(effect->type)->flags & TYPE_NARROW};
+}
+
+/* 0 is no handle. A narrow one gets a high bit, since its 0 may be a handle. */
+static uint64_t value_at(struct values values, uint32_t index)
+{
+    return unlikely(values.narrow) ? ((uint32_t *)values.items)[index] | 1ULL << 32
+                                   : ((uint64_t *)values.items)[index];
+}
+
+static const struct effect *effects_of(const struct rule *rule)
+{
+    return rules_effects(agent_link.rules) + rule->first_effect;
+}
+
+/* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
+static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_value)
+{
+    const struct open_call *open = site->thread->open_calls;
+    site_locate(site);
+    for (uint32_t i = 0; i < MIN(site->call->depth, OPEN_CALLS_MAX - 1); i++)
+        if (open[i].effect && open[i].effect->kind == effect->kind && open[i].first_value == first_value &&
+            type_at(open[i].effect->type)->api == type_at(effect->type)->api)
+            return true;
+    return false;
+}
+
+/* What a library allocates while it makes a handle is counted under that handle. */
+static void count_inner_bytes(const struct site *site, int64_t bytes)
+{
+    if (unlikely(site->call->depth))
+        open_call_at(site->thread, site->call->depth - 1)->inner_bytes += bytes;
+}
+
+static void announce(struct site *site, const struct effect *effect, struct values values)
+{
+    struct open_call *open = open_call_at(site->thread, site->call->depth);
+    open->effect = effect;
+    open->first_value = value_at(values, 0);
+}
+
+static void release_all(struct site *site, const struct effect *effect, struct values values)
+{
+    if (call_value(site->call, site_rule(site)->unless) ||
+        (unlikely(site->call->depth) && is_forwarded(site, effect, value_at(values, 0))))
+        return;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (value_at(values, i))
+            count_inner_bytes(site, -(int64_t)release_handle(site, effect, value_at(values, i)));
+}
+
+static void look_at_all(struct site *site, const struct effect *effect, struct values values)
+{
+    for (uint32_t i = 0; i < values.count; i++) {
+        uint64_t value = value_at(values, i);
+        if (!value)
+            continue;
+        handle_use(site, effect, value);
+        if (unlikely(effect->kind == EFFECT_KEEP))
+            handle_keep(site, effect, value);
+        else if (unlikely(effect->kind == EFFECT_EMPTY))
+            handle_empty(site, effect, value);
+    }
+}
+
+/* After a failure, only what the call itself wrote may be taken for a handle. */
+static COLD void clear(struct values values)
+{
+    memset(values.items, 0, values.count * (values.narrow ? sizeof(uint32_t) : sizeof(uint64_t)));
+}
+
+/* Releases are recorded first: once the call has freed an address, another thread's create can get it. */
+void effects_before(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (unlikely(rule->out_count.place != PLACE_NONE) && rule_has(rule, EFFECT_NEW) &&
+        !call_value(call, rule->out_count))
+        *call_word(call, rule->out_count.word) = (uintptr_t)&call->spare_out_count;
+
+    const struct effect *end = effects_of(rule) + rule->effect_count;
+    for (const struct effect *effect = effects_of(rule); effect < end; effect++) {
+        if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
+            if (unlikely(rule->result == RESULT_PARTIAL) && effect->flags & EFFECT_INDIRECT)
+                clear(values_of(call, effect));
+            continue;
+        }
+        struct values values = values_of(call, effect);
+        if (!values.count)
+            continue;
+        if (effect->kind == EFFECT_RELEASE)
+            release_all(&site, effect, values);
+        else
+            look_at_all(&site, effect, values);
+        if (effect->kind == EFFECT_RELEASE || effect->kind == EFFECT_RETAIN)
+            announce(&site, effect, values);
+    }
+}
+
+static uint64_t bytes_of_new(const struct site *site, const struct rule *rule)
+{
+    if (rule->size.place == PLACE_NONE) {
+        int64_t *inner = &open_call_at(site->thread, site->call->depth)->inner_bytes;
+        uint64_t bytes = (uint64_t)MAX(*inner, 0);
+        *inner = 0;
+        return bytes;
+    }
+    uint64_t size = call_value(site->call, rule->size);
+    return unlikely(rule->times.place != PLACE_NONE) ? size * call_value(site->call, rule->times) : size;
+}
+
+static APART void fill_container(struct site *site, const struct rule *rule, rec_ref container)
+{
+    for (const struct effect *effect = effects_of(rule); effect < effects_of(rule) + rule->effect_count;
+         effect++) {
+        struct values members =
+            effect->kind == EFFECT_CONTAIN ? values_of(site->call, effect) : (struct values){0};
+        for (uint32_t i = 0; i < members.count; i++)
+            if (value_at(members, i))
+                container_add(site, container, effect->type, value_at(members, i));
+    }
+}
+
+/* Returns the last of the handles. */
+static uint64_t receive_all(struct site *site, const struct rule *rule, const struct effect *effect)
+{
+    struct values values = values_of(site->call, effect);
+    const uint32_t *written = (const uint32_t *)call_value(site->call, rule->out_count);
+    if (unlikely(written) && values.items)
+        values.count = effect->count.place == PLACE_NONE ? *written : MIN(values.count, *written);
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (!(value = value_at(values, i)))
+            continue;
+        if (unlikely(effect->kind == EFFECT_BORROW ||
+                     (rule->verbs & VERB_ENDS_ARENA && scope_only_lends(site)))) {
+            handle_borrow(site, effect, value);
+            continue;
+        }
+        uint64_t bytes = bytes_of_new(site, rule);
+        rec_ref handle = handle_create(site, effect, value, bytes);
+        count_inner_bytes(site, (int64_t)bytes);
+        if (unlikely(rule_has(rule, EFFECT_CONTAIN)) && handle)
+            fill_container(site, rule, handle);
+    }
+    return value;
+}
+
+static APART void retain_all(struct site *site, const struct effect *effect)
+{
+    struct values values = values_of(site->call, effect);
+    if (!values.count || (site->call->depth && is_forwarded(site, effect, value_at(values, 0))))
+        return;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (value_at(values, i))
+            handle_retain(site, effect, value_at(values, i));
+}
+
+static bool succeeded(const struct call *call, const struct rule *rule)
+{
+    if (rule->result == RESULT_STATUS)
+        return (int32_t)call->result == 0 || (int32_t)call->result == rule->other_success;
+    return call->result || rule->result != RESULT_POINTER;
+}
+
+void effects_after(struct call *call, const struct rule *rule)
+{
+    enum { LATE_EFFECTS = 1U << EFFECT_NEW | 1U << EFFECT_RETAIN | 1U << EFFECT_BORROW };
+    struct site site = site_of(call);
+    if (likely(succeeded(call, rule))) {
+        uint64_t handle = 0;
+        const struct effect *end =
+            effects_of(rule) + (rule->effect_kinds & LATE_EFFECTS ? rule->effect_count : 0);
+        for (const struct effect *effect = effects_of(rule); effect < end; effect++) {
+            if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW)
+                handle = receive_all(&site, rule, effect);
+            else if (effect->kind == EFFECT_RETAIN)
+                retain_all(&site, effect);
+        }
+        if (unlikely(rule->verbs))
+            scope_apply(&site, handle);
+        if (unlikely(rule->function.place != PLACE_NONE))
+            lookup_wrap(&site);
+    } else if (rule->result == RESULT_STATUS) {
+        release_failed(&site);
+        /* A capture that has failed is over all the same. */
+        if (rule->verbs == VERB_ENDS_ARENA)
+            scope_apply(&site, 0);
+    }
+    if (unlikely(call->misuse))
+        misuse_returned(&site);
+}

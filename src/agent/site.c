@@ -1,0 +1,26 @@
+#include "agent/site.h"
+
+#include "agent/stacks.h"
+
+static APART void confirm_nesting(struct site *site)
+{
+    struct thread *thread = site->thread;
+    const struct rec_stack *stack = site->stack ? record_at(thread->process, site->stack) : NULL;
+    site->nested = !stack || stack->flags & (REC_STACK_HAS_API_FRAME | REC_STACK_CUT);
+    if (!site->nested) {
+        /* A longjmp or an exception has left the calls that seemed to be around this one. */
+        thread->open_calls[0] = *open_call_at(thread, site->call->depth);
+        thread->depth = MIN(thread->depth, 1);
+        site->call->depth = 0;
+    }
+}
+
+void site_locate(struct site *site)
+{
+    if (site->located)
+        return;
+    site->located = true;
+    site->stack = stack_take(site->thread, site->call);
+    if (unlikely(site->call->depth))
+        confirm_nesting(site);
+}

@@ -1,0 +1,31 @@
+#include "agent/spares.h"
+
+APART rec_ref spares_take_shared(struct process *process)
+{
+    rec_ref ref = 0;
+    if (load_relaxed(&process->spare_handles)) {
+        lock_take(&process->spares_lock);
+        ref = process->spare_handles;
+        if (ref)
+            store_relaxed(&process->spare_handles, handle_at(process, ref)->next);
+        lock_drop(&process->spares_lock);
+    }
+    return ref ? ref : writer_add(&process->writer, REC_HANDLE, sizeof(struct rec_handle));
+}
+
+/* A thread that only releases passes records on to those that only create. */
+COLD void spares_share(struct thread *thread)
+{
+    struct process *process = thread->process;
+    rec_ref first = thread->spare_handles;
+    struct rec_handle *last = handle_at(process, first);
+    for (int i = 1; i < SPARES_BATCH; i++)
+        last = handle_at(process, last->next);
+    thread->spare_handles = last->next;
+    thread->spare_count -= SPARES_BATCH;
+
+    lock_take(&process->spares_lock);
+    last->next = process->spare_handles;
+    store_relaxed(&process->spare_handles, first);
+    lock_drop(&process->spares_lock);
+}

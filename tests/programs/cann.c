@@ -1,0 +1,140 @@
+/* CANN's lifetime rules, each broken and then kept. */
+#include "../standins/cann.h"
+
+#include "scenario.h"
+
+enum { ROUNDS = 30 };
+
+static aclTensor *tensor(void)
+{
+    return aclCreateTensor(NULL, 0, 0, NULL, 0, 2, NULL, 0, NULL);
+}
+
+static void member_and_list(void)
+{
+    const aclTensor *members[] = {tensor(), NULL, tensor()};
+    aclTensorList *list = aclCreateTensorList(members, 3);
+    if (!fixed)
+        aclDestroyTensor(members[2]); /* @member */
+    aclTensor *at_same_address = tensor();
+    aclDestroyTensor(at_same_address);
+    aclDestroyTensorList(list); /* @member_and_list */
+    aclDestroyTensorList(aclCreateTensorList(NULL, 3));
+}
+
+static void list_and_member(void)
+{
+    const aclTensor *member = tensor();
+    aclDestroyTensorList(aclCreateTensorList(&member, 1));
+    if (!fixed)
+        aclDestroyTensor(member); /* @list_and_member */
+}
+
+static void in_two_lists(void)
+{
+    const aclTensor *members[] = {tensor(), fixed ? tensor() : NULL};
+    aclTensorList *first = aclCreateTensorList(&members[0], 1);
+    aclTensorList *second = aclCreateTensorList(&members[fixed], 1);
+    aclDestroyTensorList(first);
+    aclDestroyTensorList(second); /* @in_two_lists */
+}
+
+static void dataset(void)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        void *set = aclmdlCreateDataset();
+        void *buffer = aclCreateDataBuffer(NULL, 0); /* @dataset */
+        aclmdlAddDatasetBuffer(set, buffer);
+        aclmdlDestroyDataset(set);
+        if (fixed)
+            aclDestroyDataBuffer(buffer);
+    }
+}
+
+static void arena(void)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        InitHugeMemThreadLocal(NULL, false);
+        const aclTensor *members[] = {tensor(), tensor(), tensor()};
+        aclDestroyTensorList(aclCreateTensorList(members, 1));
+        aclDestroyTensor(members[1]);
+        ReleaseHugeMem(NULL, false);
+        UnInitHugeMemThreadLocal(NULL, false);
+        aclTensor *outside = aclCreateTensor(NULL, 0, 0, NULL, 0, 2, NULL, 0, NULL); /* @arena */
+        if (fixed)
+            aclDestroyTensor(outside);
+    }
+}
+
+static void executor(void)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        uint64_t size;
+        void *made;
+        aclnnAddGetWorkspaceSize(&size, &made);
+        aclnnAdd(made);
+        aclnnAddGetWorkspaceSize(&size, &made);
+        aclDestroyAclOpExecutor(made);
+        aclnnAddGetWorkspaceSize(&size, &made);
+        aclSetAclOpExecutorRepeatable(made); /* @executor */
+        aclnnAdd(made);
+        if (fixed)
+            aclDestroyAclOpExecutor(made);
+    }
+}
+
+static void model(void)
+{
+    uint32_t ids[2] = {0, 0xdeadbeef};
+    aclmdlLoadFromFile("model.om", &ids[0]); /* @model */
+    if (fixed)
+        aclmdlUnload(ids[0]);
+}
+
+/* Only the reset that balances the last set ends anything, and never memory. */
+static void last_reset(void)
+{
+    void *stream;
+    void *memory;
+    aclrtSetDevice(0);
+    aclrtSetDevice(0);
+    aclrtCreateStream(&stream);
+    aclrtMalloc(&memory, 64, 0);
+    aclrtResetDevice(0);
+    if (!fixed)
+        aclrtResetDevice(0);
+    aclrtFree(memory);
+    aclrtDestroyStream(stream); /* @last_reset */
+}
+
+static void other_context(void)
+{
+    void *usual;
+    void *other;
+    void *stream;
+    aclrtSetDevice(1);
+    aclrtGetCurrentContext(&usual);
+    aclrtCreateStream(&stream);
+    aclrtCreateContext(&other, 1);
+    if (!fixed)
+        CHECK(aclrtDestroyStream(stream) != 0); /* @other_context */
+    aclrtDestroyContext(other);
+    aclrtSetCurrentContext(usual);
+    CHECK(aclrtDestroyStream(stream) == 0);
+}
+
+int main(int count, char **arguments)
+{
+    static const struct scenario scenarios[] = {{"member_and_list", member_and_list},
+                                                {"list_and_member", list_and_member},
+                                                {"in_two_lists", in_two_lists},
+                                                {"dataset", dataset},
+                                                {"arena", arena},
+                                                {"executor", executor},
+                                                {"model", model},
+                                                {"last_reset", last_reset},
+                                                {"other_context", other_context},
+                                                {NULL, NULL}};
+    choose_scenario(scenarios, count, arguments)->run();
+    return 0;
+}

@@ -1,0 +1,178 @@
+/* Stands in for CANN. Linked with -Bsymbolic, a list's destroys of its members cannot be seen. */
+#include "cann.h"
+
+#include "heap.h"
+
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
+
+enum { TENSOR = 1, LIST, EXECUTOR, REPEATABLE, CONTEXT, STREAM, MEMORY, BUFFER, DATASET };
+enum { ARENA = -2, INVALID = 100000, OTHER_CONTEXT = 107003 };
+
+static bool in_arena;
+static char default_contexts[2];
+static int holds[2];
+static void *current;
+static uint32_t models;
+
+static int make(void **handle, int kind, long home)
+{
+    *handle = heap_take(kind, home);
+    return 0;
+}
+static int end(const void *handle, int kind)
+{
+    return heap_give(handle, kind) ? 0 : INVALID;
+}
+
+aclTensor *aclCreateTensor(const int64_t *dims, uint64_t rank, int type, const int64_t *strides,
+                           int64_t offset, int format, const int64_t *storage_dims, uint64_t storage_rank,
+                           void *data)
+{
+    return storage_rank == rank && (dims || !rank) ? heap_take(TENSOR, in_arena ? ARENA : NO_HOME) : NULL;
+}
+
+/* The descriptors' destroys never fail. */
+int aclDestroyTensor(const aclTensor *tensor)
+{
+    heap_give(tensor, TENSOR);
+    return 0;
+}
+
+aclTensorList *aclCreateTensorList(const aclTensor *const *members, uint64_t count)
+{
+    struct cell *list = heap_take(LIST, in_arena ? ARENA : NO_HOME);
+    for (; members && list->member_count < count; list->member_count++)
+        list->members[list->member_count] = (void *)members[list->member_count];
+    return (aclTensorList *)list;
+}
+
+int aclDestroyTensorList(const aclTensorList *list)
+{
+    const struct cell *cell = (const struct cell *)list;
+    for (size_t i = 0; list && i < cell->member_count; i++)
+        aclDestroyTensor(cell->members[i]);
+    heap_give(list, LIST);
+    return 0;
+}
+
+int InitHugeMemThreadLocal(void *unused, bool flag)
+{
+    in_arena = true;
+    return 0;
+}
+void ReleaseHugeMem(void *unused, bool flag)
+{
+    heap_end_home(ARENA);
+}
+void UnInitHugeMemThreadLocal(void *unused, bool flag)
+{
+    in_arena = false;
+}
+
+int aclnnAddGetWorkspaceSize(uint64_t *size, void **executor)
+{
+    *size = 0;
+    return make(executor, EXECUTOR, NO_HOME);
+}
+int aclnnAdd(void *executor)
+{
+    heap_give(executor, EXECUTOR);
+    return 0;
+}
+int aclSetAclOpExecutorRepeatable(void *executor)
+{
+    ((struct cell *)executor)->kind = REPEATABLE;
+    return 0;
+}
+int aclDestroyAclOpExecutor(void *executor)
+{
+    return heap_give(executor, EXECUTOR) ? 0 : end(executor, REPEATABLE);
+}
+
+int aclrtSetDevice(int32_t device)
+{
+    holds[device]++;
+    current = &default_contexts[device];
+    return 0;
+}
+
+int aclrtResetDevice(int32_t device)
+{
+    if (!holds[device])
+        return INVALID;
+    if (--holds[device] == 0)
+        heap_end_home((long)&default_contexts[device]);
+    return 0;
+}
+
+int aclrtCreateContext(void **context, int32_t device)
+{
+    current = *context = heap_take(CONTEXT, NO_HOME);
+    return 0;
+}
+int aclrtDestroyContext(void *context)
+{
+    heap_end_home((long)context);
+    return end(context, CONTEXT);
+}
+int aclrtGetCurrentContext(void **context)
+{
+    *context = current;
+    return 0;
+}
+int aclrtSetCurrentContext(void *context)
+{
+    current = context;
+    return 0;
+}
+int aclrtCreateStream(void **stream)
+{
+    return make(stream, STREAM, (long)current);
+}
+
+int aclrtDestroyStream(void *stream)
+{
+    return heap_holds(stream, STREAM) && ((struct cell *)stream)->home != (long)current ? OTHER_CONTEXT
+                                                                                        : end(stream, STREAM);
+}
+
+int aclrtMalloc(void **memory, size_t size, int policy)
+{
+    return size ? make(memory, MEMORY, NO_HOME) : INVALID;
+}
+int aclrtFree(void *memory)
+{
+    return end(memory, MEMORY);
+}
+void *aclCreateDataBuffer(void *data, size_t size)
+{
+    return heap_take(BUFFER, NO_HOME);
+}
+int aclDestroyDataBuffer(const void *buffer)
+{
+    return end(buffer, BUFFER);
+}
+void *aclmdlCreateDataset(void)
+{
+    return heap_take(DATASET, NO_HOME);
+}
+int aclmdlAddDatasetBuffer(void *dataset, void *buffer)
+{
+    return 0;
+}
+int aclmdlDestroyDataset(const void *dataset)
+{
+    return end(dataset, DATASET);
+}
+int aclmdlLoadFromFile(const char *path, uint32_t *model)
+{
+    *model = models++;
+    return 0;
+}
+int aclmdlUnload(uint32_t model)
+{
+    return model < models ? 0 : INVALID;
+}
+
+/* NOLINTEND(misc-unused-parameters) */

@@ -1,0 +1,250 @@
+/* Stands in for libcuda.so.1: two devices, contexts, resets and versioned look-ups. For one thread. */
+#include "heap.h"
+
+#include <cuda.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MEMORY = 1, PINNED, STREAM, GRAPH, CONTEXT, PHYSICAL, LIBRARY };
+
+static char primary[2];
+static int retains[2];
+static CUcontext contexts[8];
+static size_t depth;
+static bool gone;
+
+static long home(void)
+{
+    return (long)contexts[depth];
+}
+
+static CUresult make(void *handle, int kind, long where)
+{
+    *(void **)handle = heap_take(kind, where);
+    return CUDA_SUCCESS;
+}
+
+static CUresult end(const void *handle, int kind)
+{
+    return gone                                 ? CUDA_ERROR_DEINITIALIZED
+           : !handle || heap_give(handle, kind) ? CUDA_SUCCESS
+                                                : CUDA_ERROR_INVALID_VALUE;
+}
+
+/* What the real driver does by itself at exit. */
+void standin_deinitialize(void)
+{
+    gone = true;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = CUDA_VERSION;
+    return CUDA_SUCCESS;
+}
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    (void)id;
+    *table = NULL;
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    retains[device]++;
+    *context = (CUcontext)&primary[device];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset(CUdevice device)
+{
+    heap_end_home((long)&primary[device]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice device)
+{
+    if (--retains[device] == 0)
+        heap_end_home((long)&primary[device]);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate(CUcontext *context, CUctxCreateParams *parameters, unsigned flags, CUdevice device)
+{
+    (void)parameters, (void)flags, (void)device;
+    *context = contexts[++depth] = heap_take(CONTEXT, NO_HOME);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy(CUcontext context)
+{
+    heap_end_home((long)context);
+    depth -= depth && contexts[depth] == context;
+    return end(context, CONTEXT);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    contexts[depth] = context;
+    return CUDA_SUCCESS;
+}
+CUresult cuCtxSynchronize(void)
+{
+    return CUDA_SUCCESS;
+}
+CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
+{
+    (void)size;
+    return make(memory, MEMORY, home());
+}
+CUresult cuMemAllocManaged(CUdeviceptr *memory, size_t size, unsigned flags)
+{
+    (void)size, (void)flags;
+    return make(memory, MEMORY, home());
+}
+CUresult cuMemAllocAsync(CUdeviceptr *memory, size_t size, CUstream stream)
+{
+    (void)size, (void)stream;
+    return make(memory, MEMORY, NO_HOME);
+}
+CUresult cuMemFree(CUdeviceptr memory)
+{
+    return end((void *)memory, MEMORY);
+}
+CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream)
+{
+    (void)stream;
+    return end((void *)memory, MEMORY);
+}
+CUresult cuMemHostAlloc(void **memory, size_t size, unsigned flags)
+{
+    (void)size, (void)flags;
+    return make(memory, PINNED, home());
+}
+CUresult cuMemFreeHost(void *memory)
+{
+    return end(memory, PINNED);
+}
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    (void)flags;
+    return make(stream, STREAM, home());
+}
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    return !stream || heap_holds(stream, STREAM) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
+/* A stream that is not there is a wild pointer to the real one. */
+CUresult cuStreamDestroy(CUstream stream)
+{
+    if (!heap_holds(stream, STREAM))
+        abort();
+    return end(stream, STREAM);
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
+{
+    (void)stream, (void)mode;
+    return CUDA_SUCCESS;
+}
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
+{
+    (void)stream;
+    return make(graph, GRAPH, NO_HOME);
+}
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    return end(graph, GRAPH);
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *properties,
+                     unsigned long long flags)
+{
+    (void)size, (void)properties, (void)flags;
+    return make(handle, PHYSICAL, NO_HOME);
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
+{
+    return end((void *)handle, PHYSICAL);
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr *memory, CUipcMemHandle handle, unsigned flags)
+{
+    *memory = (CUdeviceptr)&retains;
+    return handle.reserved[63] == 7 && flags == 1 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr memory)
+{
+    return memory == (CUdeviceptr)&retains ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *options, void **values,
+                           unsigned count, CUlibraryOption *library_options, void **library_values,
+                           unsigned library_count)
+{
+    (void)code, (void)options, (void)values, (void)count, (void)library_options, (void)library_values,
+        (void)library_count;
+    return make(library, LIBRARY, NO_HOME);
+}
+
+/* The real driver hands out functions that it does not export, and one name can have several. */
+static CUresult allocate_for_lookup(CUdeviceptr *memory, size_t size)
+{
+    (void)size;
+    return make(memory, MEMORY, home());
+}
+static CUresult free_for_lookup(CUdeviceptr memory)
+{
+    return end((void *)memory, MEMORY);
+}
+static CUresult allocate_32_bits(unsigned *memory, unsigned size)
+{
+    *memory = size;
+    return CUDA_SUCCESS;
+}
+static CUresult unsupported(void)
+{
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+static CUresult look_up(const char *name, void **function, int version, cuuint64_t flags,
+                        CUdriverProcAddressQueryResult *result);
+
+static CUresult look_up_without_result(const char *name, void **function, int version, cuuint64_t flags)
+{
+    return look_up(name, function, version, flags, NULL);
+}
+
+static CUresult look_up(const char *name, void **function, int version, cuuint64_t flags,
+                        CUdriverProcAddressQueryResult *result)
+{
+    (void)flags;
+    void *self = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    char latest[128];
+    snprintf(latest, sizeof latest, "%s_v2", name);
+    if (strcmp(name, "cuGetProcAddress") == 0)
+        *function = version < 12000 ? (void *)look_up_without_result : (void *)look_up;
+    else if (strcmp(name, "cuMemAlloc") == 0)
+        *function = version < 3020 ? (void *)allocate_32_bits : (void *)allocate_for_lookup;
+    else if (strcmp(name, "cuMemFree") == 0)
+        *function = (void *)free_for_lookup;
+    else if (!(*function = dlsym(self, latest)) && !(*function = dlsym(self, name)))
+        *function = *name ? (void *)unsupported : NULL;
+    if (result)
+        *result = CU_GET_PROC_ADDRESS_SUCCESS;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *result)
+{
+    return look_up(name, function, version, flags, result);
+}

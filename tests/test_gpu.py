@@ -1,0 +1,154 @@
+"""What needs an NVIDIA GPU. `make test-gpu` runs it, and prints what it learns of the driver."""
+
+import importlib.util
+import shutil
+import sys
+import time
+
+import pytest
+import vendor
+from harness import execute, run
+from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, PLANS
+
+if not (shutil.which("nvidia-smi") and "GPU" in execute("nvidia-smi", "-L").stdout):
+    pytest.skip("there is no NVIDIA GPU here, so nothing was tested", allow_module_level=True)
+
+KINDS = """
+#include <cstdio>
+__global__ void touch(int *p) { *p = 1; }
+int main(int count, char **) {
+    for (int i = 0; i < 1000; i++) {
+        int *device, *managed; cudaStream_t stream; cudaEvent_t event;
+        if (cudaMalloc(&device, 256) || cudaMallocManaged(&managed, 256)) return 1;
+        if (cudaStreamCreate(&stream) || cudaEventCreate(&event)) return 1;
+        touch<<<1, 1, 0, stream>>>(device);
+        if (cudaStreamSynchronize(stream)) return 1;
+        if (count > 1) { cudaFree(device); cudaFree(managed); cudaStreamDestroy(stream); cudaEventDestroy(event); }
+    }
+}
+"""
+
+RESET = """
+#include <cstdio>
+int main() {
+    void *before, *after, *async; cudaGraph_t graph; cudaMemPool_t pool; cudaMemPoolProps properties = {};
+    static char host[1 << 16];
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    cudaMalloc(&before, 256); cudaMallocAsync(&async, 256, 0); cudaGraphCreate(&graph, 0);
+    cudaMemPoolCreate(&pool, &properties); cudaHostRegister(host, sizeof host, 0);
+    cudaDeviceReset();
+    printf("after a reset: cudaFree gives %d, ", cudaFree(before));
+    printf("for async memory %d; ", cudaFree(async));
+    cudaMalloc(&after, 256);
+    printf("the address comes back: %d; ", before == after);
+    printf("unregistering gives %d, ", cudaHostUnregister(host));
+    printf("destroying a graph %d, ", cudaGraphDestroy(graph));
+    printf("a pool %d", cudaMemPoolDestroy(pool));
+    cudaFree(after);
+}
+"""
+
+LIBRARIES = """
+#include <cublas_v2.h>
+#include <cufft.h>
+int main(int count, char **) {
+    cublasHandle_t blas; cufftHandle plan;
+    if (cublasCreate(&blas) || cufftPlan1d(&plan, 1024, CUFFT_C2C, 1)) return 1;
+    if (count > 1) { cublasDestroy(blas); cufftDestroy(plan); }
+}
+"""
+
+FRAMEWORKS = {
+    "torch": "import torch; a = torch.ones(64, 64, device='cuda'); print(sum((a @ a).sum().item() for _ in range(99)))",
+    "cupy": "import cupy; a = cupy.ones((64, 64)); print(sum(float((a @ a).sum()) for _ in range(99)))",
+    "jax": "import jax.numpy as j; a = j.ones((64, 64)); print(sum(float((a @ a).sum()) for _ in range(99)))",
+}
+
+MPI = """
+import cupy
+from mpi4py import MPI
+a = cupy.ones(1024)
+cupy.cuda.Device().synchronize()
+MPI.COMM_WORLD.Allreduce(MPI.IN_PLACE, a)
+print(float(a.sum()))
+"""
+
+
+@pytest.fixture(params=["static", "shared"])
+def nvcc(request, tmp_path):
+    def nvcc(source, *flags):
+        (tmp_path / "app.cu").write_text(source)
+        link = ("-cudart", request.param, "-Xlinker", f"-rpath={CUDA}/lib64")
+        done = execute(CUDA / "bin/nvcc", "-g", "-o", tmp_path / "app", tmp_path / "app.cu", *link, *flags)
+        assert done.returncode == 0, done.stderr
+        return tmp_path / "app"
+
+    return nvcc
+
+
+def test_each_kind_is_seen_beside_compute_sanitizer(nvcc):
+    print(execute("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").stdout)
+    program = nvcc(KINDS)
+    tools = {"native": lambda: execute(program).stdout, "caulk": lambda: run(program).stderr}
+    if shutil.which("compute-sanitizer"):
+        tools["compute-sanitizer"] = lambda: (
+            execute("compute-sanitizer", "--leak-check", "full", program).stdout
+        )
+    for name, tool in tools.items():
+        start = time.monotonic()
+        print(f"{name}: {tool().splitlines()[-2:]} in {time.monotonic() - start:.2f} s")
+    findings = run(program).findings
+    assert [(f["count"], f["growing"], f["site"]["function"]) for f in findings] == [(1000, True, "main")] * 4
+    run(program, "fixed").assert_no_findings()
+
+
+def test_reset(nvcc):
+    result = run(nvcc(RESET))
+    print(result.stdout, result.stderr, sep="\n")
+    assert [f["type"] for f in result.findings if f["kind"] == "release-after-teardown"] == ["device_memory"]
+
+
+def test_libraries_own_allocations_are_not_the_programs(nvcc):
+    program = nvcc(LIBRARIES, "-lcublas", "-lcufft")
+    result = run(program)
+    print(result.stderr)
+    assert sorted(f["type"] for f in result.findings) == ["cublasHandle_t", "cufftHandle"]
+    run(program, "fixed").assert_no_findings()
+
+
+@pytest.mark.parametrize("cudart", ["-lcudart_static -lstdc++ -ldl -lrt", "-lcudart"])
+def test_fortran_example(tmp_path, cudart):
+    if not shutil.which("gfortran"):
+        pytest.skip("gfortran is not installed")
+    vendor.check_fortran_example(vendor.build_fortran(tmp_path / "app", *CUDA_LIBRARIES, *cudart.split()))
+
+
+def test_plans_example(build):
+    library = CUTENSOR / "lib/libcutensor.so.2"
+    if not library.exists():
+        pytest.skip(f"{library} is not installed; set CUTENSOR_ROOT")
+    link = (*INCLUDES, library, f"-Wl,-rpath,{CUTENSOR}/lib", *CUDA_LIBRARIES)
+    vendor.check_plans_example(build("plans", PLANS, *link), build("plans-fixed", PLANS, "-DFIXED", *link))
+
+
+def assert_unharmed(*command):
+    native = execute(*command)
+    if native.returncode:
+        pytest.skip(f"it does not run here even without caulk: {native.stderr[-200:]}")
+    result = run(*command)
+    print(result.stderr)
+    assert (result.status, result.stdout, result.created > 0) == (0, native.stdout, True)
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_framework_runs_unharmed(framework):
+    if not importlib.util.find_spec(framework):
+        pytest.skip(f"{framework} is not installed")
+    assert_unharmed(sys.executable, "-c", FRAMEWORKS[framework])
+
+
+def test_cuda_aware_mpi_runs_unharmed():
+    if not shutil.which("mpirun"):
+        pytest.skip("mpirun is not installed")
+    assert_unharmed("mpirun", "-n", "2", sys.executable, "-c", MPI)

@@ -1,0 +1,126 @@
+"""Compares the rows for NVIDIA's and AMD's APIs with their headers."""
+
+import json
+import re
+
+import pytest
+from harness import ROOT, compile_program, execute
+from vendor import CUDA, CUTENSOR, INCLUDES, need
+
+HEADERS = {
+    "cuda": "cuda cuda_runtime_api",
+    "cublas": "cublas_v2 cublasLt cublasXt",
+    "cudnn": "cudnn",
+    "cusparse": "cusparse",
+    "cusolver": "cusolverDn cusolverSp cusolverRf cusolverMg cusolverSp_LOWLEVEL_PREVIEW",
+    "cufft": "cufft cufftXt",
+    "curand": "curand",
+    "nvrtc": "nvrtc nvvm",
+    "nvjitlink": "nvJitLink",
+    "nccl": "nccl",
+    "cutensor": "cutensor",
+    "hip": "hip/hip_runtime_api",
+}
+PREFIXES = {"cuda": "cu[A-Z]|cuda[A-Z]", "nvrtc": "nvrtc|nvvm", "nvjitlink": "(__)?nvJitLink"}
+
+# Earlier versions, which today's headers no longer declare.
+EARLIER = re.compile(
+    r"(__)?nvJitLink\w+|cu(GetProcAddress|DevicePrimaryCtxRe\w+|Ctx\w+|StreamDestroy|EventDestroy|IpcOpenMemHandle|MemHostRegister|LinkCreate|GraphInstantiate|StreamBeginCapture)"
+)
+
+# What caulk does not track; docs/apis.md says so. The first few only sound like lifetimes.
+UNTRACKED = re.compile(
+    r"ChannelDesc|DestroyNode|IdentityPermutation|PCHCreateStatus|ConditionalHandle|UserObject|RedOp|TexRef|Graphics|Checkpoint"
+    r"|hip\w*(Array|Ctx|Tex|Surface|External|MemCreate|MemAddress)"
+)
+
+
+def declarations(api, folder):
+    """name -> the C type of each entry that a row must have, with the entry if the type dictates it"""
+    source = "#include <stdio.h>\n#include <stdbool.h>\n#define __HIP_PLATFORM_AMD__\n"
+    source += "".join(f"#include <{header}.h>\n" for header in HEADERS[api].split())
+    (folder / "all.c").write_text(source)
+    tree = json.loads(
+        execute(
+            "clang", "-w", "-Xclang", "-ast-dump=json", "-fsyntax-only", *INCLUDES, folder / "all.c"
+        ).stdout
+    )
+    functions = {
+        node["name"]: [inner["type"] for inner in node.get("inner", []) if inner["kind"] == "ParmVarDecl"]
+        for node in tree["inner"]
+        if node["kind"] == "FunctionDecl" and re.match(PREFIXES.get(api, api), node["name"])
+    }
+    types = {
+        t["qualType"]: t.get("desugaredQualType", t["qualType"]) for each in functions.values() for t in each
+    }
+    values = sorted(name for name, plain in types.items() if "*" not in plain)
+    prints = "".join(
+        f'{{ {t} v = {{0}}; printf("%zu %d\\n", sizeof v, __builtin_classify_type(v)); }}' for t in values
+    )
+    (folder / "all.c").write_text(f"{source}int main(void) {{ {prints} }}")
+    sizes = execute(compile_program(folder / "all", folder / "all.c", "-w", *INCLUDES)).stdout.splitlines()
+    shapes = {}
+    for name, line in zip(values, sizes, strict=True):
+        size, kind = map(int, line.split())
+        is_float, is_struct = kind == 8, kind in (12, 13)
+        if is_float or is_struct:
+            word = "float" if is_float or "Complex" in name else "_"
+            shapes[name] = [f"struct {size}"] if size > 16 else [word] * ((size + 7) // 8)
+    return {
+        name: [
+            (t["qualType"], types[t["qualType"]], entry)
+            for t in each
+            for entry in shapes.get(t["qualType"], [None])
+        ]
+        for name, each in functions.items()
+    }
+
+
+def entry_fits(entry, written, plain, dictated):
+    if dictated or entry == "float" or entry.startswith("struct "):
+        return entry == dictated
+    named = re.search(r"\b\w+_t\b", entry)
+    if named and named[0] not in written.replace("cusparseConst", "cusparse"):
+        return False
+    if re.match(r"(new|borrow|out) |\w+ \*|.*\[\]", entry):
+        return written.endswith("*") and not written.startswith("const")
+    if entry in ("size", "times"):
+        return plain.removeprefix("const ") == "unsigned long"
+    return entry not in ("device", "count", "version") or plain.removeprefix("const ") == "int"
+
+
+def faults(text, functions):
+    rows = dict(re.findall(r"^(\w+)\(([^)]*)\)", re.sub(r"#.*", "", text), re.MULTILINE))
+    for name, inside in rows.items():
+        entries = [entry.strip() for entry in inside.split(",") if entry.strip()]
+        if name not in functions:
+            if not EARLIER.fullmatch(name):
+                yield f"{name} is not declared"
+        elif len(entries) != len(functions[name]):
+            yield f"{name} needs {len(functions[name])} entries, not {len(entries)}"
+        else:
+            for entry, (written, *rest) in zip(entries, functions[name], strict=True):
+                if not entry_fits(entry, written, *rest):
+                    yield f"{name}: '{entry}' does not fit {written}"
+    for name in functions:
+        is_lifetime = re.search(
+            r"[cC]reate|[dD]estroy|Malloc|MemAlloc(?!Node|ation)|Free(?!Node)|Unload", name
+        )
+        if (
+            is_lifetime
+            and not UNTRACKED.search(name)
+            and not re.search(r"\b(new|release) ", rows.get(name, ""))
+        ):
+            yield f"{name} has no row that creates or releases"
+
+
+@pytest.mark.parametrize("api", HEADERS)
+def test_rows_match_the_headers(api, tmp_path):
+    need(CUDA / "include/cudnn.h", CUTENSOR / "include/cutensor.h", "/usr/include/hip/hip_runtime_api.h")
+    text, functions = (ROOT / "apis" / f"{api}.api").read_text(), declarations(api, tmp_path)
+    assert list(faults(text, functions)) == []
+    assert any(
+        "entries" in fault
+        for fault in faults(text.replace("(new ", "(_, new ").replace("(release ", "(_, release "), functions)
+    )
+    assert any("no row" in fault for fault in faults(text.replace("release ", "use "), functions))

@@ -1,0 +1,129 @@
+"""CUDA, cuTENSOR and HIP on stand-ins that are compiled against the vendors' own headers."""
+
+import pytest
+import vendor
+from harness import STANDINS, execute, line_of, related_lines, run
+from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS, need
+
+SHARED = ("-shared", "-fPIC", *INCLUDES)
+
+
+@pytest.fixture(scope="module")
+def driver(build):
+    need(CUDA / "include/cuda.h", CUTENSOR / "include/cutensor.h")
+    return build("libcuda.so.1", STANDINS / "cuda_driver.c", *SHARED, "-Wl,-soname,libcuda.so.1")
+
+
+@pytest.fixture(scope="module")
+def cutensor(build, driver):
+    return build("libcutensor.so.2", STANDINS / "cutensor.c", *SHARED, driver)
+
+
+@pytest.fixture(scope="module", params=["static", "shared"])
+def cudart(request, build, driver):
+    """The runtime to link with: nvcc's default is a static one, whose functions cannot be hooked."""
+    if request.param == "static":
+        return build("cudart_static.o", STANDINS / "cuda_runtime.c", "-c", *INCLUDES)
+    return build("libcudart.so.13", STANDINS / "cuda_runtime.c", *SHARED)
+
+
+@pytest.fixture(scope="module")
+def cuda(build, cudart, cutensor, driver):
+    return build(f"cuda-{cudart.stem}", "cuda.c", *INCLUDES, cudart, cutensor, driver)
+
+
+FAULTS = {
+    "free_after_reset": ("release-after-teardown", "warning", "device_memory", 1),
+    "stale_free_hits_new_owner": ("release-after-teardown", "error", "device_memory", 1),
+    "dies_in_the_call": ("release-after-teardown", "error", "CUstream", 1),
+    "destroyed_context": ("release-after-teardown", "warning", "device_memory", 1),
+    "last_primary_release": ("release-after-teardown", "warning", "device_memory", 1),
+    "wrong_function": ("wrong-release", "error", "pinned_memory", 1),
+    "interior_pointer": ("unknown-release", "warning", "device_memory", 1),
+    "capture": ("leak", "warning", "CUgraph", 1),
+    "ipc": ("leak", "warning", "ipc_memory", 1),
+    "library_handle": ("leak", "warning", "cutensorHandle_t", 1),
+}
+
+
+@pytest.mark.parametrize("scenario", FAULTS)
+def test_fault_is_found_at_its_line(cuda, scenario, tmp_path):
+    result = run(cuda, scenario, cwd=tmp_path)
+    assert (result.summary(), result.only()["site"]["line"]) == (
+        [FAULTS[scenario]],
+        line_of("cuda.c", scenario),
+    )
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [*FAULTS, "leak", "hidden_by_reset", "use_after_reset", "survivors", "old_version", "driver_has_gone"],
+)
+def test_fixed_form_is_clean(cuda, scenario):
+    run(cuda, scenario, "fixed").assert_no_findings()
+
+
+@pytest.mark.parametrize("scenario", ["leak", "hidden_by_reset"])
+def test_one_cuda_malloc_is_one_handle_at_the_users_line(cuda, scenario):
+    result = run(cuda, scenario)
+    assert (result.summary(), result.only()["bytes"]) == ([("leak", "error", "device_memory", 30)], 30 * 4096)
+    assert result.only()["site"]["line"] == line_of("cuda.c", "allocate")
+    assert "static cudart drops" in result.blind_spots
+
+
+def test_the_reset_is_shown(cuda):
+    assert related_lines(run(cuda, "free_after_reset").only(), "teardown", "cuda.c") == [
+        line_of("cuda.c", "reset")
+    ]
+    finding = run(cuda, "use_after_reset").misuse()
+    assert (finding["kind"], finding["related"][0]["role"]) == ("use-after-release", "teardown")
+
+
+def test_what_a_library_allocates_counts_under_its_handle(cuda):
+    assert run(cuda, "library_handle").only()["bytes"] == 1 << 20
+
+
+def test_fortran_example(cudart, folder):
+    program = vendor.build_fortran(folder / f"fortran-{cudart.stem}", cudart, f"-Wl,-rpath,{folder}")
+    vendor.check_fortran_example(program)
+    assert related_lines(run(program, "reset").only(), "teardown", FORTRAN) == [line_of(FORTRAN, "reset")]
+
+
+def test_plans_example(build, cutensor):
+    vendor.check_plans_example(
+        build("plans", PLANS, *INCLUDES, cutensor),
+        build("plans-fixed", PLANS, "-DFIXED", *INCLUDES, cutensor),
+    )
+
+
+def test_plans_example_in_julia(cutensor, folder):
+    need(JULIA)
+    command = (JULIA, "--startup-file=no", PLANS.with_suffix(".jl"))
+    assert run(*command, env={"LD_LIBRARY_PATH": str(folder)}).summary() == vendor.PLAN_LEAKS
+    run(*command, "fixed", env={"LD_LIBRARY_PATH": str(folder)}).assert_no_findings()
+
+
+def test_look_ups_of_the_real_static_cudart_are_wrapped(driver, folder, tmp_path):
+    """cudart reaches cuInit only through the cuGetProcAddress that it has fetched through itself."""
+    need(CUDA / "bin/nvcc")
+    (tmp_path / "app.cu").write_text(
+        '#include <cstdio>\nint main() { void *p; printf("%d", cudaMalloc(&p, 8)); }\n'
+    )
+    (tmp_path / "init.api").write_text('api cuda\ncuInit(_) -> status blind "cuInit was seen."\n')
+    assert execute(CUDA / "bin/nvcc", "-o", tmp_path / "app", tmp_path / "app.cu").returncode == 0
+    environment = {"LD_LIBRARY_PATH": str(folder)}
+    result = run(tmp_path / "app", flags=("--spec", tmp_path / "init.api"), env=environment)
+    assert "cuInit was seen." in result.blind_spots
+    assert (result.stdout, result.findings) == (execute(tmp_path / "app", env=environment).stdout, [])
+
+
+def test_hip(build):
+    need("/usr/include/hip/hip_runtime_api.h")
+    program = build("hip", "hip.c", build("libhip.so", STANDINS / "hip.c", "-shared", "-fPIC"))
+    kinds = ["device_memory", "hipEvent_t", "hipGraph_t", "hipModule_t", "hipStream_t", "pinned_memory"]
+    assert run(program, "each_kind").summary() == [("leak", "warning", kind, 1) for kind in kinds]
+    assert run(program, "free_after_reset").summary() == [
+        ("release-after-teardown", "warning", "device_memory", 1)
+    ]
+    for scenario in ("each_kind", "free_after_reset"):
+        run(program, scenario, "fixed").assert_clean()
