@@ -145,7 +145,7 @@ def test_text_report(opencl):
 def test_clean_run_prints_one_line_and_leaves_nothing(opencl, tmp_path):
     assert (
         run(opencl, "buffers", "fixed", env={"TMPDIR": str(tmp_path)}).stderr
-        == "caulk: no leaks; 32 handles checked\n"
+        == "caulk: no leaks or misuse; 32 handles checked\n"
     )
     assert list(tmp_path.iterdir()) == []
 

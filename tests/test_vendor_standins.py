@@ -99,7 +99,8 @@ def test_plans_example(build, cutensor):
 def test_plans_example_in_julia(cutensor, folder):
     need(JULIA)
     command = (JULIA, "--startup-file=no", PLANS.with_suffix(".jl"))
-    assert run(*command, env={"LD_LIBRARY_PATH": str(folder)}).summary() == vendor.PLAN_LEAKS
+    result = run(*command, env={"LD_LIBRARY_PATH": str(folder)})
+    assert (result.summary(), "generated code" in result.blind_spots) == (vendor.PLAN_LEAKS, True)
     run(*command, "fixed", env={"LD_LIBRARY_PATH": str(folder)}).assert_no_findings()
 
 

@@ -46,7 +46,7 @@ static void open_call(struct thread *thread, struct call *call)
     call->thread = thread;
     call->depth = depth;
     call->misuse = call->released_tally = 0;
-    call->entered = thread_clock(thread);
+    call->entered = thread->clock;
 }
 
 HOT_PATH long call_enter(struct call *call)
@@ -62,11 +62,11 @@ HOT_PATH long call_enter(struct call *call)
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
         return CALL_PASS;
+    thread_tick(thread, rule->is_work);
     open_call(thread, call);
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
         warn_once(call->hook);
-    if (rule->is_work)
-        thread_tick(thread);
+
     if (rule->effect_count)
         effects_before(call, rule);
     long words = words_to_copy(call, rule);

@@ -1,12 +1,13 @@
 /* A hooked call, as the thunk lays it out on the stack and hands it to C. */
 #pragma once
 
-#define CALL_ARGUMENTS 0
-#define CALL_RESULT 48
-#define CALL_HOOK 56
-#define CALL_TARGET 64
-#define CALL_SCRATCH 120
-#define CALL_SIZE 128
+#define CALL_ZERO 0
+#define CALL_RESULT 8
+#define CALL_ARGUMENTS 16
+#define CALL_HOOK 64
+#define CALL_TARGET 72
+#define CALL_SCRATCH 136
+#define CALL_SIZE 144
 
 #ifndef __ASSEMBLER__
 
@@ -16,8 +17,9 @@
 #include <stddef.h>
 
 struct call {
-    uint64_t registers[REGISTER_WORDS];
+    uint64_t zero;
     uint64_t result;
+    uint64_t registers[REGISTER_WORDS];
     struct hook *hook;
     uintptr_t target;
 
@@ -30,7 +32,7 @@ struct call {
     rec_ref misuse;
     rec_ref released_tally;
     uint32_t released_scope;
-    uint32_t reserved;
+    uint32_t reserved[3];
     uint64_t released_value;
 
     uint64_t scratch;
@@ -45,7 +47,9 @@ _Static_assert(offsetof(struct call, result) == CALL_RESULT && offsetof(struct c
                    offsetof(struct call, target) == CALL_TARGET &&
                    offsetof(struct call, scratch) == CALL_SCRATCH &&
 
-                   offsetof(struct call, caller_frame_pointer) == CALL_SIZE,
+                   offsetof(struct call, caller_frame_pointer) == CALL_SIZE &&
+                   CALL_RESULT == 8 * WORD_RESULT && CALL_ARGUMENTS == 8 * WORD_REGISTERS &&
+                   offsetof(struct call, stack) == sizeof(uint64_t) * WORD_STACK,
                "the thunk's layout");
 
 enum { CALL_PASS = -1 };
@@ -62,33 +66,25 @@ extern const char thunk_return[] __attribute__((visibility("hidden")));
 
 static inline uint64_t *call_word(struct call *call, unsigned word)
 {
-    return word < REGISTER_WORDS ? &call->registers[word] : &call->stack[word - REGISTER_WORDS];
+    return (uint64_t *)call + word;
 }
 
-/* Where an operand's value lies, or NULL if it has none or its struct is absent. */
-static inline const void *call_operand(struct call *call, struct operand operand)
+/* Where an operand's value lies. Without the operand, or its struct, that is a zero. */
+static inline void *call_operand(struct call *call, struct operand operand)
 {
-    if (operand.place == PLACE_NONE)
-        return NULL;
-    if (operand.place == PLACE_RESULT)
-        return &call->result;
-    const uint64_t *word = call_word(call, operand.word);
-    if (operand.place == PLACE_ARGUMENT)
-        return word;
-    return *word ? (const char *)*word + operand.offset : NULL;
+    uint64_t *word = call_word(call, operand.word);
+    return unlikely(operand.place == PLACE_FIELD) && *word ? (void *)(*word + operand.offset) : word;
 }
 
 static inline uint64_t call_value(struct call *call, struct operand operand)
 {
-    const uint64_t *place = call_operand(call, operand);
-    return place ? *place : 0;
+    return *(const uint64_t *)call_operand(call, operand);
 }
 
 /* Counts have 32 bits: the rest of their register or stack word is undefined. */
 static inline uint32_t call_count(struct call *call, struct operand operand)
 {
-    const uint32_t *place = call_operand(call, operand);
-    return place ? *place : 0;
+    return *(const uint32_t *)call_operand(call, operand);
 }
 
 #endif

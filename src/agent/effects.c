@@ -32,7 +32,7 @@ static uint64_t value_at(struct values values, uint32_t index)
 
 static const struct effect *effects_of(const struct rule *rule)
 {
-    return rules_effects(agent_link.rules) + rule->first_effect;
+    return agent_link.effects + rule->first_effect;
 }
 
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
@@ -85,6 +85,23 @@ static void look_at_all(struct site *site, const struct effect *effect, struct v
     }
 }
 
+static void hand_over(struct site *site, const struct effect *effect, struct values values)
+{
+    if (effect->kind == EFFECT_RELEASE)
+        release_all(site, effect, values);
+    else
+        look_at_all(site, effect, values);
+    if (effect->kind == EFFECT_RELEASE || effect->kind == EFFECT_RETAIN)
+        announce(site, effect, values);
+}
+
+static APART void hand_over_any(struct site *site, const struct effect *effect)
+{
+    struct values values = values_of(site->call, effect);
+    if (values.count)
+        hand_over(site, effect, values);
+}
+
 /* After a failure, only what the call itself wrote may be taken for a handle. */
 static COLD void clear(struct values values)
 {
@@ -101,20 +118,20 @@ void effects_before(struct call *call, const struct rule *rule)
 
     const struct effect *end = effects_of(rule) + rule->effect_count;
     for (const struct effect *effect = effects_of(rule); effect < end; effect++) {
+        if (likely(effect->flags & EFFECT_PLAIN) && effect->kind == EFFECT_USE) {
+            handle_use(&site, effect, *call_word(call, effect->handle.word));
+            continue;
+        }
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
             if (unlikely(rule->result == RESULT_PARTIAL) && effect->flags & EFFECT_INDIRECT)
                 clear(values_of(call, effect));
             continue;
         }
-        struct values values = values_of(call, effect);
-        if (!values.count)
-            continue;
-        if (effect->kind == EFFECT_RELEASE)
-            release_all(&site, effect, values);
+        /* The constants let the compiler drop the loops from the usual case. */
+        if (likely(effect->flags & EFFECT_PLAIN))
+            hand_over(&site, effect, (struct values){call_word(call, effect->handle.word), 1, false});
         else
-            look_at_all(&site, effect, values);
-        if (effect->kind == EFFECT_RELEASE || effect->kind == EFFECT_RETAIN)
-            announce(&site, effect, values);
+            hand_over_any(&site, effect);
     }
 }
 

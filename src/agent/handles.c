@@ -75,7 +75,11 @@ static COLD void examine_use(struct site *site, const struct effect *effect, uin
     bool dead = slot_tombstone(&slot) && tombstone.state == TOMBSTONE_DEAD &&
                 (!slot.entry->value || handle_at(process, slot.entry->value)->ended_by);
     slot_unlock(&slot);
-    if (dead)
+    if (!dead)
+        return;
+    /* A callback can be given a new handle before the call that makes it has returned. */
+    site_locate(site);
+    if (!site->nested)
         misuse_of_dead(site, REC_USE_AFTER_RELEASE, &tombstone);
 }
 

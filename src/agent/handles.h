@@ -1,4 +1,4 @@
-/* What a call does to one handle. Thread-safe. `value` is never 0. */
+/* What a call does to one handle. Thread-safe. `value` is never 0, except perhaps for a use. */
 #pragma once
 
 #include "agent/site.h"

@@ -56,6 +56,8 @@ struct link {
 
     struct run_header *run; /* NULL if no auditor has come */
     const struct rule_table *rules;
+    const struct effect *effects; /* its parts, to spare the hot path a load */
+    const struct handle_type *types;
     uintptr_t stubs;
     uint32_t hook_count;
     uint32_t module_count;

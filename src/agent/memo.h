@@ -48,8 +48,14 @@ static inline size_t memo_index(struct memo_key key)
 /* The words are checked in the walk's order, so each is read only where the walk would have read it. */
 static inline bool memo_confirm(const struct memo_words *words, const uintptr_t *base)
 {
-#pragma GCC unroll 4
-    for (uint32_t i = 0; i < words->count; i++)
+    uint32_t i = 0;
+    for (; i + 4 <= words->count; i += 4)
+        if (base[words->offsets[i]] != words->values[i] ||
+            base[words->offsets[i + 1]] != words->values[i + 1] ||
+            base[words->offsets[i + 2]] != words->values[i + 2] ||
+            base[words->offsets[i + 3]] != words->values[i + 3])
+            return false;
+    for (; i < words->count; i++)
         if (base[words->offsets[i]] != words->values[i])
             return false;
     return true;

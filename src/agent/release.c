@@ -87,7 +87,10 @@ static inline bool drop(struct site *site, uint64_t value, uint16_t type, bool r
     bool dies = counts && --handle->references == 0;
     rec_ref members = 0;
     if (counts) {
-        enum tombstone_state state = TOMBSTONE_DEAD;
+        /* A forked child may still have the references that it inherited. */
+        bool inherited =
+            unlikely(tally_of(process, handle)->flags & REC_TALLY_BORROWED) && process->writer.header->forked;
+        enum tombstone_state state = inherited ? TOMBSTONE_DOUBTFUL : TOMBSTONE_DEAD;
         if (unlikely(handle->ended_by || !right_function ||
                      (scope && handle->scope && scope != handle->scope)))
             state = misplaced(site, &slot, handle, right_function);

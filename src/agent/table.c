@@ -65,7 +65,7 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
     handle->tally = tally;
     handle->value = slot->value;
     handle->bytes = birth.bytes;
-    handle->born = thread_clock(thread);
+    handle->born = thread->clock;
     handle->thread = thread->record->serial;
     handle->references = 1;
     handle->owner = 0;
@@ -119,7 +119,7 @@ void table_bury(const struct site *site, rec_ref ref)
     struct thread *thread = site->thread;
     struct rec_handle *handle = handle_at(thread->process, ref);
     struct rec_tally *tally = tally_of(thread->process, handle);
-    tally_remove(tally, thread_clock(thread), handle->bytes);
+    tally_remove(tally, thread->clock, handle->bytes);
     if (unlikely(handle->owner))
         leave_pool(thread->process, handle);
     if (unlikely(type_at(tally->type_id)->flags & TYPE_OWNS))

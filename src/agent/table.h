@@ -15,7 +15,7 @@ struct slot {
 
 static inline const struct handle_type *type_at(uint16_t type)
 {
-    return &rules_types(agent_link.rules)[type];
+    return &agent_link.types[type];
 }
 
 static inline struct rec_tally *tally_of(const struct process *process, const struct rec_handle *handle)

@@ -3,7 +3,7 @@
 static rec_ref add_tally(const struct site *site, const struct effect *effect, bool in_arena)
 {
     struct process *process = site->thread->process;
-    const struct handle_type *type = &rules_types(agent_link.rules)[effect->type];
+    const struct handle_type *type = &agent_link.types[effect->type];
     rec_ref api = process_text(process, type->api_name);
     rec_ref label = process_text(process, effect->label);
     rec_ref releaser = process_text(process, type->releaser);
@@ -19,7 +19,7 @@ static rec_ref add_tally(const struct site *site, const struct effect *effect, b
         (site->nested ? REC_TALLY_NESTED : 0) | (effect->flags & EFFECT_OPTIONAL ? REC_TALLY_OPTIONAL : 0) |
         (in_arena ? REC_TALLY_ARENA : 0) | (type->flags & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) |
         (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0);
-    tally->origin = thread_clock(site->thread);
+    tally->origin = site->thread->clock;
     store_release(&tally->stack, site->stack);
     return ref;
 }

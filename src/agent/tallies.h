@@ -11,8 +11,7 @@ enum { TALLY_IN_ARENA = 2 };
 /* 0 if the recording has no room. */
 static inline rec_ref tally_find(const struct site *site, const struct effect *effect, bool in_arena)
 {
-    uint32_t kind =
-        (uint32_t)(effect - rules_effects(agent_link.rules)) * 4 + in_arena * TALLY_IN_ARENA + site->nested;
+    uint32_t kind = (uint32_t)(effect - agent_link.effects) * 4 + in_arena * TALLY_IN_ARENA + site->nested;
     rec_ref tally = map_get(&site->thread->tallies, site->stack, kind);
     return likely(tally) ? tally : tally_find_slowly(site, effect, kind);
 }

@@ -17,6 +17,7 @@ struct open_call {
 struct thread {
     struct process *process;
     struct rec_thread *record;
+    uint64_t clock; /* the process's calls of work as of its latest call, less what others have not shared */
     uint32_t depth;
     uint32_t unshared_ticks;
     uint32_t lane; /* which of a stack's tallies it uses */
@@ -58,20 +59,16 @@ static inline void thread_leave(void)
     thread_local_state.in_agent = false;
 }
 
-/* The process's calls of work so far. It lacks only what other threads have not yet shared. */
-static inline uint64_t thread_clock(const struct thread *thread)
-{
-    return load_relaxed(&thread->process->writer.header->clock) + thread->unshared_ticks;
-}
-
 void thread_share_ticks(struct thread *thread);
 
-static inline void thread_tick(struct thread *thread)
+static inline void thread_tick(struct thread *thread, bool is_work)
 {
-    thread->unshared_ticks++;
-    uint64_t now = thread_clock(thread);
+    uint32_t ticks = thread->unshared_ticks += is_work;
+    uint64_t now = thread->clock = load_relaxed(&thread->process->writer.header->clock) + ticks;
+    if (!is_work)
+        return;
     thread->record->clock = now;
     /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */
-    if (unlikely(thread->unshared_ticks > MIN(now / 1024, 1024)))
+    if (unlikely(ticks > MIN(now / 1024, 1024)))
         thread_share_ticks(thread);
 }

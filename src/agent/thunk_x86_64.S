@@ -44,6 +44,7 @@ caulk_thunk: /* %r11 is the hook */
     .cfi_def_cfa_register %rbp
     subq $CALL_SIZE, %rsp
     each_argument save
+    movq $0, CALL(CALL_ZERO)
     movq %r11, CALL(CALL_HOOK)
     movq %rsp, %rdi
     andq $-16, %rsp

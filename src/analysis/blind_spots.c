@@ -33,9 +33,9 @@ static char *describe_note(const struct run_note *note, bool recorded)
     case NOTE_UNHOOKED_FUNCTION:
         return format("Some calls of %s were not seen, since the agent had no hook left.", subject);
     case NOTE_UNKNOWN_FUNCTION:
-        return format(
-            "%s was called but has no row in an .api file, so what it creates or releases was not seen.",
-            subject);
+        return format("%s was called but has no row in an .api file, so what it creates or releases was not "
+                      "seen, and misuse may be missed.",
+                      subject);
     case NOTE_BLIND_SPOT:
         return copy_text(subject);
     default:
@@ -112,6 +112,9 @@ static void check_stack(struct verdict *verdict, struct map *seen, const struct 
             &verdict->blind_spots,
             format("Stacks show the native frames of %s, not the lines of the program that it runs.",
                    frame_module(stack_site(stack))));
+    if (!stack_site(stack)->binary)
+        text_list_add_once(&verdict->blind_spots,
+                           copy_text("Some call sites are in generated code, which has no names or lines."));
     if (stack->cut)
         text_list_add_once(&verdict->blind_spots,
                            format("Some stacks lack their outer frames: they pass through code without "

@@ -34,7 +34,7 @@ static bool listed(const char *kind, const char *text)
         char pattern[256];
         line += *line == '\n';
         if (strncmp(line, kind, length) == 0 && sscanf(line + length, "%255s", pattern) == 1 &&
-            fnmatch(pattern, text, 0) == 0)
+            fnmatch(pattern, text, FNM_EXTMATCH) == 0)
             return true;
     }
     return false;
@@ -93,7 +93,8 @@ static bool is_wrapper(const struct wrappers *wrappers, const struct frame *fram
         if ((function && function_fits(*pattern, function)) ||
             (module && strstr(*pattern, ".so") && fnmatch(*pattern, module, 0) == 0))
             return true;
-    return listed("function", function) || listed("file", frame->place->file) ||
+    return listed("function", function) || (!frame->place->line && listed("entry", function)) ||
+           listed("file", frame->place->file) ||
            (module && (listed("system", module) || listed("module", binary_path(frame->binary))));
 }
 

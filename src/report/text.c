@@ -40,7 +40,11 @@ static void print_findings(const struct printer *printer, const struct verdict *
             print_finding(printer, &all[i], verdict->processes.count > 1);
             end_line(printer);
         }
-        if (first + full < end) {
+        if (first + full < end && all[first].severity == SEVERITY_NOTE && all->severity == SEVERITY_ERROR) {
+            print_table_heading(printer, &all[first], end - first, false);
+            print(printer, DIM, " (see --verbose)");
+            end_line(printer);
+        } else if (first + full < end) {
             print_finding_table(printer, &all[first + full], end - first - full, full > 0);
             end_line(printer);
         }
@@ -119,9 +123,9 @@ static void print_summary(const struct printer *printer, const struct verdict *v
         }
     }
     if (!verdict->findings.count && verdict->blind_spots.count)
-        print(printer, PLAIN, " no leaks in what it could see");
+        print(printer, PLAIN, " no leaks or misuse in what it could see");
     else if (!verdict->findings.count)
-        print(printer, GREEN, " no leaks");
+        print(printer, GREEN, " no leaks or misuse");
     print(printer, PLAIN, "; %s checked", words_for_amount(verdict->created, "handle").text);
     if (verdict->processes.count > 1)
         print(printer, PLAIN, " in %s", words_for_amount(verdict->processes.count, "process").text);

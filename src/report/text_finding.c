@@ -133,8 +133,8 @@ void print_finding(const struct printer *printer, const struct finding *finding,
     free(advice);
 }
 
-static void print_table_heading(const struct printer *printer, const struct finding *findings, size_t count,
-                                bool more)
+void print_table_heading(const struct printer *printer, const struct finding *findings, size_t count,
+                         bool more)
 {
     uint64_t handles = 0;
     uint64_t bytes = 0;
@@ -156,7 +156,6 @@ static void print_table_heading(const struct printer *printer, const struct find
     else
         print(printer, BOLD, " %s %s, but %s not grow", one ? "was" : "were",
               findings->kind == FINDING_LEAK ? "never released" : "still held", one ? "does" : "do");
-    end_line(printer);
 }
 
 void print_finding_table(const struct printer *printer, const struct finding *findings, size_t count,
@@ -175,6 +174,7 @@ void print_finding_table(const struct printer *printer, const struct finding *fi
     }
 
     print_table_heading(printer, findings, count, more);
+    end_line(printer);
     for (const struct finding *finding = findings; finding < findings + shown; finding++) {
         const struct frame *site = stack_site(finding->stacks.items[0].stack);
         print(printer, PLAIN, "  %*s ", (int)count_width, words_for_count(finding->count).text);

@@ -10,5 +10,7 @@ void print_severity(const struct printer *printer, enum severity severity);
 void print_finding(const struct printer *printer, const struct finding *finding, bool name_processes);
 
 /* The findings share a kind and a severity. `more` says that others like them were printed in full. */
+void print_table_heading(const struct printer *printer, const struct finding *findings, size_t count,
+                         bool more);
 void print_finding_table(const struct printer *printer, const struct finding *findings, size_t count,
                          bool more);

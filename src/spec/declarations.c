@@ -3,10 +3,8 @@
 
 static struct spec_type *find_type(const struct parser *parser, const char *name)
 {
-    vec_each (type, &parser->spec->types)
-        if (type->api == parser->api && strcmp(type->name, name) == 0)
-            return type;
-    return NULL;
+    uint32_t number = map_get(&parser->spec->types_by_name, hash_text(0, name), (uint32_t)parser->api);
+    return number ? &parser->spec->types.items[number - 1] : NULL;
 }
 
 struct spec_type *parse_type_name(struct parser *parser)
@@ -96,13 +94,14 @@ static void parse_type(struct parser *parser)
     if (spec->types.count >= RULES_MAX)
         scanner_error(in, "there are more than %d types", RULES_MAX);
 
-    struct spec_type type = {.name = copy_text(name), .api = parser->api};
+    struct spec_type type = {.name = copy_text(name)};
     type.label = parse_label(parser, spec_store_text(spec, name));
     type.compiled.api = (uint16_t)parser->api;
     type.compiled.api_name = spec->apis.items[parser->api].stored_name;
     while (in->kind == TOKEN_WORD)
         parse_type_option(parser, &type.compiled);
     *vec_add(&spec->types) = type;
+    map_set(&spec->types_by_name, hash_text(0, name), (uint32_t)parser->api, spec->types.count);
     spec->apis.items[parser->api].type_count++;
 }
 

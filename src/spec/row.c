@@ -25,13 +25,14 @@ static uint8_t take_stack_words(struct row *row, unsigned words)
     row->stack_words += words;
     if (row->stack_words > STACK_WORDS_MAX)
         scanner_error(row->in, "the arguments take more than %d bytes of stack", STACK_WORDS_MAX * 8);
-    return (uint8_t)(REGISTER_WORDS + first);
+    return (uint8_t)(WORD_STACK + first);
 }
 
 static struct operand take_integer(struct row *row)
 {
     bool in_register = row->integer_registers < REGISTER_WORDS;
-    uint8_t word = in_register ? (uint8_t)row->integer_registers++ : take_stack_words(row, 1);
+    uint8_t word =
+        in_register ? (uint8_t)(WORD_REGISTERS + row->integer_registers++) : take_stack_words(row, 1);
     return (struct operand){PLACE_ARGUMENT, word, 0};
 }
 
@@ -214,7 +215,7 @@ static void parse_arguments(struct row *row)
 
 static enum result_kind parse_result(struct row *row)
 {
-    const struct operand result = {PLACE_RESULT, 0, 0};
+    const struct operand result = {PLACE_RESULT, WORD_RESULT, 0};
     struct scanner *in = row->in;
     if (!scanner_accept(in, "->") || scanner_accept(in, "_") || scanner_accept(in, "float"))
         return RESULT_IGNORED;
@@ -290,6 +291,9 @@ static void finish_row(const struct row *row)
             effect->count.place = PLACE_NONE;
         if (effect->count.place == PLACE_LATER)
             scanner_error(row->in, "an array needs a 'count' in its row");
+        if (effect->handle.place != PLACE_FIELD && !(effect->flags & EFFECT_INDIRECT) &&
+            !(type->compiled.flags & TYPE_NARROW))
+            effect->flags |= EFFECT_PLAIN;
         if (effect->kind == EFFECT_NEW && rule_has(rule, EFFECT_CONTAIN))
             type->compiled.flags |= TYPE_CONTAINS;
         const struct spec_type *owner = &spec->types.items[type->compiled.owner];

@@ -20,8 +20,10 @@ enum operand_place {
     PLACE_RESULT,
 };
 
-/* A call's integer arguments are numbered words: first those in registers, then those on the stack. */
 enum { REGISTER_WORDS = 6, FLOAT_REGISTERS = 8, STACK_WORDS_MAX = 200 };
+
+/* Words of the thunk's frame, so that reading an operand takes no branch. An absent one reads as 0. */
+enum { WORD_ZERO, WORD_RESULT, WORD_REGISTERS, WORD_STACK = 20 };
 
 struct operand {
     uint8_t place;
@@ -44,6 +46,7 @@ enum effect_flags {
     EFFECT_INDIRECT = 1, /* the operand points to the handle or handles */
     EFFECT_OPTIONAL = 2, /* the caller may decline the new handle */
     EFFECT_LASTING = 4,  /* the new handle survives a reset */
+    EFFECT_PLAIN = 16,   /* one 64-bit handle in an argument or the result */
     EFFECT_ARENA = 8,    /* while the thread has an arena, the new handle is the arena's */
 };
 

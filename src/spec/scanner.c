@@ -39,11 +39,9 @@ void scanner_unexpected(struct scanner *scanner, const char *wanted)
 
 static size_t blank_length(const char *text)
 {
-    if (strncmp(text, BYTE_ORDER_MARK, 3) == 0)
-        return 3;
-    if (strncmp(text, NO_BREAK_SPACE, 2) == 0)
-        return 2;
-    return *text && strchr(" \t\f\v", *text) ? 1 : 0;
+    if ((unsigned char)*text < 0x80)
+        return *text == ' ' || *text == '\t' || *text == '\f' || *text == '\v';
+    return strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : strncmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
 }
 
 static const char *past_blanks(const char *text)
@@ -137,7 +135,8 @@ void scanner_start(struct scanner *scanner, const char *file, const char *text)
 
 bool scanner_accept(struct scanner *scanner, const char *token)
 {
-    if ((scanner->kind != TOKEN_WORD && scanner->kind != TOKEN_SIGN) || strcmp(scanner->token, token) != 0)
+    if ((scanner->kind != TOKEN_WORD && scanner->kind != TOKEN_SIGN) || scanner->token[0] != token[0] ||
+        strcmp(scanner->token, token) != 0)
         return false;
     scanner_next(scanner);
     return true;

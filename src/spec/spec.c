@@ -20,10 +20,11 @@ uint32_t spec_store_text(struct spec *spec, const char *text)
 struct rule *spec_add_rule(struct spec *spec, const char *name)
 {
     uint32_t hash = rules_hash(name);
-    if (map_get(&spec->rules_by_name, hash_text(0, name), hash))
+    uint64_t key = hash_text(0, name);
+    if (map_get(&spec->rules_by_name, key, hash))
         return NULL;
     struct rule *rule = vec_add(&spec->rules);
-    map_set(&spec->rules_by_name, hash_text(0, name), hash, spec->rules.count);
+    map_set(&spec->rules_by_name, key, hash, spec->rules.count);
     rule->name = spec_store_text(spec, name);
     rule->hash = hash;
     rule->first_effect = (uint32_t)spec->effects.count;
@@ -42,7 +43,8 @@ void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_
 
 static struct operand argument(int word)
 {
-    return word < 0 ? (struct operand){0} : (struct operand){PLACE_ARGUMENT, (uint8_t)word, 0};
+    return word < 0 ? (struct operand){0}
+                    : (struct operand){PLACE_ARGUMENT, (uint8_t)(WORD_REGISTERS + word), 0};
 }
 
 static void add_process_rules(struct spec *spec)
@@ -98,6 +100,7 @@ void spec_free(struct spec *spec)
     free(spec->texts.items);
     text_list_free(&spec->lifetime_prefixes);
     map_clear(&spec->rules_by_name);
+    map_clear(&spec->types_by_name);
     free(spec);
 }
 

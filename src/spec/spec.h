@@ -17,7 +17,6 @@ struct spec_api {
 
 struct spec_type {
     char *name;
-    size_t api;
     uint32_t label;
     struct handle_type compiled;
 };
@@ -30,6 +29,7 @@ struct spec {
     VEC(char) texts; /* what a rule table starts with, so that an offset here is one there */
     text_list lifetime_prefixes;
     struct map rules_by_name;
+    struct map types_by_name;
 };
 
 /* A spec of the APIs that ship with caulk. */

@@ -144,6 +144,8 @@ static void unknown_release(void)
     widget_t widget = widget_open("known");
     if (fixed && fork() == 0) {
         widget_destroy(widget_open("child"));
+        widget_retain(widget);
+        widget_destroy(widget);
         widget_destroy(widget);
         exit(0);
     }

@@ -18,8 +18,8 @@ static void arguments_land_where_the_abi_puts_them(void **state)
     struct rule_table *table =
         compile("api t\ntype h\nf(float, _, struct 24, _, _, _, _, size, new h) -> status", &size);
     const struct rule *rule = rules_find(table, "f", 0);
-    assert_int_equal(rule->size.word, 5);
-    assert_int_equal(rules_effects(table)[rule->first_effect].handle.word, REGISTER_WORDS + 3);
+    assert_int_equal(rule->size.word, WORD_REGISTERS + 5);
+    assert_int_equal(rules_effects(table)[rule->first_effect].handle.word, WORD_STACK + 3);
     assert_int_equal(rule->stack_words, 4);
     assert_null(rules_find(table, "g", 0));
     free(table);

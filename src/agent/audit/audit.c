@@ -56,6 +56,8 @@ static bool open_run(struct link *link)
     sys(close, fd);
     if (!link->rules || link->rules->layout != RULES_LAYOUT)
         return false;
+    link->effects = rules_effects(link->rules);
+    link->types = rules_types(link->rules);
     fetch_add(&run->agents_loaded, 1);
     link->run = run;
     return true;
