@@ -52,4 +52,4 @@ def test_lists_example(with_cann):
     assert found == {(line_of(LISTS, mark), kind, 50, "error") for mark, kind in marks.items()}
     assert "destroy the list with aclDestroyTensorList instead of its members" in result.stderr
     assert "executor that is prepared and never run" in result.blind_spots
-    run(with_cann("lists-fixed", LISTS, "-DFIXED")).assert_no_findings()
+    run(with_cann("lists", LISTS), "fixed").assert_no_findings()

@@ -23,7 +23,8 @@ int main(int count, char **) {
         if (cudaStreamCreate(&stream) || cudaEventCreate(&event)) return 1;
         touch<<<1, 1, 0, stream>>>(device);
         if (cudaStreamSynchronize(stream)) return 1;
-        if (count > 1) { cudaFree(device); cudaFree(managed); cudaStreamDestroy(stream); cudaEventDestroy(event); }
+        if (count == 1) continue;
+        cudaFree(device); cudaFree(managed); cudaStreamDestroy(stream); cudaEventDestroy(event);
     }
 }
 """
@@ -60,9 +61,9 @@ int main(int count, char **) {
 """
 
 FRAMEWORKS = {
-    "torch": "import torch; a = torch.ones(64, 64, device='cuda'); print(sum((a @ a).sum().item() for _ in range(99)))",
-    "cupy": "import cupy; a = cupy.ones((64, 64)); print(sum(float((a @ a).sum()) for _ in range(99)))",
-    "jax": "import jax.numpy as j; a = j.ones((64, 64)); print(sum(float((a @ a).sum()) for _ in range(99)))",
+    "torch": "import torch; a = torch.ones(64, 64, device='cuda')",
+    "cupy": "import cupy; a = cupy.ones((64, 64))",
+    "jax": "import jax.numpy; a = jax.numpy.ones((64, 64))",
 }
 
 MPI = """
@@ -145,7 +146,9 @@ def assert_unharmed(*command):
 def test_framework_runs_unharmed(framework):
     if not importlib.util.find_spec(framework):
         pytest.skip(f"{framework} is not installed")
-    assert_unharmed(sys.executable, "-c", FRAMEWORKS[framework])
+    assert_unharmed(
+        sys.executable, "-c", FRAMEWORKS[framework] + "; print(sum(float((a @ a).sum()) for _ in range(99)))"
+    )
 
 
 def test_cuda_aware_mpi_runs_unharmed():

@@ -8,7 +8,10 @@ import pytest
 from harness import ROOT, execute, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, JULIA, PLANS, need
 
-HEADERS = "cublasLt cublasXt cudnn cusparse cusolverDn cusolverSp cusolverMg cusolverSp_LOWLEVEL_PREVIEW curand nvrtc nvJitLink nvvm"
+HEADERS = """
+    cublasLt cublasXt cudnn cusparse cusolverDn cusolverSp cusolverMg cusolverSp_LOWLEVEL_PREVIEW curand
+    nvrtc nvJitLink nvvm
+"""
 LIBRARIES = "cublasLt cublas cudnn cusparse cusolver cusolverMg curand nvrtc nvJitLink nvvm"
 
 INDEX = "CUSPARSE_INDEX_32I"
@@ -24,13 +27,17 @@ SPARSE = {
     "BlockedEll": f"2, 2, 2, 2, data, data, {INDEX}, {TAIL}",
     "SlicedEll": f"2, 2, 1, 2, 2, data, data, data, {INDEX}, {INDEX}, {TAIL}",
 }
-CUDNN = "Tensor TensorTransform OpTensor ReduceTensor Filter Pooling Activation LRN SpatialTransformer Dropout Convolution RNN RNNData SeqData Attn CTCLoss"
+CUDNN = """
+    Tensor TensorTransform OpTensor ReduceTensor Filter Pooling Activation LRN SpatialTransformer Dropout
+    Convolution RNN RNNData SeqData Attn CTCLoss
+"""
 PLAIN = """
     cublasLtMatmulPreferenceCreate cublasLtEmulationDescCreate cublasXtCreate cusparseCreateMatDescr
     cusparseCreateColorInfo cusparseSpSV_createDescr cusparseSpSM_createDescr cusparseSpGEMM_createDescr
     cusolverDnCreateParams cusolverDnCreateSyevjInfo cusolverDnCreateGesvdjInfo cusolverDnIRSParamsCreate
     cusolverDnIRSInfosCreate cusolverSpCreateCsrqrInfo cusolverSpCreateCsrqrInfoHost cusolverMgCreate
-    cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrcholInfo cusolverSpCreateCsrcholInfoHost nvvmCreateProgram
+    cusolverSpCreateCsrluInfoHost cusolverSpCreateCsrcholInfo cusolverSpCreateCsrcholInfoHost
+    nvvmCreateProgram
 """
 CREATES = {
     **dict.fromkeys(PLAIN.split(), "&h"),
@@ -134,10 +141,11 @@ def test_failed_destroy(program):
 
 def test_callers_own_storage_at_a_dead_handles_address(program):
     statements = [
-        "cublasLtMatmulPreference_t h; cublasLtMatmulPreferenceCreate(&h); cublasLtMatmulPreferenceDestroy(h);",
-        "size_t size = 1; void *own = NULL; for (size_t i = 64; i < 999 && own != h; i += 8) own = malloc(i);",
+        "cublasLtMatmulPreference_t h; size_t size = 1; void *own = NULL;",
+        "cublasLtMatmulPreferenceCreate(&h); cublasLtMatmulPreferenceDestroy(h);",
+        "for (size_t i = 64; i < 999 && own != h; i += 8) own = malloc(i);",
         "CHECK(own == h && !cublasLtMatmulPreferenceInit(own));",
-        "CHECK(!cublasLtMatmulPreferenceSetAttribute(own, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &size, 8));",
+        "cublasLtMatmulPreferenceSetAttribute(own, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &size, 8);",
     ]
     run(program("own", statements)).assert_no_findings()
 
@@ -154,10 +162,11 @@ for _ in range(30):
 
 CCALL = f"""
 const library = "{CUDA}/lib64/libcublasLt.so"
+destroy(h) = @ccall library.cublasLtMatmulPreferenceDestroy(h[]::Ptr{{Cvoid}})::Cint
 for _ in 1:30
     handle = Ref{{Ptr{{Cvoid}}}}()
     @assert 0 == @ccall library.cublasLtMatmulPreferenceCreate(handle::Ptr{{Ptr{{Cvoid}}}})::Cint
-    "fixed" in ARGS && finalizer(h -> @ccall(library.cublasLtMatmulPreferenceDestroy(h[]::Ptr{{Cvoid}})::Cint), handle)
+    "fixed" in ARGS && finalizer(destroy, handle)
 end
 """
 

@@ -57,7 +57,16 @@ def test_fault_is_found_at_its_line(cuda, scenario, tmp_path):
 
 @pytest.mark.parametrize(
     "scenario",
-    [*FAULTS, "leak", "hidden_by_reset", "use_after_reset", "survivors", "old_version", "driver_has_gone"],
+    [
+        *FAULTS,
+        "leak",
+        "hidden_by_reset",
+        "use_after_reset",
+        "survivors",
+        "old_version",
+        "capture_to_graph",
+        "driver_has_gone",
+    ],
 )
 def test_fixed_form_is_clean(cuda, scenario):
     run(cuda, scenario, "fixed").assert_no_findings()
@@ -81,6 +90,10 @@ def test_the_reset_is_shown(cuda):
 
 def test_what_a_library_allocates_counts_under_its_handle(cuda):
     assert run(cuda, "library_handle").only()["bytes"] == 1 << 20
+
+
+def test_pitched_memory_has_width_times_height(cuda):
+    assert run(cuda, "pitched").only()["bytes"] == 512 * 3
 
 
 def test_fortran_example(cudart, folder):

@@ -1,19 +1,14 @@
 /*
  * Three ways to leak CANN's descriptors for each token, as an attention layer once did. Host memory rises
- * and the device shows nothing. Compiled with -DFIXED, it has none of them.
+ * and the device shows nothing. Run as "lists fixed", it has none of them.
  */
 #include "acl.h"
 
-#include <stddef.h>
+#include <string.h>
 
 enum { TOKENS = 50 };
 
-#ifdef FIXED
-static const int fixed = 1;
-#else
-static const int fixed = 0;
-#endif
-
+static int fixed;
 static const int64_t dims[] = {8, 64};
 
 #define NEW_TENSOR() aclCreateTensor(dims, 2, 0, NULL, 0, 2, dims, 2, NULL)
@@ -55,8 +50,9 @@ static void normalise(void)
     }
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    fixed = count > 1 && strcmp(arguments[1], "fixed") == 0;
     for (int token = 0; token < TOKENS; token++) {
         attend();
         rotate(0);

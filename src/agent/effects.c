@@ -105,7 +105,8 @@ static APART void hand_over_any(struct site *site, const struct effect *effect)
 /* After a failure, only what the call itself wrote may be taken for a handle. */
 static COLD void clear(struct values values)
 {
-    memset(values.items, 0, values.count * (values.narrow ? sizeof(uint32_t) : sizeof(uint64_t)));
+    if (values.items)
+        memset(values.items, 0, values.count * (values.narrow ? sizeof(uint32_t) : sizeof(uint64_t)));
 }
 
 /* Releases are recorded first: once the call has freed an address, another thread's create can get it. */

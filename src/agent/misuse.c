@@ -11,7 +11,7 @@ static rec_ref find_or_add(const struct site *site, const struct misuse *misuse)
                                 .status = misuse->status,
                                 .life = misuse->life,
                                 .other_life = misuse->other_life};
-    if (misuse->tally) {
+    if (!misuse->effect) {
         const struct rec_tally *tally = record_at(process, misuse->tally);
         record.api = tally->api;
         record.type = tally->type;

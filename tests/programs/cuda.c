@@ -150,6 +150,23 @@ static void capture(void)
         cuGraphDestroy(graph);
 }
 
+/* The graph may be the body of a conditional node, which the program must not destroy. */
+static void capture_to_graph(void)
+{
+    static long body;
+    CUgraph graph;
+    cuStreamBeginCaptureToGraph(NULL, (CUgraph)&body, NULL, NULL, 0, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    cuStreamEndCapture(NULL, &graph);
+    cudaFree(allocate());
+}
+
+static void pitched(void)
+{
+    CUdeviceptr memory;
+    size_t pitch;
+    cuMemAllocPitch(&memory, &pitch, 512, 3, 4);
+}
+
 static void ipc(void)
 {
     CUipcMemHandle handle = {.reserved[63] = 7};
@@ -199,6 +216,8 @@ int main(int count, char **arguments)
                                                 {"wrong_function", wrong_function},
                                                 {"interior_pointer", interior_pointer},
                                                 {"capture", capture},
+                                                {"capture_to_graph", capture_to_graph},
+                                                {"pitched", pitched},
                                                 {"ipc", ipc},
                                                 {"library_handle", library_handle},
                                                 {"old_version", old_version},

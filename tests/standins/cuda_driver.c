@@ -14,6 +14,7 @@ static int retains[2];
 static CUcontext contexts[8];
 static size_t depth;
 static bool gone;
+static CUgraph lent_graph;
 
 static long home(void)
 {
@@ -157,8 +158,25 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
 {
     (void)stream;
-    return make(graph, GRAPH, NO_HOME);
+    *graph = lent_graph ? lent_graph : heap_take(GRAPH, NO_HOME);
+    lent_graph = NULL;
+    return CUDA_SUCCESS;
 }
+CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode *nodes,
+                                     const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode)
+{
+    (void)stream, (void)nodes, (void)edges, (void)count, (void)mode;
+    lent_graph = graph;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocPitch(CUdeviceptr *memory, size_t *pitch, size_t width, size_t height, unsigned element)
+{
+    (void)height, (void)element;
+    *pitch = width;
+    return make(memory, MEMORY, home());
+}
+
 CUresult cuGraphDestroy(CUgraph graph)
 {
     return end(graph, GRAPH);

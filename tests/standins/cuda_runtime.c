@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #define INTERNAL static __attribute__((noinline))
-#define DRIVER(name, version) ((__typeof__(&name))libcudart_static_find(#name, version))
+#define DRIVER(name, version) ((__typeof__(&(name)))libcudart_static_find(#name, version))
 
 static __typeof__(&cuGetProcAddress) find;
 static int current;

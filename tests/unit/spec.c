@@ -25,6 +25,21 @@ static void arguments_land_where_the_abi_puts_them(void **state)
     free(table);
 }
 
+static void a_look_up_goes_by_name_and_version(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table =
+        compile("api t\nf() is f from 10\nf_v2(_) is f from 20 also +_x also other\ng()", &size);
+    assert_null(rules_find(table, "f", 9));
+    assert_ptr_equal(rules_find(table, "f", 19), rules_find(table, "f", 0));
+    assert_ptr_equal(rules_find(table, "f", 99), rules_find(table, "f_v2", 0));
+    assert_non_null(rules_find(table, "g", 99));
+    assert_non_null(rules_find(table, "f_v2_x", 0));
+    assert_non_null(rules_find(table, "other", 0));
+    free(table);
+}
+
 static void layout_changes_nothing(void **state)
 {
     (void)state;
@@ -87,6 +102,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(arguments_land_where_the_abi_puts_them),
+                                       cmocka_unit_test(a_look_up_goes_by_name_and_version),
                                        cmocka_unit_test(layout_changes_nothing),
                                        cmocka_unit_test(a_mistake_gives_its_line_and_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);
