@@ -135,7 +135,8 @@ static void at_exit(int status, void *unused)
 
 __attribute__((constructor)) static void watch_exit_and_fork(void)
 {
-    if (!agent_link.run)
+    /* Volatile, since a compiler takes it that nothing has written a variable before its constructors run. */
+    if (!*(struct run_header *volatile *)&agent_link.run)
         return;
     /* Registered this early, it runs after the program's own handlers and every destructor. */
     on_exit(at_exit, NULL);
