@@ -24,6 +24,7 @@ def test_one_wrapper_serves_a_cache_and_a_leak(shapes):
     ("scenario", "expected"),
     [
         ("burst", (*CONSTANT, 50)),
+        ("split_loop", (*GROWING, 200)),
         ("late_leak", (*GROWING, 50)),
         ("leak_then_long_clean_up", (*GROWING, 50)),
         ("every_stack_differs", (*GROWING, 100)),

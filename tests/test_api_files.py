@@ -159,8 +159,9 @@ def apis(folder):
 def test_rows_match_the_declarations(apis, api):
     text, functions = apis[api]
     assert list(faults(text, functions)) == []
-    # These need libva's headers.
-    assert [name for name in rows_of(text) if name not in functions and "VA_API" not in name] == []
+    # The installed headers may be older than the last section, and VA-API's functions need libva's.
+    older = rows_of(text.split("# Newer than")[0])
+    assert [name for name in older if name not in functions and "VA_API" not in name] == []
 
 
 @pytest.mark.parametrize(
@@ -197,17 +198,19 @@ def test_the_comparison_can_fail(apis, api, old, new, fault):
 
 def test_field_offsets(apis, tmp_path):
     text, functions = apis["vulkan"]
-    members = {"size": r"\w+Size", "count": r"\w+Count", "owner": r"\w+Pool"}
+    members = {"size": r"\w+Size", "count": r"\w+Count", "owner": r"\w+Pool", "new": r"pPipeline\w+"}
     header = Path("/usr/include/vulkan/vulkan_core.h").read_text()
     checks = []
     for name, (entries, _) in rows_of(text).items():
-        for entry, c_type in zip(entries, functions[name].parameters, strict=True):
+        for entry, c_type in (
+            zip(entries, functions[name].parameters, strict=True) if name in functions else ()
+        ):
             for offset, role in re.findall(r"(\d+): (\w+)", entry):
-                struct = c_type.split()[1]
+                struct = c_type.split()[-2]
                 body = re.search(rf"typedef struct {struct} {{(.*?)}}", header, re.DOTALL)[1]
                 member = re.search(rf"({members[role]});", body)[1]
                 checks.append(f'_Static_assert(offsetof({struct}, {member}) == {offset}, "{name}");')
-    assert len(checks) == 5
+    assert len(checks) >= 5
     (tmp_path / "offsets.c").write_text(
         "\n".join(["#include <stddef.h>", "#include <vulkan/vulkan.h>", *checks])
     )

@@ -22,7 +22,7 @@ static COLD void enter_other(struct call *call, const struct hook *hook)
         children_check(call, hook->rule);
 }
 
-/* A user's row may be too short, as when it has '_' for a struct passed by value. */
+/* The words beyond those of the row may lie past the end of a coroutine's stack. */
 static long words_to_copy(const struct call *call, const struct rule *rule)
 {
     if (likely(!rule->spare_words))

@@ -43,7 +43,7 @@ static APART bool is_forwarded(struct site *site, const struct effect *effect, u
     for (uint32_t i = 0; i < MIN(site->call->depth, OPEN_CALLS_MAX - 1); i++)
         if (open[i].effect && open[i].effect->kind == effect->kind && open[i].first_value == first_value &&
             type_at(open[i].effect->type)->api == type_at(effect->type)->api)
-            return true;
+            return !site_is_in_program(site);
     return false;
 }
 

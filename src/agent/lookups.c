@@ -15,8 +15,7 @@ static bool is_for_a_loader(struct site *site)
     if (!site->call->depth || site_rule(site)->wraps_nested)
         return false;
     site_locate(site);
-    const struct module *caller = link_find_module(&agent_link, site->call->return_address - 1);
-    return site->nested && !(caller && caller->is_program);
+    return site->nested && !site_is_in_program(site);
 }
 
 COLD void lookup_wrap(struct site *site)

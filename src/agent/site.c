@@ -24,3 +24,9 @@ void site_locate(struct site *site)
     if (unlikely(site->call->depth))
         confirm_nesting(site);
 }
+
+bool site_is_in_program(const struct site *site)
+{
+    const struct module *caller = link_find_module(&agent_link, site->call->return_address - 1);
+    return caller && caller->is_program;
+}

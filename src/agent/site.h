@@ -19,6 +19,9 @@ static inline struct site site_of(struct call *call)
 /* Sets `stack` and `nested`. */
 void site_locate(struct site *site);
 
+/* Whether the caller is the main program, and so a callback or signal handler if the call is nested. */
+bool site_is_in_program(const struct site *site);
+
 static inline const struct rule *site_rule(const struct site *site)
 {
     return site->call->hook->rule;

@@ -1,5 +1,6 @@
 #include "analysis/sources.h"
 
+#include "analysis/growth.h"
 #include "analysis/pairing.h"
 
 /* Bounds the pairing, whose work is the product of the two lists, and a damaged list that loops. */
@@ -27,7 +28,10 @@ struct gathering {
 static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec_tally *tally)
 {
     struct recording *recording = gathering->recording;
-    uint64_t key = (uint64_t)tally->stack << 32 | tally->type;
+    /* A compiler may copy a loop's body, so stacks that could be reported are told apart by their lines. */
+    bool matters = tally->live || tally->rises >= GROWTH_LEAST;
+    const struct stack *lines = matters ? stacks_get(gathering->stacks, recording, tally->stack) : NULL;
+    uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
     size_t number = map_get(&gathering->sources_by_key, key, tally->flags);
     if (!number) {
         struct source source = {

@@ -129,6 +129,8 @@ static void parse_line(struct parser *parser)
         parse_description(parser, &parser->spec->apis.items[parser->api].covers);
     else if (scanner_accept(in, "tested"))
         parse_description(parser, &parser->spec->apis.items[parser->api].tested);
+    else if (scanner_accept(in, "frozen"))
+        parser->frozen = true;
     else if (scanner_accept(in, "tolerate"))
         parser->spec->apis.items[parser->api].tolerated = (int32_t)scanner_number(in, "a status", INT32_MAX);
     else if (scanner_accept(in, "lifetime"))
@@ -150,9 +152,9 @@ static void finish_line(struct scanner *in)
     skip_empty_lines(in);
 }
 
-char *spec_add_text(struct spec *spec, const char *file, const char *text, bool verified)
+char *spec_add_text(struct spec *spec, const char *file, const char *text)
 {
-    struct parser parser = {.spec = spec, .verified = verified};
+    struct parser parser = {.spec = spec};
     struct scanner *in = &parser.in;
     scanner_start(in, file, text);
     skip_empty_lines(in);

@@ -7,8 +7,8 @@
 struct parser {
     struct scanner in;
     struct spec *spec;
-    size_t api; /* the index of the API being read */
-    bool verified;
+    size_t api;  /* the index of the API being read */
+    bool frozen; /* the rows from here on are of functions that will never take more arguments */
 };
 
 /* Reads the name of a declared type. Returns NULL after a mistake. */

@@ -1,7 +1,7 @@
 /* Turns one function's row into a rule and its effects. */
 #include "spec/parser.h"
 
-/* Enough for a row that writes '_' for a struct of 256 bytes. */
+/* Another version of a library may take more arguments, and a row may write '_' for a struct. */
 enum { SPARE_WORDS = 32 };
 
 struct row {
@@ -135,6 +135,8 @@ static bool parse_value(struct row *row, struct operand operand)
     unsigned effect = scanner_keyword(row->in, effects);
     if (effect) {
         parse_effect(row, effect - 1, operand, 0);
+    } else if (scanner_accept(row->in, "new")) {
+        parse_effect(row, EFFECT_NEW, operand, EFFECT_INDIRECT);
     } else if (scanner_accept(row->in, "size")) {
         set_once(row, &row->rule->size, operand, "size");
     } else if (scanner_accept(row->in, "times")) {
@@ -169,9 +171,7 @@ static void parse_fields(struct row *row, struct operand field)
 static void parse_integer_argument(struct row *row, struct operand operand)
 {
     struct scanner *in = row->in;
-    if (scanner_accept(in, "new")) {
-        parse_effect(row, EFFECT_NEW, operand, EFFECT_INDIRECT);
-    } else if (scanner_accept(in, "borrow")) {
+    if (scanner_accept(in, "borrow")) {
         parse_effect(row, EFFECT_BORROW, operand, EFFECT_INDIRECT);
     } else if (scanner_accept(in, "optional")) {
         scanner_expect(in, "new");
@@ -352,8 +352,6 @@ void parse_row(struct parser *parser)
     rule->api = (uint16_t)parser->api;
     rule->tolerated = api->tolerated;
     rule->stack_words = (uint8_t)row.stack_words;
-    /* A later version of the library may put more arguments under a name that is looked up. */
-    api->is_versioned |= rule->version.place != PLACE_NONE;
-    rule->spare_words = parser->verified && !api->is_versioned ? 0 : SPARE_WORDS;
+    rule->spare_words = parser->frozen ? 0 : SPARE_WORDS;
     add_names(&row, *rule);
 }

@@ -77,7 +77,7 @@ struct spec *spec_new(void)
         *vec_add(&spec->texts) = '\0';
     add_process_rules(spec);
     for (const struct embedded_file *file = embedded_specs; file->name; file++) {
-        char *error = spec_add_text(spec, file->name, file->text, true);
+        char *error = spec_add_text(spec, file->name, file->text);
         if (error)
             fail("%s", error);
     }
@@ -127,7 +127,7 @@ char *spec_add_file(struct spec *spec, const char *path)
     else if (size == LARGEST_FILE)
         error = format("%s:1: the file is larger than %d MiB", path, LARGEST_FILE >> 20);
     else
-        error = spec_add_text(spec, path, text, false);
+        error = spec_add_text(spec, path, text);
     fclose(file);
     free(text);
     return error;

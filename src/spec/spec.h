@@ -10,7 +10,7 @@ struct spec_api {
     char *tested;
     uint32_t stored_name;
     int32_t tolerated;
-    bool is_versioned; /* it has a look-up that takes a version */
+
     size_t function_count;
     size_t type_count;
 };
@@ -42,8 +42,8 @@ void spec_free(struct spec *spec);
  */
 char *spec_add_file(struct spec *spec, const char *path);
 
-/* The same for text in memory. `verified` says that the rows have been checked against the headers. */
-char *spec_add_text(struct spec *spec, const char *file, const char *text, bool verified);
+/* The same for text in memory. */
+char *spec_add_text(struct spec *spec, const char *file, const char *text);
 
 /* The table for the agent, for the caller to free. */
 struct rule_table *spec_compile(const struct spec *spec, size_t *size);

@@ -50,6 +50,18 @@ static void two_callers(void)
     }
 }
 
+/* What a compiler makes of a loop that it splits: two calls on one line. */
+static void split_loop(void)
+{
+#define HALF(rounds)                                                                                         \
+    for (int i = 0; i < (rounds); i++)                                                                       \
+    make_widget()
+#define BOTH_HALVES()                                                                                        \
+    HALF(40);                                                                                                \
+    HALF(160)
+    BOTH_HALVES();
+}
+
 static void burst(void)
 {
     for (int i = 0; i < 50; i++)
@@ -259,6 +271,7 @@ int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"cache_and_leak", cache_and_leak},
                                                 {"two_callers", two_callers},
+                                                {"split_loop", split_loop},
                                                 {"burst", burst},
                                                 {"late_leak", late_leak},
                                                 {"leak_then_long_clean_up", leak_then_long_clean_up},

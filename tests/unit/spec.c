@@ -5,7 +5,7 @@
 static struct rule_table *compile(const char *text, size_t *size)
 {
     struct spec *spec = spec_new();
-    assert_null(spec_add_text(spec, "t.api", text, false));
+    assert_null(spec_add_text(spec, "t.api", text));
     struct rule_table *table = spec_compile(spec, size);
     spec_free(spec);
     return table;
@@ -90,7 +90,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct spec *spec = spec_new();
-        char *error = spec_add_text(spec, "t.api", cases[i][0], false);
+        char *error = spec_add_text(spec, "t.api", cases[i][0]);
         assert_non_null(error);
         error[MIN(strlen(error), strlen(cases[i][1]))] = '\0';
         assert_string_equal(error, cases[i][1]);
