@@ -25,14 +25,13 @@ function(add_agent_library name)
 endfunction()
 set_source_files_properties(bare/libc.c PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-lto")
 
-add_agent_library(caulk-audit agent/audit/audit.c agent/audit/image.c agent/audit/redirect.c agent/audit/tls_room.c)
+file(GLOB auditor_sources CONFIGURE_DEPENDS agent/audit/*.c)
+add_agent_library(caulk-audit ${auditor_sources} bare/rank.c)
 target_link_options(caulk-audit PRIVATE -nostdlib)
 
-add_agent_library(caulk-agent
-  agent/call.c agent/cfi_x86_64.c agent/children.c agent/containers.c agent/effects.c agent/foreign_x86_64.c
-  agent/handles.c agent/lookups.c agent/misuse.c agent/modules.c agent/process.c agent/references.c agent/release.c
-  agent/scopes.c agent/site.c agent/spares.c agent/table.c agent/stack_memory.c agent/stacks.c agent/tallies.c agent/thread.c
-  agent/thunk_x86_64.S agent/walk_x86_64.c bare/map.c bare/program.c recording/history.c recording/writer.c)
+file(GLOB agent_sources CONFIGURE_DEPENDS agent/*.c agent/*.S)
+list(FILTER agent_sources EXCLUDE REGEX "/link.c$")
+add_agent_library(caulk-agent ${agent_sources} bare/map.c bare/program.c recording/history.c recording/writer.c)
 # The hot path runs through a dozen files, and the calls between them would be much of its cost.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_inline_across_files LANGUAGES C)
@@ -52,17 +51,10 @@ embed(embedded_specs ${specs})
 embed(embedded_wrappers "${PROJECT_SOURCE_DIR}/apis/wrappers.list")
 
 # All of the command but its command line, so that the unit tests can link it.
-add_library(caulk-core STATIC embedded_specs.c embedded_wrappers.c
-  bare/map.c bare/program.c bare/sys.c bare/text.c
-  base/fail.c base/memory.c base/utf8.c
-  spec/declarations.c spec/row.c spec/scanner.c spec/spec.c
-  recording/collection.c recording/history.c recording/reader.c recording/run.c
-  symbols/binary.c symbols/demangle.c symbols/places.c symbols/symbols.c symbols/tail_calls.c
-  analysis/authorship.c analysis/blind_spots.c analysis/findings.c analysis/growth.c analysis/leaks.c analysis/misuse.c
-  analysis/pairing.c analysis/series.c analysis/sources.c analysis/stacks.c analysis/verdict.c analysis/wrappers.c
-  report/json.c report/printer.c report/source_line.c report/text.c report/text_finding.c
-  report/text_misuse.c report/text_stack.c
-  launch/child.c launch/environment.c launch/workspace.c)
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c spec/*.c recording/*.c symbols/*.c analysis/*.c report/*.c launch/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/writer.c$")
+add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c
+  bare/map.c bare/program.c bare/rank.c bare/sys.c bare/text.c)
 target_include_directories(caulk-core PUBLIC . "${LIBDW_INCLUDE_DIR}" "${JANSSON_INCLUDE_DIR}")
 target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}")
 target_link_libraries(caulk-core PUBLIC "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}" "${JANSSON_LIBRARY}" ${CMAKE_DL_LIBS})
@@ -71,7 +63,8 @@ if(CAULK_SANITIZE)
   target_link_options(caulk-core PUBLIC -fsanitize=address,undefined)
 endif()
 
-add_executable(caulk cli/apis.c cli/deliver.c cli/main.c cli/options.c cli/output_file.c cli/report.c cli/run.c)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(caulk ${command_sources})
 set_target_properties(caulk PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_compile_definitions(caulk PRIVATE CAULK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(caulk PRIVATE caulk-core)

@@ -105,6 +105,7 @@ def entry_fits(entry, c_type, types):
         "count": ("cl_uint", "uint32_t"),
         "out count": ("cl_uint *", "uint32_t *"),
         "size": ("size_t",),
+        "error": ("cl_int *",),
         "name": ("const char *",),
         "float": ("float", "double"),
     }

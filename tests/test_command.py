@@ -228,7 +228,7 @@ def test_help(arguments):
 
 def test_apis():
     listing = execute(CAULK, "apis", "--spec", WIDGET_SPEC).stdout
-    built_in = sorted(file.stem for file in (ROOT / "apis").glob("*.api"))
+    built_in = sorted(file.stem for file in (ROOT / "apis").glob("*.api") if file.stem != "pools")
     assert re.findall(r"^(\w+) ", listing, re.MULTILINE) == [*built_in, "widget"]
     assert all(words in listing for words in ("PoCL", "lavapipe", "tested: not stated"))
 

@@ -8,7 +8,8 @@ LEAK = ("leak", "error", "widget_t", 30)
 
 def test_threads_that_trade_handles_and_addresses(processes):
     result = run_widgets(processes, "threads")
-    finding = result.only()
+    # Depending on the scheduler, the handles being traded can pile up for a while.
+    [finding] = [f for f in result.findings if f["kind"] != "growth"]
     assert (finding["count"], finding["site"]["line"]) == (16 * 20, line_of("processes.c", "threads"))
     assert (finding["growing"], result.created, result.blind_spots) == (True, 16 * 20020, "")
 

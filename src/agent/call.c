@@ -1,9 +1,14 @@
 /* Takes a hooked call from the thunk, and keeps track of those that lie inside each other. */
 #include "agent/call.h"
 
+#include "agent/blocks.h"
 #include "agent/children.h"
+#include "agent/classes.h"
 #include "agent/effects.h"
+#include "agent/faults.h"
 #include "agent/foreign.h"
+#include "agent/misuse.h"
+#include "agent/objects.h"
 #include "agent/site.h"
 
 static COLD void warn_once(struct hook *hook)
@@ -12,14 +17,55 @@ static COLD void warn_once(struct hook *hook)
     store_relaxed(&hook->warned, true);
 }
 
-static COLD void enter_other(struct call *call, const struct hook *hook)
+static void do_nothing(void)
 {
+}
+
+/* For a function that is no API's. */
+static APART long enter_other(struct call *call, const struct hook *hook)
+{
+    call->thread = NULL;
     if (!hook->rule)
         run_note(agent_link.run, NOTE_UNKNOWN_FUNCTION, agent_link.unknown_names + hook->unknown_name, 0);
     else if (hook->rule->kind == RULE_EXIT)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
-    else
+    else if (hook->rule->kind == RULE_EXEC)
         children_check(call, hook->rule);
+    else if (hook->rule->kind == RULE_ANSWER)
+        call->target = (uintptr_t)do_nothing;
+    return hook->rule && hook->rule->kind >= RULE_ANSWER ? hook->rule->stack_words : CALL_PASS;
+}
+
+static APART void leave_other(struct call *call, const struct rule *rule)
+{
+    if (rule->kind == RULE_ANSWER)
+        call->result = (uint64_t)(int64_t)rule->other_success;
+    else
+        classes_scan();
+}
+
+static APART void before_rare(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (rule->family == FAMILY_OBJECTS)
+        objects_before(&site);
+    else if (rule->family == FAMILY_BLOCKS)
+        blocks_before(&site);
+    else if ((call->faulted = fault_strikes(call, rule)))
+        call->target = (uintptr_t)do_nothing;
+    else
+        effects_before(call, rule);
+}
+
+static APART void after_rare(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (call->faulted)
+        fault_answer(call, rule);
+    else if (rule->family == FAMILY_OBJECTS)
+        objects_after(&site);
+    else if (call_succeeded(call, rule))
+        blocks_after(&site);
 }
 
 /* The words beyond those of the row may lie past the end of a coroutine's stack. */
@@ -45,7 +91,7 @@ static void open_call(struct thread *thread, struct call *call)
     thread->depth = depth + 1;
     call->thread = thread;
     call->depth = depth;
-    call->misuse = call->released_tally = 0;
+    call->misuse = call->released_tally = call->faulted = 0;
     call->entered = thread->clock;
 }
 
@@ -55,10 +101,8 @@ HOT_PATH long call_enter(struct call *call)
     const struct rule *rule = hook->rule;
     call->target =
         unlikely(hook->indirect) ? call_foreign((uintptr_t(*)(void *))hook->real, NULL) : hook->real;
-    if (unlikely(!rule || rule->kind != RULE_API)) {
-        enter_other(call, hook);
-        return CALL_PASS;
-    }
+    if (unlikely(!rule || rule->kind > RULE_METHOD))
+        return enter_other(call, hook);
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
         return CALL_PASS;
@@ -67,7 +111,9 @@ HOT_PATH long call_enter(struct call *call)
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
         warn_once(call->hook);
 
-    if (rule->effect_count)
+    if (unlikely(rule->family != FAMILY_HANDLES || thread->process->fault))
+        before_rare(call, rule);
+    else if (rule->effect_count)
         effects_before(call, rule);
     long words = words_to_copy(call, rule);
     thread_leave();
@@ -77,13 +123,22 @@ HOT_PATH long call_enter(struct call *call)
 HOT_PATH void call_leave(struct call *call)
 {
     const struct rule *rule = call->hook->rule;
+    if (unlikely(!call->thread)) {
+        leave_other(call, rule);
+        return;
+    }
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
         return;
     /* A callback has forked, or a coroutine has moved to another thread. */
     if (unlikely(thread != call->thread))
         open_call(thread, call);
-    effects_after(call, rule);
+    if (unlikely(rule->family != FAMILY_HANDLES || call->faulted))
+        after_rare(call, rule);
+    else
+        effects_after(call, rule);
+    if (unlikely(call->misuse))
+        misuse_returned(call);
     thread->depth = MIN(thread->depth, call->depth);
     thread_leave();
 }

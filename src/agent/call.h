@@ -32,7 +32,8 @@ struct call {
     rec_ref misuse;
     rec_ref released_tally;
     uint32_t released_scope;
-    uint32_t reserved[3];
+    uint32_t faulted; /* the function is not called, and is said to have failed */
+    uint32_t reserved[2];
     uint64_t released_value;
 
     uint64_t scratch;
@@ -80,6 +81,34 @@ static inline uint64_t call_value(struct call *call, struct operand operand)
 {
     return *(const uint64_t *)call_operand(call, operand);
 }
+
+/* The one 64-bit handle of an effect, or 0. */
+static inline uint64_t call_handle(struct call *call, const struct effect *effect)
+{
+    uint64_t value = call_value(call, effect->handle);
+    return value && effect->flags & EFFECT_INDIRECT ? *(const uint64_t *)value : value;
+}
+
+/* The bytes that the call asks for, or 0. */
+static inline uint64_t call_size(struct call *call, const struct rule *rule)
+{
+    uint64_t size = call_value(call, rule->size);
+    return unlikely(rule->times.place != PLACE_NONE) ? size * call_value(call, rule->times) : size;
+}
+
+static inline bool call_succeeded(const struct call *call, const struct rule *rule)
+{
+    if (rule->result == RESULT_STATUS)
+        return (int32_t)call->result == 0 || (int32_t)call->result == rule->other_success;
+    return call->result || rule->result != RESULT_POINTER;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared */
+#define rule_each_effect(item, rule)                                                                         \
+    for (const struct effect *item = agent_link.effects + (rule)->first_effect,                              \
+                             *item##_end = item + (rule)->effect_count;                                      \
+         item < item##_end; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Counts have 32 bits: the rest of their register or stack word is undefined. */
 static inline uint32_t call_count(struct call *call, struct operand operand)

@@ -3,9 +3,9 @@
 #include "agent/containers.h"
 #include "agent/handles.h"
 #include "agent/lookups.h"
-#include "agent/misuse.h"
 #include "agent/release.h"
 #include "agent/scopes.h"
+#include "agent/shortage.h"
 #include "agent/table.h"
 
 /* The handles that an effect concerns. */
@@ -28,11 +28,6 @@ static uint64_t value_at(struct values values, uint32_t index)
 {
     return unlikely(values.narrow) ? ((uint32_t *)values.items)[index] | 1ULL << 32
                                    : ((uint64_t *)values.items)[index];
-}
-
-static const struct effect *effects_of(const struct rule *rule)
-{
-    return agent_link.effects + rule->first_effect;
 }
 
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
@@ -117,8 +112,7 @@ void effects_before(struct call *call, const struct rule *rule)
         !call_value(call, rule->out_count))
         *call_word(call, rule->out_count.word) = (uintptr_t)&call->spare_out_count;
 
-    const struct effect *end = effects_of(rule) + rule->effect_count;
-    for (const struct effect *effect = effects_of(rule); effect < end; effect++) {
+    rule_each_effect (effect, rule) {
         if (likely(effect->flags & EFFECT_PLAIN) && effect->kind == EFFECT_USE) {
             handle_use(&site, effect, *call_word(call, effect->handle.word));
             continue;
@@ -144,14 +138,12 @@ static uint64_t bytes_of_new(const struct site *site, const struct rule *rule)
         *inner = 0;
         return bytes;
     }
-    uint64_t size = call_value(site->call, rule->size);
-    return unlikely(rule->times.place != PLACE_NONE) ? size * call_value(site->call, rule->times) : size;
+    return call_size(site->call, rule);
 }
 
 static APART void fill_container(struct site *site, const struct rule *rule, rec_ref container)
 {
-    for (const struct effect *effect = effects_of(rule); effect < effects_of(rule) + rule->effect_count;
-         effect++) {
+    rule_each_effect (effect, rule) {
         struct values members =
             effect->kind == EFFECT_CONTAIN ? values_of(site->call, effect) : (struct values){0};
         for (uint32_t i = 0; i < members.count; i++)
@@ -195,37 +187,36 @@ static APART void retain_all(struct site *site, const struct effect *effect)
             handle_retain(site, effect, value_at(values, i));
 }
 
-static bool succeeded(const struct call *call, const struct rule *rule)
+/* Returns the last handle that came back, or 0. */
+static uint64_t receive(struct site *site, const struct rule *rule)
 {
-    if (rule->result == RESULT_STATUS)
-        return (int32_t)call->result == 0 || (int32_t)call->result == rule->other_success;
-    return call->result || rule->result != RESULT_POINTER;
+    uint64_t handle = 0;
+    rule_each_effect (effect, rule) {
+        if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW)
+            handle = receive_all(site, rule, effect);
+        else if (effect->kind == EFFECT_RETAIN)
+            retain_all(site, effect);
+    }
+    return handle;
 }
 
 void effects_after(struct call *call, const struct rule *rule)
 {
     enum { LATE_EFFECTS = 1U << EFFECT_NEW | 1U << EFFECT_RETAIN | 1U << EFFECT_BORROW };
     struct site site = site_of(call);
-    if (likely(succeeded(call, rule))) {
-        uint64_t handle = 0;
-        const struct effect *end =
-            effects_of(rule) + (rule->effect_kinds & LATE_EFFECTS ? rule->effect_count : 0);
-        for (const struct effect *effect = effects_of(rule); effect < end; effect++) {
-            if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW)
-                handle = receive_all(&site, rule, effect);
-            else if (effect->kind == EFFECT_RETAIN)
-                retain_all(&site, effect);
-        }
+    if (likely(call_succeeded(call, rule))) {
+        uint64_t handle = rule->effect_kinds & LATE_EFFECTS ? receive(&site, rule) : 0;
         if (unlikely(rule->verbs))
             scope_apply(&site, handle);
         if (unlikely(rule->function.place != PLACE_NONE))
             lookup_wrap(&site);
-    } else if (rule->result == RESULT_STATUS) {
-        release_failed(&site);
-        /* A capture that has failed is over all the same. */
-        if (rule->verbs == VERB_ENDS_ARENA)
-            scope_apply(&site, 0);
+        return;
     }
-    if (unlikely(call->misuse))
-        misuse_returned(&site);
+    if (rule_has(rule, EFFECT_NEW))
+        shortage_note(&site);
+    if (rule->result == RESULT_STATUS)
+        release_failed(&site);
+    /* A capture that has failed is over all the same. */
+    if (rule->verbs == VERB_ENDS_ARENA)
+        scope_apply(&site, 0);
 }

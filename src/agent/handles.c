@@ -12,11 +12,8 @@ static COLD rec_ref displace(const struct site *site, struct slot *slot)
     rec_ref ref = slot->entry->value;
     const struct rec_handle *old = handle_at(process, ref);
     struct rec_tally *tally = tally_of(process, old);
-    /* An inner call made this very handle, and its caller now hands it out. */
-    bool forwarded = old->thread == site->thread->record->serial && tally->flags & REC_TALLY_NESTED &&
-                     old->born >= site->call->entered;
     bool is_leak = old->ended_by || type_at(slot->type)->flags & TYPE_REPEATS;
-    if (forwarded)
+    if (table_was_made_inside(site, old))
         fetch_add(&tally->forwarded, 1);
     else if (is_leak && !(tally->flags & REC_TALLY_ARENA))
         return 0;

@@ -13,6 +13,7 @@
 
 #ifndef __ASSEMBLER__
 
+#include "agent/runtimes.h"
 #include "bare/compiler.h"
 #include "recording/run.h"
 #include "spec/rules.h"
@@ -63,6 +64,9 @@ struct link {
     uint32_t module_count;
     uint32_t unknown_names_size;
     uint32_t unloads; /* when it changes, whatever was cached by address is stale */
+    uint32_t rank;    /* as in a recording */
+    struct python_runtime python;
+    struct objc_runtime objc;
     char run_path[PATH_MAX];
 };
 

@@ -82,7 +82,7 @@ COLD void misuse_of_dead(struct site *site, enum rec_misuse_kind kind, const str
     misuse_note(site, &misuse);
 }
 
-COLD void misuse_returned(struct site *site)
+COLD void misuse_returned(const struct call *call)
 {
-    fetch_add(&((struct rec_misuse *)record_at(site->thread->process, site->call->misuse))->in_progress, -1);
+    fetch_add(&((struct rec_misuse *)record_at(call->thread->process, call->misuse))->in_progress, -1);
 }

@@ -15,4 +15,4 @@ void misuse_note(struct site *site, const struct misuse *misuse);
 void misuse_of_dead(struct site *site, enum rec_misuse_kind kind, const struct tombstone *tombstone);
 
 /* The program has survived the call. */
-void misuse_returned(struct site *site);
+void misuse_returned(const struct call *call);

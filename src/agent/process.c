@@ -55,6 +55,7 @@ static void describe(struct writer *writer, const char *command, size_t command_
     header->parent_pid = (int32_t)sys(getppid, 0);
     header->host = writer_add_text(writer, system.nodename, strlen(system.nodename));
     header->command = writer_add_text(writer, command, command_size);
+    header->rank = agent_link.rank;
     header->forked = ever_started;
     /* The first call can come from an exit handler that runs after the agent's own. */
     if (ended.pid == header->pid) {
@@ -83,6 +84,7 @@ static struct process *start(void)
         return NULL;
     }
     process->started = sys_nanoseconds(CLOCK_BOOTTIME);
+    process->fault = agent_link.run->fault;
     describe(&process->writer, command, (size_t)command_size);
     writer_publish(&process->writer);
     ever_started = true;
@@ -92,8 +94,11 @@ static struct process *start(void)
 /* A forked child may use and release what it inherited without needing a recording. */
 static bool is_reason_to_start(const struct rule *rule)
 {
+    if (rule->verbs & VERB_DRAINS)
+        return false;
     return !ever_started || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RETAIN) ||
-           rule->function.place != PLACE_NONE;
+           rule->function.place != PLACE_NONE || rule->verbs & VERB_BEGINS_CACHE ||
+           (rule->family == FAMILY_OBJECTS && rule_has(rule, EFFECT_BORROW));
 }
 
 struct process *process_get(const struct rule *rule)
@@ -168,6 +173,17 @@ rec_ref process_text(struct process *process, uint32_t text)
         const char *bytes = rules_text(agent_link.rules, text);
         ref = writer_add_text(&process->writer, bytes, strlen(bytes));
         process_remember(process, &process->texts, text, 0, ref);
+    }
+    return ref;
+}
+
+rec_ref process_bytes(struct process *process, const char *bytes, size_t length)
+{
+    uint64_t hash = hash_bytes(0, bytes, length);
+    rec_ref ref = map_get(&process->texts, hash, 1);
+    if (!ref) {
+        ref = writer_add_text(&process->writer, bytes, length);
+        process_remember(process, &process->texts, hash, 1, ref);
     }
     return ref;
 }

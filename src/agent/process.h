@@ -19,6 +19,13 @@ struct shard {
     struct map references; /* handle and stack, flags -> reference */
 };
 
+/* A stack that is being put together. */
+struct stack_draft {
+    uint16_t flags;
+    uint16_t count;
+    struct rec_frame frames[REC_FRAMES_MAX];
+};
+
 /* Locks are taken in this order: families, a shard, a tally or the catalogue or spares, the writer. */
 struct process {
     struct shard shards[SHARDS];
@@ -30,12 +37,14 @@ struct process {
     struct map scope_holds;   /* scope -> how often it is held */
 
     _Alignas(CACHE_LINE) lock_t catalogue_lock;
-    struct map texts;   /* offset in the rule table -> text */
+    struct map texts;   /* offset in the rule table, 0 -> text; or hash, 1 */
     struct map loaded;  /* module serial -> module */
     struct map modules; /* hash -> module */
     struct map stacks;  /* hash -> stack */
     struct map tallies; /* stack and lane, kind -> tally */
     struct map misuses; /* hash -> misuse */
+    struct map classes; /* see classes.c */
+    struct stack_draft draft;
 
     _Alignas(CACHE_LINE) lock_t spares_lock;
     rec_ref spare_handles;
@@ -44,6 +53,8 @@ struct process {
     uint32_t threads_seen;
 
     _Alignas(CACHE_LINE) uint64_t started; /* CLOCK_BOOTTIME */
+    uint64_t fault;                        /* the run's */
+    uint64_t next_sample;                  /* when to measure its memory again, after `started` */
     struct writer writer;
 };
 
@@ -61,6 +72,9 @@ void process_end(enum rec_ending ending, int status);
 
 /* The recording's copy of a text of the rule table. The caller holds the catalogue's lock. */
 rec_ref process_text(struct process *process, uint32_t text);
+
+/* The same for any bytes. */
+rec_ref process_bytes(struct process *process, const char *bytes, size_t length);
 
 /* Adds to one of the process's maps. When memory has run out, it stops the recording and returns false. */
 bool process_remember(struct process *process, struct map *map, uint64_t key, uint32_t subkey, rec_ref value);

@@ -152,7 +152,8 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
 uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t value)
 {
     uint64_t bytes = 0;
-    site_locate(site);
+    if (likely(!(type_at(effect->type)->flags & TYPE_TRUSTED)))
+        site_locate(site);
     return likely(drop(site, value, effect->type, true, &bytes)) ? bytes
                                                                  : release_stranger(site, effect, value);
 }

@@ -168,6 +168,10 @@ COLD void scope_apply(struct site *site, uint64_t handle)
     if (rule->verbs & (VERB_BEGINS_ARENA | VERB_ENDS_ARENA))
         set_own(site, KEY_ARENA, rule->verbs & (VERB_BEGINS_ARENA | VERB_LENDS));
 
+    uint32_t *cache_depth = &site->thread->cache_depth;
+    *cache_depth += (rule->verbs & VERB_BEGINS_CACHE) != 0;
+    *cache_depth -= rule->verbs & VERB_ENDS_CACHE && *cache_depth;
+
     bool last_hold_gone = rule->verbs & (VERB_HOLDS | VERB_DROPS) && count_holds(site, scope);
     /* A reset is a device's, and leaves alone a context that the program has made. */
     if ((last_hold_gone || rule->verbs & VERB_RESETS) && scope & DEVICE_BIT)

@@ -1,5 +1,6 @@
 #include "agent/site.h"
 
+#include "agent/python_stacks.h"
 #include "agent/stacks.h"
 
 static APART void confirm_nesting(struct site *site)
@@ -21,6 +22,8 @@ void site_locate(struct site *site)
         return;
     site->located = true;
     site->stack = stack_take(site->thread, site->call);
+    if (unlikely(agent_link.python.module_serial) && site->stack)
+        site->stack = python_stack(site->thread, site->call, site->stack);
     if (unlikely(site->call->depth))
         confirm_nesting(site);
 }

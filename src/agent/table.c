@@ -51,7 +51,7 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
     struct process *process = thread->process;
     if (slot_tombstone(slot))
         slot->tombstone->state = TOMBSTONE_REUSED;
-    rec_ref tally = writer_stopped(&process->writer) ? 0 : tally_find(site, effect, birth.in_arena);
+    rec_ref tally = writer_stopped(&process->writer) ? 0 : tally_find(site, effect, birth);
     rec_ref ref = tally ? spares_take(thread) : 0;
     if (unlikely(!ref))
         return 0;
@@ -73,6 +73,7 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
     handle->shadowed = shadowed;
     handle->scope = birth.scope;
     handle->kept = false;
+    handle->pending = 0;
     if (unlikely(birth.pool))
         join_pool(process, ref, birth.pool);
     tally_add(record_at(process, tally), handle->born, birth.bytes);

@@ -65,18 +65,19 @@ static inline void family_unlock(struct process *process, uint16_t type)
         lock_drop(&process->families_lock);
 }
 
+/* Whether an inner call made this very handle, which the call now hands out. */
+static inline bool table_was_made_inside(const struct site *site, const struct rec_handle *handle)
+{
+    return handle->thread == site->thread->record->serial &&
+           tally_of(site->thread->process, handle)->flags & REC_TALLY_NESTED &&
+           handle->born >= site->call->entered;
+}
+
 /* The newest live handle with this value, or 0. No shard may be locked. */
 rec_ref table_find(struct process *process, uint64_t value, uint16_t type);
 
 /* The pool that the call names for a handle of this type, or 0. */
 rec_ref table_find_pool(const struct site *site, uint16_t member_type);
-
-struct birth {
-    uint64_t bytes;
-    rec_ref pool;
-    uint32_t scope;
-    bool in_arena;
-};
 
 /* Returns the new record, or 0 if the recording has no room. The slot's entry is then stale. */
 rec_ref table_add(const struct site *site, const struct slot *slot, const struct effect *effect,

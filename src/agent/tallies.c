@@ -1,11 +1,26 @@
 #include "agent/tallies.h"
 
-static rec_ref add_tally(const struct site *site, const struct effect *effect, bool in_arena)
+static uint16_t flags_of(const struct site *site, const struct effect *effect, uint32_t kind)
+{
+    const struct rule *rule = site_rule(site);
+    uint16_t type = agent_link.types[effect->type].flags;
+    bool from_factory = type & TYPE_OBJECT && *rules_text(agent_link.rules, rule->name) != '+';
+    return (kind & TALLY_NESTED ? REC_TALLY_NESTED : 0) | (kind & TALLY_IN_ARENA ? REC_TALLY_ARENA : 0) |
+           (kind & TALLY_IN_CACHE ? REC_TALLY_CACHE : 0) |
+           (effect->flags & EFFECT_OPTIONAL ? REC_TALLY_OPTIONAL : 0) |
+           (effect->flags & EFFECT_AUTORELEASED ? REC_TALLY_AUTORELEASED : 0) |
+           (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0) |
+           (type & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) | (type & TYPE_OBJECT ? REC_TALLY_OBJECT : 0) |
+           (from_factory ? REC_TALLY_FACTORY : 0) | (rule_can_fail(rule) ? REC_TALLY_CAN_FAIL : 0);
+}
+
+static rec_ref add_tally(const struct site *site, const struct effect *effect, uint32_t kind, rec_ref api,
+                         rec_ref label)
 {
     struct process *process = site->thread->process;
     const struct handle_type *type = &agent_link.types[effect->type];
-    rec_ref api = process_text(process, type->api_name);
-    rec_ref label = process_text(process, effect->label);
+    api = api ? api : process_text(process, type->api_name);
+    label = label ? label : process_text(process, effect->label);
     rec_ref releaser = process_text(process, type->releaser);
     rec_ref ref = writer_add(&process->writer, REC_TALLY, sizeof(struct rec_tally));
     if (!ref)
@@ -15,30 +30,29 @@ static rec_ref add_tally(const struct site *site, const struct effect *effect, b
     tally->type = label;
     tally->releaser = releaser;
     tally->type_id = effect->type;
-    tally->flags =
-        (site->nested ? REC_TALLY_NESTED : 0) | (effect->flags & EFFECT_OPTIONAL ? REC_TALLY_OPTIONAL : 0) |
-        (in_arena ? REC_TALLY_ARENA : 0) | (type->flags & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) |
-        (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0);
+    tally->flags = flags_of(site, effect, kind);
     tally->origin = site->thread->clock;
     store_release(&tally->stack, site->stack);
     return ref;
 }
 
-COLD rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind)
+COLD rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind,
+                               rec_ref api, rec_ref label)
 {
     struct thread *thread = site->thread;
     struct process *process = thread->process;
     if (!site->stack)
         return 0;
-    uint64_t key = (uint64_t)thread->lane << 32 | site->stack;
+    uint64_t own_key = (uint64_t)label << 32 | site->stack;
+    uint64_t key = hash_mix(hash_mix(0, own_key), thread->lane);
     lock_take(&process->catalogue_lock);
     rec_ref tally = map_get(&process->tallies, key, kind);
     if (!tally) {
-        tally = add_tally(site, effect, kind & TALLY_IN_ARENA);
+        tally = add_tally(site, effect, kind, api, label);
         process_remember(process, &process->tallies, key, kind, tally);
     }
     lock_drop(&process->catalogue_lock);
     if (tally)
-        map_put(&thread->tallies, site->stack, kind, tally);
+        map_put(&thread->tallies, own_key, kind, tally);
     return tally;
 }

@@ -4,16 +4,26 @@
 #include "agent/site.h"
 #include "recording/history.h"
 
-rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind);
+struct birth {
+    uint64_t bytes;
+    rec_ref pool;
+    uint32_t scope;
+    rec_ref api, label; /* texts in place of the effect's, or 0 */
+    bool in_arena;
+};
 
-enum { TALLY_IN_ARENA = 2 };
+enum { TALLY_NESTED = 1, TALLY_IN_ARENA = 2, TALLY_IN_CACHE = 4, TALLY_VARIETIES = 8 };
+
+rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind, rec_ref api,
+                          rec_ref label);
 
 /* 0 if the recording has no room. */
-static inline rec_ref tally_find(const struct site *site, const struct effect *effect, bool in_arena)
+static inline rec_ref tally_find(const struct site *site, const struct effect *effect, struct birth birth)
 {
-    uint32_t kind = (uint32_t)(effect - agent_link.effects) * 4 + in_arena * TALLY_IN_ARENA + site->nested;
-    rec_ref tally = map_get(&site->thread->tallies, site->stack, kind);
-    return likely(tally) ? tally : tally_find_slowly(site, effect, kind);
+    uint32_t kind = (uint32_t)(effect - agent_link.effects) * TALLY_VARIETIES + site->nested * TALLY_NESTED +
+                    birth.in_arena * TALLY_IN_ARENA + (site->thread->cache_depth > 0) * TALLY_IN_CACHE;
+    rec_ref tally = map_get(&site->thread->tallies, (uint64_t)birth.label << 32 | site->stack, kind);
+    return likely(tally) ? tally : tally_find_slowly(site, effect, kind, birth.api, birth.label);
 }
 
 static inline void tally_add(struct rec_tally *tally, uint64_t now, uint64_t bytes)

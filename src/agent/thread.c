@@ -1,6 +1,7 @@
 #include "agent/thread.h"
 
 #include "agent/foreign.h"
+#include "agent/resident.h"
 #include "recording/history.h"
 
 #include <errno.h>
@@ -17,9 +18,12 @@ COLD void thread_share_ticks(struct thread *thread)
     struct rec_header *header = process->writer.header;
     uint64_t clock = fetch_add(&header->clock, thread->unshared_ticks) + thread->unshared_ticks;
     thread->unshared_ticks = 0;
+    uint64_t now = sys_nanoseconds(CLOCK_BOOTTIME) - process->started;
     uint64_t *time = &header->times[history_time_step(MAX(clock, 1))];
     if (!load_relaxed(time))
-        store_relaxed(time, sys_nanoseconds(CLOCK_BOOTTIME) - process->started);
+        store_relaxed(time, now);
+    store_relaxed(&header->latest_time, now);
+    resident_sample(process, clock, now);
 }
 
 static void detach(void *state)
@@ -84,7 +88,7 @@ static struct thread *attach(struct process *process)
     if (!thread && !(thread = new_slot(process)))
         return NULL;
 
-    thread->depth = 0;
+    thread->depth = thread->cache_depth = 0;
     map_clear(&thread->scopes);
     thread->record->tid = (int32_t)sys(gettid, 0);
     store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);

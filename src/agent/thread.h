@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/process.h"
+#include "agent/python.h"
 #include "agent/walk.h"
 
 enum { OPEN_CALLS_MAX = 16 };
@@ -12,6 +13,7 @@ struct open_call {
     const struct effect *effect; /* the retain or release that it makes, if any */
     uint64_t first_value;
     int64_t inner_bytes; /* what the calls inside it have allocated, less what they have freed */
+    bool drains;         /* an autorelease pool */
 };
 
 struct thread {
@@ -19,6 +21,7 @@ struct thread {
     struct rec_thread *record;
     uint64_t clock; /* the process's calls of work as of its latest call, less what others have not shared */
     uint32_t depth;
+    uint32_t cache_depth; /* of pools that say that what it creates is their cache */
     uint32_t unshared_ticks;
     uint32_t lane; /* which of a stack's tallies it uses */
     uint32_t unloads;
@@ -32,6 +35,7 @@ struct thread {
     struct stack_memory stack_memory;
     struct walker walker;
     struct memo memo;
+    struct python_frames python;
 };
 
 extern __thread struct thread_local_state {

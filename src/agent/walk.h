@@ -16,6 +16,7 @@ struct cached_step {
 struct walker {
     /* The latest walk. Each address lies inside a call instruction. */
     uintptr_t addresses[REC_FRAMES_MAX];
+    uintptr_t bottoms[REC_FRAMES_MAX]; /* each frame's stack pointer */
     uint32_t count;
     bool cut; /* it did not reach the outermost frame */
     uint64_t hash;
@@ -24,7 +25,7 @@ struct walker {
     struct cached_step cache[WALK_CACHE_SETS][2];
 };
 
-/* Starts at the caller of `call`, and lists in `words` what the result depends on. */
+/* Starts at the caller of `call`, and lists in `words`, if given, what the result depends on. */
 void walk(struct walker *walker, struct stack_memory *memory, const struct call *call,
           struct memo_words *words);
 

@@ -132,11 +132,13 @@ void walk(struct walker *walker, struct stack_memory *memory, const struct call 
         .own_size = memory->top - memory->low,
         .readable_page = page_of((uintptr_t)&call->return_address),
         .words = words,
+        .word_count = words ? 0 : MEMO_WORDS + 1,
     };
     uint32_t count = 0;
     uint64_t hash = 0;
     bool complete = false;
     for (bool going = true; going && count < REC_FRAMES_MAX;) {
+        walker->bottoms[count] = cursor.sp;
         walker->addresses[count++] = cursor.address;
         hash = hash_mix(hash, cursor.address);
         struct step step = step_at(walker, cursor.address);
@@ -156,7 +158,8 @@ void walk(struct walker *walker, struct stack_memory *memory, const struct call 
     walker->count = count;
     walker->cut = !complete;
     walker->hash = hash;
-    words->count = cursor.word_count;
+    if (words)
+        words->count = cursor.word_count;
 }
 
 void walker_forget(struct walker *walker)

@@ -21,6 +21,8 @@ int command_apis(int count, char **arguments)
     vec_each (api, &spec->apis)
         width = MAX(width, utf8_width(api->name) + 2);
     vec_each (api, &spec->apis) {
+        if (!api->function_count && !api->type_count)
+            continue;
         print_column(&printer, BOLD, api->name, width);
         print(&printer, PLAIN, "%s%s%s, %s", api->covers ? api->covers : "", api->covers ? ": " : "",
               words_for_amount(api->function_count, "function").text,

@@ -122,7 +122,7 @@ void options_free(struct options *options)
 
 struct spec *options_load_spec(const struct options *options)
 {
-    struct spec *spec = spec_new();
+    struct spec *spec = spec_new(false);
     vec_each (path, &options->specs) {
         char *error = spec_add_file(spec, *path);
         if (error)

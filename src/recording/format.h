@@ -19,6 +19,7 @@ enum {
     REC_FRAMES_MAX = 256,
     REC_BUCKETS = 64,
     REC_TIMES = 256,
+    REC_RESIDENT_UNIT = 4096,
 };
 
 /* A record's offset in the file, in units of REC_UNIT. 0 is none. */
@@ -61,6 +62,22 @@ struct rec_header {
 
     /* Nanoseconds after `started` at which the clock passed each step of history_time_step, or 0. */
     uint64_t times[REC_TIMES];
+    uint64_t latest_time; /* the same, for about the latest call */
+
+    uint64_t copied;  /* in a snapshot of a process that still ran: when, in nanoseconds since 1970 */
+    uint32_t rank;    /* 1 + its rank in a job, or 0 */
+    rec_ref resident; /* a REC_RESIDENT record */
+    rec_ref fault;    /* the stack of the create that caulk made fail */
+    uint32_t spare;
+
+    /* The first allocation that failed. Each tally has its counts of that moment. */
+    struct rec_shortage {
+        rec_ref stack; /* written last */
+        int32_t status;
+        uint64_t bytes;
+        uint64_t time;
+        uint64_t count; /* of all that failed */
+    } shortage;
 };
 
 enum rec_kind {
@@ -73,6 +90,8 @@ enum rec_kind {
     REC_REFERENCE,
     REC_THREAD,
     REC_MISUSE,
+    REC_RESIDENT, /* a tally whose `live` is the process's private resident memory, in REC_RESIDENT_UNIT */
+    REC_LABEL,
     REC_KINDS
 };
 
@@ -104,7 +123,7 @@ enum rec_frame_tag {
     REC_FRAME_NATIVE, /* `where` is a module, and `address` is as in its file */
     REC_FRAME_JIT,    /* code in no module */
     REC_FRAME_API,    /* the frames before this one ran inside another hooked call */
-    REC_FRAME_PYTHON, /* reserved: `where` is a text and `address` a line */
+    REC_FRAME_PYTHON, /* `where` is a text with the function, a NUL and the file, and `address` a line */
 };
 
 /* The address lies inside the call instruction, not after it. */
@@ -114,13 +133,13 @@ struct rec_frame {
     uint64_t address;
 };
 
-enum rec_stack_flags { REC_STACK_CUT = 1, REC_STACK_HAS_API_FRAME = 2 };
+enum rec_stack_flags { REC_STACK_CUT = 1, REC_STACK_HAS_API_FRAME = 2, REC_STACK_INTERPRETED = 4 };
 
 struct rec_stack {
     rec_ref call; /* text: the API's function */
     uint16_t flags;
     uint16_t frame_count;
-    uint64_t reserved;
+    uint64_t identity;         /* the same in every run of one build */
     struct rec_frame frames[]; /* from the API's caller outward */
 };
 
@@ -148,6 +167,11 @@ enum rec_tally_flags {
     REC_TALLY_OPTIONAL = 4,   /* the caller could have declined the handle */
     REC_TALLY_ARENA = 8,      /* an arena or a graph frees them unseen */
     REC_TALLY_CONTAINER = 16, /* they destroy their members */
+    REC_TALLY_CACHE = 32,     /* a pool that reports its own blocks made them */
+    REC_TALLY_CAN_FAIL = 64,  /* caulk can make the call fail */
+    REC_TALLY_OBJECT = 128,   /* Objective-C objects, which only dealloc ends */
+    REC_TALLY_FACTORY = 256,  /* such objects that may have been retained before they were seen */
+    REC_TALLY_AUTORELEASED = 512,
 };
 
 /* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */
@@ -170,7 +194,9 @@ struct rec_tally {
     rec_ref api;            /* texts */
     rec_ref type;
     rec_ref releaser;
-    uint32_t reserved[5];
+    uint32_t live_at_shortage;
+    uint64_t bytes_at_shortage;
+    uint64_t reserved;
     uint64_t forwarded; /* of those created, how many an outer call then handed out as its own */
 
     struct rec_bucket buckets[REC_BUCKETS];
@@ -191,7 +217,15 @@ struct rec_handle {
     rec_ref shadowed;       /* an older live handle with the same value */
     uint32_t scope;         /* names the device or context that it lives on, or 0 */
     uint32_t kept;          /* the library may keep it alive after its last release */
-    uint64_t reserved;
+    rec_ref label;          /* it stays with the record, and describes the handle of its own generation */
+    uint32_t pending;       /* releases that autorelease pools have yet to make */
+};
+
+/* What a pool's caller said about a block. Longer texts are cut. */
+struct rec_label {
+    uint32_t generation;
+    char purpose[124];
+    char key[128];
 };
 
 enum rec_reference_flags {
@@ -257,12 +291,13 @@ struct rec_thread {
     uint64_t reserved[6];
 };
 
-_Static_assert(sizeof(struct rec_header) == 192 + 8 * REC_TIMES, "stored format");
+_Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format");
 _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
 _Static_assert(sizeof(struct rec_tally) == 128 + 16 * REC_BUCKETS, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
+_Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");
 _Static_assert(sizeof(struct rec_reference) == 32, "stored format");
 _Static_assert(sizeof(struct rec_thread) == 64, "stored format");

@@ -48,6 +48,18 @@ static inline void history_remove(struct rec_tally *tally, uint64_t now, uint64_
         bucket->low = (uint32_t)tally->live;
 }
 
+/* For a quantity that is measured and not counted. */
+static inline void history_set(struct rec_tally *tally, uint64_t now, uint32_t level)
+{
+    struct rec_bucket *bucket = history_bucket(tally, now);
+    tally->created += level - MIN(level, tally->live);
+    tally->live = level;
+    bucket->low = MIN(bucket->low, level);
+    bucket->high = MAX(bucket->high, level);
+    if (tally->live > tally->peak)
+        history_note_peak(tally, now);
+}
+
 /* The index into rec_header.times for a clock of at least 1: four steps for each doubling. */
 static inline unsigned history_time_step(uint64_t clock)
 {

@@ -16,10 +16,11 @@ enum { COPY_TRIES = 100, LARGEST_SHIFT = 50 };
 #define CLOCK_MAX (1ULL << 56)
 
 static const size_t least_size[REC_KINDS] = {
-    [REC_TEXT] = sizeof(struct rec_text),     [REC_MODULE] = sizeof(struct rec_module),
-    [REC_STACK] = sizeof(struct rec_stack),   [REC_TALLY] = sizeof(struct rec_tally),
-    [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
-    [REC_THREAD] = sizeof(struct rec_thread), [REC_MISUSE] = sizeof(struct rec_misuse),
+    [REC_TEXT] = sizeof(struct rec_text),      [REC_MODULE] = sizeof(struct rec_module),
+    [REC_STACK] = sizeof(struct rec_stack),    [REC_TALLY] = sizeof(struct rec_tally),
+    [REC_HANDLE] = sizeof(struct rec_handle),  [REC_REFERENCE] = sizeof(struct rec_reference),
+    [REC_THREAD] = sizeof(struct rec_thread),  [REC_MISUSE] = sizeof(struct rec_misuse),
+    [REC_RESIDENT] = sizeof(struct rec_tally), [REC_LABEL] = sizeof(struct rec_label),
 };
 
 static char *map_file(struct recording *recording, int fd)

@@ -27,6 +27,7 @@ enum run_note_kind {
     NOTE_UNHOOKED_FUNCTION,
     NOTE_UNKNOWN_FUNCTION,
     NOTE_BLIND_SPOT, /* the subject is a sentence from an .api file */
+    NOTE_UNKNOWN_PYTHON,
 };
 
 struct run_note {
@@ -54,7 +55,23 @@ struct run_header {
 
     uint32_t agents_loaded;
     uint32_t note_count; /* may exceed RUN_NOTES; the rest are lost */
-    uint32_t reserved[45];
+    uint32_t rank;       /* 1 + the launcher's rank in a job, or 0 */
+
+    uint64_t fault;       /* the identity of the stack whose create is to fail once, or 0 */
+    uint32_t fault_taken; /* by some process */
+
+    uint32_t class_patterns_size; /* those of --objc-class, each with its NUL, follow the arguments */
+    uint64_t classes_matched;     /* a bit for each */
+
+    /* The launcher's control group, in bytes, or 0 if unknown. */
+    struct run_container {
+        uint64_t used, peak, limit;
+        uint64_t kills; /* for lack of memory, since the run began */
+    } container;
+
+    uint64_t copied; /* as in a recording */
+    uint32_t retold; /* a later run has printed the verdict on this one */
+    uint32_t reserved[27];
     struct run_note notes[RUN_NOTES];
 };
 

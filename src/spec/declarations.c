@@ -25,8 +25,16 @@ uint32_t parse_label(struct parser *parser, uint32_t otherwise)
 {
     char name[TOKEN_MAX];
     if (scanner_accept(&parser->in, "as") && scanner_take(&parser->in, TOKEN_WORD, "a name", name))
-        return spec_store_text(parser->spec, name);
+        return strcmp(name, "_") == 0 ? 0 : spec_store_text(parser->spec, name);
     return otherwise;
+}
+
+int32_t parse_failure(struct parser *parser)
+{
+    int32_t status = scanner_status(&parser->in);
+    if (!status)
+        scanner_error(&parser->in, "0 is success, so a call cannot fail with it");
+    return status;
 }
 
 /* Naming a known API again adds to it. */
@@ -42,7 +50,7 @@ static void parse_api(struct parser *parser)
     if (spec->apis.count >= RULES_MAX)
         scanner_error(&parser->in, "there are more than %d APIs", RULES_MAX);
     *vec_add(&spec->apis) =
-        (struct spec_api){.name = copy_text(name), .stored_name = spec_store_text(spec, name)};
+        (struct spec_api){.name = copy_text(name), .stored_name = spec_store_text(spec, name), .failure = -1};
 }
 
 static void parse_description(struct parser *parser, char **description)
@@ -66,9 +74,14 @@ static void parse_owner(struct parser *parser, struct handle_type *type)
 
 static void parse_type_option(struct parser *parser, struct handle_type *type)
 {
-    static const struct keyword options[] = {{"repeats", TYPE_REPEATS}, {"permanent", TYPE_PERMANENT},
-                                             {"lingers", TYPE_LINGERS}, {"int32", TYPE_NARROW},
-                                             {"scoped", TYPE_SCOPED},   {NULL, 0}};
+    static const struct keyword options[] = {{"repeats", TYPE_REPEATS},
+                                             {"permanent", TYPE_PERMANENT},
+                                             {"lingers", TYPE_LINGERS},
+                                             {"int32", TYPE_NARROW},
+                                             {"scoped", TYPE_SCOPED},
+                                             {"objc", TYPE_OBJECT},
+                                             {"trusted", TYPE_TRUSTED | TYPE_PERMANENT},
+                                             {NULL, 0}};
     struct scanner *in = &parser->in;
     unsigned flag = scanner_keyword(in, options);
     char advice[TOKEN_MAX];
@@ -116,11 +129,70 @@ static void parse_lifetime_prefixes(struct parser *parser)
     }
 }
 
+static void parse_method(struct parser *parser)
+{
+    if (parser->in.kind == TOKEN_STRING)
+        parse_row(parser, RULE_METHOD);
+    else
+        scanner_unexpected(&parser->in, "a selector in quotation marks");
+}
+
+static void parse_class(struct parser *parser)
+{
+    char name[TOKEN_MAX];
+    if (scanner_take(&parser->in, TOKEN_WORD, "the class's name", name))
+        spec_add_marker(parser->spec, RULE_CLASS, name);
+}
+
+static void parse_library(struct parser *parser)
+{
+    char part[TOKEN_MAX];
+    char sentence[TOKEN_MAX];
+    scanner_take(&parser->in, TOKEN_STRING, "part of the library's path in quotation marks", part);
+    scanner_expect(&parser->in, "blind");
+    if (!scanner_take(&parser->in, TOKEN_STRING, "a sentence in quotation marks", sentence))
+        return;
+    uint32_t text = spec_store_text(parser->spec, sentence);
+    spec_add_marker(parser->spec, RULE_LIBRARY, part)->blind_spot = text;
+}
+
+/* Reads a line of "if OPTION", "else" or "endif", or one that such a line has turned off. */
+static bool parse_condition(struct parser *parser)
+{
+    struct scanner *in = &parser->in;
+    bool is_row = in->kind == TOKEN_WORD && scanner_at_call(in);
+    if (!is_row && !parser->in_condition && scanner_accept(in, "if")) {
+        scanner_expect(in, "torch_cpu");
+        parser->in_condition = true;
+        parser->skipping = !parser->spec->torch_cpu;
+    } else if (parser->in_condition && scanner_accept(in, "else")) {
+        parser->skipping = !parser->skipping;
+    } else if (parser->in_condition && scanner_accept(in, "endif")) {
+        parser->in_condition = parser->skipping = false;
+    } else if (parser->skipping) {
+        while (in->kind != TOKEN_NEWLINE && in->kind != TOKEN_END)
+            scanner_next(in);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void parse_line(struct parser *parser)
 {
     struct scanner *in = &parser->in;
+    if (parse_condition(parser))
+        return;
     if (in->kind == TOKEN_WORD && scanner_at_call(in))
-        parse_row(parser);
+        parse_row(parser, RULE_API);
+    else if (scanner_accept(in, "method"))
+        parse_method(parser);
+    else if (scanner_accept(in, "class"))
+        parse_class(parser);
+    else if (scanner_accept(in, "library"))
+        parse_library(parser);
+    else if (scanner_accept(in, "fails"))
+        parser->spec->apis.items[parser->api].failure = parse_failure(parser);
     else if (scanner_accept(in, "api"))
         parse_api(parser);
     else if (scanner_accept(in, "type"))
@@ -132,7 +204,7 @@ static void parse_line(struct parser *parser)
     else if (scanner_accept(in, "frozen"))
         parser->frozen = true;
     else if (scanner_accept(in, "tolerate"))
-        parser->spec->apis.items[parser->api].tolerated = (int32_t)scanner_number(in, "a status", INT32_MAX);
+        parser->spec->apis.items[parser->api].tolerated = scanner_status(in);
     else if (scanner_accept(in, "lifetime"))
         parse_lifetime_prefixes(parser);
     else
@@ -164,5 +236,9 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text)
         scanner_error(in, "the file must begin with 'api NAME'");
     for (finish_line(in); in->kind != TOKEN_END; finish_line(in))
         parse_line(&parser);
+    if (parser.in_condition)
+        scanner_error(in, "an 'if' has no 'endif'");
+    if (spec->rules.count > RULES_MAX - CLASS_PATTERNS_MAX)
+        scanner_error(in, "there are more than %d functions", RULES_MAX - CLASS_PATTERNS_MAX);
     return in->error;
 }

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 2, RULES_MAX = 8192 };
+enum { RULES_LAYOUT = 3, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -20,10 +20,15 @@ enum operand_place {
     PLACE_RESULT,
 };
 
-enum { REGISTER_WORDS = 6, FLOAT_REGISTERS = 8, STACK_WORDS_MAX = 200 };
+#ifdef __aarch64__
+enum { REGISTER_WORDS = 8, LARGE_STRUCTS_ON_STACK = false };
+#else
+enum { REGISTER_WORDS = 6, LARGE_STRUCTS_ON_STACK = true };
+#endif
+enum { FLOAT_REGISTERS = 8, STACK_WORDS_MAX = 200 };
 
 /* Words of the thunk's frame, so that reading an operand takes no branch. An absent one reads as 0. */
-enum { WORD_ZERO, WORD_RESULT, WORD_REGISTERS, WORD_STACK = 20 };
+enum { WORD_ZERO, WORD_RESULT, WORD_REGISTERS, WORD_STACK = 14 + REGISTER_WORDS };
 
 struct operand {
     uint8_t place;
@@ -40,14 +45,18 @@ enum effect_kind {
     EFFECT_KEEP,    /* a use after which the library may hand the handle back at any time */
     EFFECT_BORROW,  /* a handle comes back that the caller does not own */
     EFFECT_CONTAIN, /* the call's new handle will destroy these */
+    EFFECT_END,     /* it is gone, however many references it has */
+    EFFECT_AUTORELEASE,
 };
 
 enum effect_flags {
     EFFECT_INDIRECT = 1, /* the operand points to the handle or handles */
     EFFECT_OPTIONAL = 2, /* the caller may decline the new handle */
     EFFECT_LASTING = 4,  /* the new handle survives a reset */
-    EFFECT_PLAIN = 16,   /* one 64-bit handle in an argument or the result */
     EFFECT_ARENA = 8,    /* while the thread has an arena, the new handle is the arena's */
+    EFFECT_PLAIN = 16, /* one 64-bit handle in an argument or the result, whatever the other arguments are */
+    EFFECT_AUTORELEASED = 32, /* the new object's reference belongs to the thread's pool */
+    EFFECT_LISTED = 64,       /* the object is an array of those meant */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
@@ -59,6 +68,7 @@ struct effect {
     uint32_t label;       /* text: the type's name in reports */
     struct operand handle;
     struct operand count;
+    uint8_t first_choice, last_choice; /* the values of the rule's `which` for which it applies */
 };
 
 enum result_kind {
@@ -70,9 +80,14 @@ enum result_kind {
 
 enum rule_kind {
     RULE_API,
-    RULE_ALIAS, /* no function, but a name under which a look-up with a version finds one */
-    RULE_EXIT,  /* the agent also watches a few of libc's functions */
+    RULE_METHOD, /* the name is a selector, after a plus sign for a class method */
+    RULE_ALIAS,  /* no function, but a name under which a look-up with a version finds one */
+    RULE_EXIT,   /* the agent also watches a few of libc's functions */
     RULE_EXEC,
+    RULE_ANSWER,  /* the function is not called, and returns `other_success` */
+    RULE_LOADER,  /* a function of the Objective-C runtime that registers classes */
+    RULE_CLASS,   /* the name is a class's, or a pattern; `since` is 1 + a user's pattern's number */
+    RULE_LIBRARY, /* the name is part of the path of a library that is a blind spot */
 };
 
 /* What a successful call does to the thread's current device or context, and to what lives there. */
@@ -87,24 +102,37 @@ enum rule_verbs {
     VERB_BEGINS_ARENA = 128,
     VERB_ENDS_ARENA = 256,
     VERB_LENDS = 512, /* the call that ends this arena hands back nothing new */
+    VERB_BEGINS_CACHE = 1024,
+    VERB_ENDS_CACHE = 2048,
+    VERB_DRAINS = 4096, /* the releases inside it answer autoreleases */
+};
+
+/* Which part of the agent carries a rule out. */
+enum rule_family {
+    FAMILY_HANDLES,
+    FAMILY_BLOCKS,  /* what a pool says about itself */
+    FAMILY_OBJECTS, /* Objective-C */
 };
 
 struct rule {
     uint32_t name; /* text */
     uint32_t hash; /* of the name, by rules_hash */
     uint32_t first_effect;
+    uint16_t effect_kinds; /* a bit for each enum effect_kind present */
     uint8_t effect_count;
-    uint8_t effect_kinds; /* a bit for each enum effect_kind present */
     uint8_t kind;
+    uint8_t family;
     uint8_t result;
     bool is_work;        /* advances the clock of histories */
     uint8_t stack_words; /* arguments on the stack */
     uint8_t spare_words; /* more to pass on if they can be read, in case the row is too short */
     bool wraps_nested;   /* a look-up whose results are wrapped even for a library's own use */
+    bool signed_size;    /* a size below 0 makes the call a release, and any other a create */
     uint16_t verbs;
     uint16_t api;
     int32_t other_success; /* a status besides 0 */
     int32_t tolerated;     /* a status with which a release fails through no fault of the program */
+    int32_t failure;       /* the status of a create that has run out of memory */
     uint32_t blind_spot;   /* text, or 0 */
     uint32_t target;       /* RULE_ALIAS: the text of the function meant */
     uint32_t since;        /* and from which version */
@@ -112,6 +140,10 @@ struct rule {
     struct operand owner;
     struct operand host;   /* a handle on which the others live */
     struct operand device; /* or a device's number */
+    struct operand within; /* with it, equal values are different handles */
+    struct operand which;
+    struct operand purpose, key; /* texts that describe the new handle */
+    struct operand error;        /* where a status comes back */
     struct operand out_count;
     struct operand unless;
     struct operand subject;     /* the name that is looked up, or the program that is executed */
@@ -130,6 +162,8 @@ enum type_flags {
     TYPE_SCOPED = 64,    /* it lives on the thread's current device or context */
     TYPE_HOSTS = 128,    /* what lives on it ends with it */
     TYPE_CONTAINS = 256, /* it destroys its members */
+    TYPE_OBJECT = 512,   /* an Objective-C object */
+    TYPE_TRUSTED = 1024, /* a framework releases it, so a release needs no stack */
 };
 
 struct handle_type {
@@ -177,6 +211,19 @@ static inline bool rule_has(const struct rule *rule, enum effect_kind kind)
     return rule->effect_kinds & (1U << kind);
 }
 
+/* Whether a library's exported symbol of this name is meant. */
+static inline bool rule_is_function(const struct rule *rule)
+{
+    return rule->kind != RULE_ALIAS && rule->kind != RULE_METHOD && rule->kind < RULE_CLASS;
+}
+
+/* Whether the call can be left out and said to have failed, as it would for lack of memory. */
+static inline bool rule_can_fail(const struct rule *rule)
+{
+    return rule_has(rule, EFFECT_NEW) && !rule_has(rule, EFFECT_RELEASE) && rule->result != RESULT_IGNORED &&
+           rule->family == FAMILY_HANDLES && !(rule->verbs & VERB_ENDS_ARENA);
+}
+
 /* The hash of ELF's DT_GNU_HASH, so that a rule can be looked up in a library without hashing again. */
 static inline uint32_t rules_hash(const char *name)
 {
@@ -208,9 +255,9 @@ static inline const struct rule *rules_find(const struct rule_table *table, cons
         if (strcmp(rules_text(table, rule->name), name) != 0)
             continue;
         versioned |= version && rule->kind == RULE_ALIAS;
-        if (rule->kind != RULE_ALIAS)
+        if (rule_is_function(rule))
             own = rule;
-        else if (rule->since <= version && (!alias || rule->since > alias->since))
+        else if (rule->kind == RULE_ALIAS && rule->since <= version && (!alias || rule->since > alias->since))
             alias = rule;
     }
     return alias ? rules_find(table, rules_text(table, alias->target), 0) : versioned ? NULL : own;

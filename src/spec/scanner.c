@@ -181,6 +181,12 @@ unsigned scanner_number(struct scanner *scanner, const char *what, unsigned larg
     return 0;
 }
 
+int32_t scanner_status(struct scanner *scanner)
+{
+    int32_t sign = scanner_accept(scanner, "-") ? -1 : 1;
+    return sign * (int32_t)scanner_number(scanner, "a status", INT32_MAX);
+}
+
 bool scanner_at_call(const struct scanner *scanner)
 {
     return *past_blanks(scanner->rest) == '(';

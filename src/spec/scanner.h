@@ -4,6 +4,7 @@
 #include "bare/compiler.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum token_kind { TOKEN_END, TOKEN_NEWLINE, TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SIGN };
 
@@ -38,6 +39,7 @@ unsigned scanner_keyword(struct scanner *scanner, const struct keyword *keywords
 /* Copies a token of this kind to `text` and moves past it. `what` describes it for the error. */
 bool scanner_take(struct scanner *scanner, enum token_kind kind, const char *what, char text[TOKEN_MAX]);
 unsigned scanner_number(struct scanner *scanner, const char *what, unsigned largest);
+int32_t scanner_status(struct scanner *scanner);
 
 /* Whether an opening parenthesis follows the token. */
 bool scanner_at_call(const struct scanner *scanner);

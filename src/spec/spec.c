@@ -2,11 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/fail.h"
-
-#include <errno.h>
-#include <stdio.h>
-
-enum { LARGEST_FILE = 16 << 20 };
+#include "base/text_file.h"
 
 uint32_t spec_store_text(struct spec *spec, const char *text)
 {
@@ -31,14 +27,25 @@ struct rule *spec_add_rule(struct spec *spec, const char *name)
     return rule;
 }
 
+struct rule *spec_add_marker(struct spec *spec, enum rule_kind kind, const char *name)
+{
+    struct rule marker = {
+        .name = spec_store_text(spec, name), .hash = rules_hash(name), .kind = (uint8_t)kind};
+    *vec_add(&spec->rules) = marker;
+    return &spec->rules.items[spec->rules.count - 1];
+}
+
 void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target)
 {
-    struct rule alias = {.name = spec_store_text(spec, name),
-                         .hash = rules_hash(name),
-                         .kind = RULE_ALIAS,
-                         .target = target,
-                         .since = since};
-    *vec_add(&spec->rules) = alias;
+    struct rule *alias = spec_add_marker(spec, RULE_ALIAS, name);
+    alias->target = target;
+    alias->since = since;
+}
+
+void spec_add_class_pattern(struct spec *spec, const char *pattern)
+{
+    *vec_add(&spec->class_patterns) = copy_text(pattern);
+    spec_add_marker(spec, RULE_CLASS, pattern)->since = (uint32_t)spec->class_patterns.count;
 }
 
 static struct operand argument(int word)
@@ -70,9 +77,10 @@ static void add_process_rules(struct spec *spec)
     }
 }
 
-struct spec *spec_new(void)
+struct spec *spec_new(bool torch_cpu)
 {
     struct spec *spec = allocate(1, sizeof *spec);
+    spec->torch_cpu = torch_cpu;
     while (spec->texts.count < sizeof(struct rule_table))
         *vec_add(&spec->texts) = '\0';
     add_process_rules(spec);
@@ -99,36 +107,18 @@ void spec_free(struct spec *spec)
     free(spec->effects.items);
     free(spec->texts.items);
     text_list_free(&spec->lifetime_prefixes);
+    text_list_free(&spec->class_patterns);
     map_clear(&spec->rules_by_name);
     map_clear(&spec->types_by_name);
     free(spec);
 }
 
-static unsigned count_lines(const char *text)
-{
-    unsigned lines = 1;
-    for (; *text; text++)
-        lines += *text == '\n';
-    return lines;
-}
-
 char *spec_add_file(struct spec *spec, const char *path)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return format("cannot read %s: %s", path, strerror(errno));
-    char *text = allocate(LARGEST_FILE + 1, 1);
-    size_t size = fread(text, 1, LARGEST_FILE, file);
-    char *error;
-    if (ferror(file))
-        error = format("cannot read %s: %s", path, strerror(errno));
-    else if (strlen(text) != size)
-        error = format("%s:%u: a NUL byte; if the file is UTF-16, save it as UTF-8", path, count_lines(text));
-    else if (size == LARGEST_FILE)
-        error = format("%s:1: the file is larger than %d MiB", path, LARGEST_FILE >> 20);
-    else
+    char *text;
+    char *error = text_file_read(path, &text);
+    if (!error)
         error = spec_add_text(spec, path, text);
-    fclose(file);
     free(text);
     return error;
 }

@@ -10,7 +10,7 @@ struct spec_api {
     char *tested;
     uint32_t stored_name;
     int32_t tolerated;
-
+    int32_t failure;
     size_t function_count;
     size_t type_count;
 };
@@ -28,12 +28,14 @@ struct spec {
     VEC(struct effect) effects;
     VEC(char) texts; /* what a rule table starts with, so that an offset here is one there */
     text_list lifetime_prefixes;
+    text_list class_patterns; /* the user's */
+    bool torch_cpu;
     struct map rules_by_name;
     struct map types_by_name;
 };
 
-/* A spec of the APIs that ship with caulk. */
-struct spec *spec_new(void);
+/* A spec of the APIs that ship with caulk. `torch_cpu` is what "if torch_cpu" asks. */
+struct spec *spec_new(bool torch_cpu);
 void spec_free(struct spec *spec);
 
 /*
@@ -45,6 +47,9 @@ char *spec_add_file(struct spec *spec, const char *path);
 /* The same for text in memory. */
 char *spec_add_text(struct spec *spec, const char *file, const char *text);
 
+/* Tracks the Objective-C classes that fit. There may be up to CLASS_PATTERNS_MAX. */
+void spec_add_class_pattern(struct spec *spec, const char *pattern);
+
 /* The table for the agent, for the caller to free. */
 struct rule_table *spec_compile(const struct spec *spec, size_t *size);
 
@@ -53,6 +58,9 @@ uint32_t spec_store_text(struct spec *spec, const char *text);
 
 /* For the parser: adds an empty rule, or returns NULL if the function has one. */
 struct rule *spec_add_rule(struct spec *spec, const char *name);
+
+/* For the parser: adds a rule that is no function's, and whose name may come again. */
+struct rule *spec_add_marker(struct spec *spec, enum rule_kind kind, const char *name);
 
 /* For the parser: from version `since`, a look-up of `name` gives the function with the text `target`. */
 void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target);

@@ -4,7 +4,7 @@
 
 static struct rule_table *compile(const char *text, size_t *size)
 {
-    struct spec *spec = spec_new();
+    struct spec *spec = spec_new(false);
     assert_null(spec_add_text(spec, "t.api", text));
     struct rule_table *table = spec_compile(spec, size);
     spec_free(spec);
@@ -89,7 +89,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api t\ncovers \"open\n", "t.api:2: the quotation mark is never closed"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct spec *spec = spec_new();
+        struct spec *spec = spec_new(false);
         char *error = spec_add_text(spec, "t.api", cases[i][0]);
         assert_non_null(error);
         error[MIN(strlen(error), strlen(cases[i][1]))] = '\0';

@@ -4,8 +4,10 @@
  * It has no libc, which would cost every process a second copy. The dynamic linker calls it under its own
  * lock.
  */
+#include "agent/audit/languages.h"
 #include "agent/audit/redirect.h"
 #include "agent/audit/tls_room.h"
+#include "bare/rank.h"
 #include "bare/sys.h"
 #include "bare/text.h"
 
@@ -58,24 +60,19 @@ static bool open_run(struct link *link)
         return false;
     link->effects = rules_effects(link->rules);
     link->types = rules_types(link->rules);
+    link->rank = rank_from(audit.environment);
     fetch_add(&run->agents_loaded, 1);
     link->run = run;
     return true;
 }
 
-static uintptr_t symbol_address(const struct image *image, const char *name)
-{
-    const Elf64_Sym *symbol = image_find(image, name, rules_hash(name), NULL);
-    return symbol ? image->bias + symbol->st_value : 0;
-}
-
 static bool meet_agent(const struct image *image)
 {
-    struct link *link = (struct link *)symbol_address(image, LINK_SYMBOL);
+    struct link *link = (struct link *)image_address(image, LINK_SYMBOL);
     /* A second copy of this auditor leaves the agent to the first. */
     if (!link || link->run || !open_run(link))
         return false;
-    link->stubs = symbol_address(image, STUBS_SYMBOL);
+    link->stubs = image_address(image, STUBS_SYMBOL);
     audit.link = link;
     return true;
 }
@@ -115,9 +112,12 @@ static struct module *list_module(const struct link_map *map, const struct image
 static void adopt(const struct link_map *map, const struct image *image)
 {
     struct module *module = list_module(map, image);
-    bool provides = redirect_image(audit.link, image, *map->l_name ? map->l_name : audit.arguments[0]);
-    if (module)
+    const char *name = *map->l_name ? map->l_name : audit.arguments[0];
+    bool provides = redirect_image(audit.link, image, name);
+    if (module) {
         module->is_provider = provides;
+        languages_find(audit.link, image, module, name);
+    }
 }
 
 EXPORTED unsigned la_version(unsigned version)

@@ -1,6 +1,7 @@
 #include "agent/audit/image.h"
 
 #include "bare/sys.h"
+#include "spec/rules.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -115,6 +116,12 @@ Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash
     else
         index = image->sysv_hash ? find_by_sysv_hash(image, name, index) : 0;
     return index ? &image->symbols[index] : NULL;
+}
+
+uintptr_t image_address(const struct image *image, const char *name)
+{
+    const Elf64_Sym *symbol = image_find(image, name, rules_hash(name), NULL);
+    return symbol ? image->bias + symbol->st_value : 0;
 }
 
 int image_protection(const struct image *image, uintptr_t address)

@@ -22,5 +22,8 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
 /* The next definition of a name after `previous`, or the first: each symbol version has its own. */
 Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash, const Elf64_Sym *previous);
 
+/* Where the first definition of a name lies, or 0. */
+uintptr_t image_address(const struct image *image, const char *name);
+
 /* The PROT_ flags that the page of `address` was mapped with, or -1. */
 int image_protection(const struct image *image, uintptr_t address);

@@ -1,6 +1,7 @@
 #include "agent/audit/redirect.h"
 
 #include "bare/sys.h"
+#include "bare/text.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -47,8 +48,10 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
     bool provides = false;
     for (const struct rule *rule = rules; rule < rules + link->rules->rule_count; rule++) {
         const char *function = rules_text(link->rules, rule->name);
+        if (rule->kind == RULE_LIBRARY && text_after_last(name, function))
+            run_note(link->run, NOTE_BLIND_SPOT, rules_text(link->rules, rule->blind_spot), 0);
         for (Elf64_Sym *symbol = NULL;
-             rule->kind != RULE_ALIAS && (symbol = image_find(image, function, rule->hash, symbol));) {
+             rule_is_function(rule) && (symbol = image_find(image, function, rule->hash, symbol));) {
             /* Loaders such as volk give their pointer variables the functions' names. */
             unsigned type = ELF64_ST_TYPE(symbol->st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)

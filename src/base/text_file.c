@@ -1,0 +1,39 @@
+#include "base/text_file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static unsigned count_lines(const char *text)
+{
+    unsigned lines = 1;
+    for (; *text; text++)
+        lines += *text == '\n';
+    return lines;
+}
+
+char *text_file_read(const char *path, char **text)
+{
+    *text = NULL;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return format("cannot read %s: %s", path, strerror(errno));
+    char *content = NULL;
+    size_t capacity = 0;
+    ssize_t size = getdelim(&content, &capacity, '\0', file);
+    char *error = NULL;
+    if (ferror(file) || (size < 0 && !feof(file)))
+        error = format("cannot read %s: %s", path, strerror(errno));
+    else if (size > 0 && !content[size - 1])
+        error =
+            format("%s:%u: a NUL byte; if the file is UTF-16, save it as UTF-8", path, count_lines(content));
+    else
+        *text = copy_text(size <= 0 ? "" : content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
+    fclose(file);
+    free(content);
+    return error;
+}
