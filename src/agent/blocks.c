@@ -69,6 +69,9 @@ void blocks_after(struct site *site)
     rule_each_effect (effect, rule) {
         uint64_t value = value_of(site, effect);
         rec_ref handle = 0;
+        /* Only now is it known that the call was work, and no clean-up. */
+        if (value && effect->kind == EFFECT_NEW && rule->signed_size)
+            thread_tick(site->thread, true);
         if (value && effect->kind == EFFECT_NEW)
             handle = handle_create(site, effect, value, call_size(site->call, rule));
         else if (value && effect->kind == EFFECT_RETAIN)

@@ -26,4 +26,10 @@ enum author {
 
 enum author authorship_of(struct authorship *authorship, rec_ref stack, bool nested);
 
+/* A message to an Objective-C object is its sender's, however deep inside other calls that is. */
+enum author authorship_of_message(struct authorship *authorship, rec_ref stack, bool allocates);
+
+/* Whether the stack passes through a framework's pool of device memory. */
+bool authorship_is_pools(struct authorship *authorship, rec_ref stack);
+
 void authorship_free(struct authorship *authorship);

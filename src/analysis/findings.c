@@ -1,25 +1,31 @@
 #include "analysis/findings.h"
 
-struct finding *findings_count(struct verdict *verdict, const struct finding *like, const struct stack *stack,
-                               int pid, uint64_t count)
+#include "analysis/ranks.h"
+
+uint64_t findings_key(const struct finding *like, const struct stack *stack)
 {
-    uint64_t key =
-        hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
-    uint32_t variety =
-        ((like->kind * REC_MISUSE_KINDS + like->misuse) * SEVERITY_NEVER + like->severity) * 2 +
-        like->growing;
-    size_t number = map_get(&verdict->findings_by_key, key, variety);
+    const uint64_t parts[] = {like->kind, like->misuse, like->severity, like->growing, like->keeper};
+    uint64_t key = hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        key = hash_mix(key + 1, parts[i]);
+    return key;
+}
+
+struct finding *findings_count(struct verdict *verdict, const struct finding *like, struct counted_stack counted,
+                               size_t process)
+{
+    uint64_t key = findings_key(like, counted.stack);
+    size_t number = map_get(&verdict->findings_by_key, key, 0);
     if (!number) {
         *vec_add(&verdict->findings) = *like;
-        number = verdict->findings.count;
-        map_set(&verdict->findings_by_key, key, variety, number);
+        map_set(&verdict->findings_by_key, key, 0, number = verdict->findings.count);
     }
     struct finding *finding = &verdict->findings.items[number - 1];
-    finding->call = stack->call;
-    finding->count += count;
-    *vec_add(&finding->stacks) = (struct counted_stack){stack, count};
-    if (!finding->pids.count || finding->pids.items[finding->pids.count - 1] != pid)
-        *vec_add(&finding->pids) = pid;
+    finding->call = counted.stack->call;
+    *vec_add(&finding->stacks) = counted;
+    if (!finding->shares.count || finding->shares.items[finding->shares.count - 1].process != process)
+        vec_add(&finding->shares)->process = process;
+    finding->shares.items[finding->shares.count - 1].count += counted.count;
     return finding;
 }
 
@@ -51,12 +57,21 @@ static void merge_stacks(struct finding *finding)
 {
     vec_sort(&finding->stacks, by_stack);
     size_t kept = 0;
+    finding->count = finding->bytes = 0;
     vec_each (stack, &finding->stacks) {
-        if (kept && finding->stacks.items[kept - 1].stack == stack->stack)
+        if (!stack->count)
+            continue;
+        finding->count += stack->count;
+        finding->bytes += stack->bytes;
+        if (kept && finding->stacks.items[kept - 1].stack == stack->stack) {
             finding->stacks.items[kept - 1].count += stack->count;
-        else
+            finding->stacks.items[kept - 1].bytes += stack->bytes;
+        } else {
             finding->stacks.items[kept++] = *stack;
+        }
     }
+    finding->only_retained = MIN(finding->only_retained, finding->count);
+    finding->orphans = MIN(finding->orphans, finding->count);
     finding->stacks.count = kept;
     vec_sort(&finding->stacks, commonest_first);
 }
@@ -96,11 +111,9 @@ static void merge_related(struct finding *finding)
     vec_sort(&finding->related, likeliest_first);
 }
 
-/* A handle of unknown size still costs the driver something. */
 static uint64_t weight(const struct finding *finding)
 {
-    enum { BYTES_PER_HANDLE = 1024 };
-    return finding->bytes + finding->count * BYTES_PER_HANDLE;
+    return findings_weight(finding->count, finding->bytes);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -122,9 +135,16 @@ static int worst_first(const void *left, const void *right)
 
 void findings_rank(struct verdict *verdict)
 {
+    size_t kept = 0;
     vec_each (finding, &verdict->findings) {
         merge_stacks(finding);
         merge_related(finding);
+        if (finding->stacks.count)
+            verdict->findings.items[kept++] = *finding;
+        else
+            finding_free(finding);
     }
+    verdict->findings.count = kept;
     vec_sort(&verdict->findings, worst_first);
+    ranks_compare(verdict);
 }

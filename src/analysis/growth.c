@@ -4,6 +4,7 @@ enum {
     CELLS = 64,
     EPILOGUE_CALLS = 32, /* waiting and reading results back after the last round of work */
     LATE_LEAST = 8,      /* handles, for growth that begins late */
+    SURGE_LEAST = 32, /* new peaks, for growth that begins very late */
     WINDOWS = 8,
 };
 
@@ -84,13 +85,14 @@ static bool stands_out(const struct level *cells, const uint64_t *floor, size_t 
 }
 
 /* The plain case: it is still setting new peaks, and got there steadily. */
-static uint64_t climb(const series *tallies, const struct outline *outline, uint64_t end)
+static struct growth climb(const series *tallies, const struct outline *outline, uint64_t end)
 {
     if (!peaks_go_on(outline, end) || outline->last_rise - outline->first <= outline->bucket_width)
-        return 0;
+        return (struct growth){0};
     /* The bucket of the last peak may also hold the clean-up, so the peak itself stands in for it. */
     struct level cells[CELLS];
     uint64_t floor[CELLS + 1];
+    uint64_t span = outline->last_rise - outline->bucket_width - outline->first;
     series_sample(tallies, outline->first + 1, outline->last_rise - outline->bucket_width, cells, CELLS);
     floor[CELLS] = series_peak(tallies, end).high;
     for (size_t i = CELLS; i-- > 0;)
@@ -102,32 +104,61 @@ static uint64_t climb(const series *tallies, const struct outline *outline, uint
         size_t from = CELLS - window;
         uint64_t rise = steady_rise(floor, from, CELLS);
         if (rise > noise && (!from || stands_out(cells, floor, from, rise)))
-            return rise;
+            return (struct growth){rise, outline->first + span * (from + window / 4) / CELLS, outline->last_rise};
     }
-    return 0;
+    return (struct growth){0};
 }
 
 /* A slow leak under churn sets new peaks rarely, but lifts the lowest point of one window after another. */
-static uint64_t creep(const series *tallies, const struct outline *outline, uint64_t end)
+static struct growth creep(const series *tallies, const struct outline *outline, uint64_t end)
 {
     uint64_t span = end - MIN(end, outline->first);
     if (!outline->churns || span / WINDOWS < outline->bucket_width)
-        return 0;
+        return (struct growth){0};
     struct level windows[WINDOWS];
-    series_sample(tallies, outline->first, end - MAX(span / 32, outline->bucket_width), windows, WINDOWS);
+    span -= MAX(span / 32, outline->bucket_width);
+    series_sample(tallies, outline->first, outline->first + span, windows, WINDOWS);
     for (size_t i = 1; i < WINDOWS; i++)
         if (windows[i].low <= windows[i - 1].low)
-            return 0;
+            return (struct growth){0};
     uint64_t early = windows[3].low - windows[1].low;
     uint64_t late = windows[WINDOWS - 1].low - windows[WINDOWS - 3].low;
-    return keeps_pace(early, late) ? windows[WINDOWS - 1].low - windows[1].low : 0;
+    uint64_t rise = keeps_pace(early, late) ? windows[WINDOWS - 1].low - windows[1].low : 0;
+    return (struct growth){rise, outline->first + span / WINDOWS, outline->first + span - span / WINDOWS};
 }
 
-uint64_t growth_of(const series *tallies, uint64_t end)
+/* A rise too recent for the buckets to show its shape. It must be unbroken, and like nothing before it. */
+static struct growth surge(const series *tallies, const struct rec_tally *tally, const struct outline *outline,
+                           uint64_t end)
+{
+    const struct rec_surge *surge = &tally->surge;
+    uint64_t start = MIN(surge->start, tally->last_rise);
+    uint64_t span = tally->last_rise - start;
+    uint64_t age = start - MIN(start, outline->first + outline->bucket_width);
+    if (surge->rises < SURGE_LEAST || span > age / 6 || surge->longest_pause > span / 4 ||
+        end - MIN(end, tally->last_rise) > MAX(span / 10, 2 * surge->longest_pause))
+        return (struct growth){0};
+    struct level before[2];
+    series_sample(tallies, outline->first, outline->first + age, before, COUNT_OF(before));
+    uint64_t live = 0;
+    vec_each (other, tallies)
+        live += other->live;
+    uint64_t rise = tally->peak - MIN(tally->peak, surge->base);
+    bool stands_out = rise > 2 * (before[1].high - before[1].low) &&
+                      live >= MAX(before[0].high, before[1].high) + rise * 3 / 4;
+    return (struct growth){stands_out ? rise : 0, start, tally->last_rise};
+}
+
+struct growth growth_of(const series *tallies, uint64_t end)
 {
     struct outline outline = outline_of(tallies);
     if (outline.rises < GROWTH_LEAST)
-        return 0;
-    uint64_t rise = climb(tallies, &outline, end);
-    return rise ? rise : creep(tallies, &outline, end);
+        return (struct growth){0};
+    struct growth growth = climb(tallies, &outline, end);
+    if (!growth.rise)
+        growth = creep(tallies, &outline, end);
+    vec_each (tally, tallies)
+        if (!growth.rise)
+            growth = surge(tallies, tally, &outline, end);
+    return growth;
 }

@@ -10,5 +10,10 @@
 /* Fewer handles than this are too few to show a trend. */
 enum { GROWTH_LEAST = 5 };
 
-/* By how many handles the floor rose in the stretch that shows growth, or 0 if none does. */
-uint64_t growth_of(const series *tallies, uint64_t end);
+/* By how many handles the floor rose in the stretch of the clock that shows growth. */
+struct growth {
+    uint64_t rise; /* 0 if none does */
+    uint64_t from, to;
+};
+
+struct growth growth_of(const series *tallies, uint64_t end);

@@ -1,8 +1,8 @@
 #include "analysis/leaks.h"
 
 #include "analysis/findings.h"
-#include "analysis/growth.h"
-#include "analysis/sources.h"
+#include "analysis/suppressions.h"
+#include "analysis/timeline.h"
 #include "analysis/wrappers.h"
 
 /* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
@@ -10,34 +10,34 @@ enum { NOTEWORTHY = 16 };
 
 struct judgement {
     const struct stack *stack; /* NULL if there is nothing to report */
-    uint64_t growth;
+    struct growth growth;
     bool growing; /* and those handles are still held */
 };
 
 struct inquiry {
-    struct verdict *verdict;
-    struct recording *recording;
-    const struct process_summary *process;
-    uint64_t end;
-    source_list sources;
+    struct examination *examination;
+    const struct source *sources;
+    size_t count;
     struct judgement *judgements; /* by source */
+    bool objects_leak;            /* some that the program or a pool keeps are growing */
 };
 
-static struct judgement judge(struct inquiry *inquiry, const struct source *source)
+static struct judgement judge(const struct examination *examination, const struct source *source)
 {
     struct judgement judgement = {0};
-    if (source->author == BY_LIBRARY || source->flags & REC_TALLY_ARENA)
+    uint64_t kept = source_kept(source);
+    if ((source->author == BY_LIBRARY && !kept) || source->flags & REC_TALLY_ARENA)
         return judgement;
-    judgement.growth = growth_of(&source->tallies, inquiry->end);
+    judgement.growth = growth_of(&source->tallies, examination->end);
+    uint64_t rise = judgement.growth.rise;
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
     uint64_t live = 0;
     vec_each (tally, &source->tallies)
         live += tally->live;
-    judgement.growing =
-        judgement.growth && live >= source->left_to_library + MAX(GROWTH_LEAST, judgement.growth / 4);
+    judgement.growing = rise && live >= source->left_to_library + MAX(GROWTH_LEAST, rise / 4);
     /* Where the library may have made them for itself, only growth shows a fault. */
-    if (source->author == BY_PROGRAM ? source->held || judgement.growth : judgement.growing)
-        judgement.stack = stacks_get(inquiry->verdict->stacks, inquiry->recording, source->stack);
+    if (source->author == BY_EITHER ? judgement.growing : kept || rise)
+        judgement.stack = examination_stack(examination, source->stack);
     if (judgement.stack && wrappers_is_private(judgement.stack, source->type))
         judgement.stack = NULL;
     return judgement;
@@ -59,14 +59,17 @@ static void judge_together(struct inquiry *inquiry, const struct sparse_source *
     series tallies = {0};
     uint64_t held = 0;
     for (const struct sparse_source *sparse = first; sparse < end; sparse++) {
-        const struct source *source = &inquiry->sources.items[sparse->index];
-        held += source->held;
+        const struct source *source = &inquiry->sources[sparse->index];
+        held += source_kept(source);
         vec_each (tally, &source->tallies)
             *vec_add(&tallies) = *tally;
     }
-    if (held >= NOTEWORTHY && growth_of(&tallies, inquiry->end))
-        for (const struct sparse_source *sparse = first; sparse < end; sparse++)
-            inquiry->judgements[sparse->index].growing = true;
+    struct growth growth = held >= NOTEWORTHY ? growth_of(&tallies, inquiry->examination->end) : (struct growth){0};
+    /* They end up in one finding, whose rate must count once. */
+    for (const struct sparse_source *sparse = first; growth.rise && sparse < end; sparse++) {
+        inquiry->judgements[sparse->index].growing = true;
+        inquiry->judgements[sparse->index].growth = sparse == first ? growth : (struct growth){0};
+    }
     free(tallies.items);
 }
 
@@ -74,12 +77,11 @@ static void judge_together(struct inquiry *inquiry, const struct sparse_source *
 static void judge_sparse_sites(struct inquiry *inquiry)
 {
     VEC(struct sparse_source) sparse = {0};
-    for (size_t i = 0; i < inquiry->sources.count; i++) {
-        const struct source *source = &inquiry->sources.items[i];
+    for (size_t i = 0; i < inquiry->count; i++) {
+        const struct source *source = &inquiry->sources[i];
         const struct stack *stack = inquiry->judgements[i].stack;
-        if (stack && source->held && source->held < GROWTH_LEAST)
-            *vec_add(&sparse) =
-                (struct sparse_source){hash_text(frame_key(stack_site(stack)), source->type), i};
+        if (stack && source_kept(source) && source_kept(source) < GROWTH_LEAST)
+            *vec_add(&sparse) = (struct sparse_source){hash_text(frame_key(stack_site(stack)), source->type), i};
     }
     vec_sort(&sparse, by_site);
     for (size_t first = 0, end = 0; first < sparse.count; first = end) {
@@ -90,44 +92,92 @@ static void judge_sparse_sites(struct inquiry *inquiry)
     free(sparse.items);
 }
 
-static struct finding *report(struct inquiry *inquiry, size_t index, struct finding like, uint64_t count,
-                              uint64_t bytes)
+static bool is_suppressed(const struct inquiry *inquiry, size_t index, const struct finding *like,
+                          struct amount amount)
 {
-    const struct source *source = &inquiry->sources.items[index];
+    struct suppressions *suppressions = inquiry->examination->inquest->suppressions;
+    struct counted_stack counted = {inquiry->judgements[index].stack, amount.count, amount.bytes};
+    bool suppressed = suppressions_apply(suppressions, like, counted);
+    vec_each (retain, &inquiry->sources[index].retains) {
+        counted.stack = retain->stack;
+        suppressed = suppressed || suppressions_apply(suppressions, like, counted);
+    }
+    return suppressed;
+}
+
+static void merge_labels(struct labels *into, const struct labels *labels)
+{
+    for (size_t i = 0; i < LABELS_MAX; i++)
+        labels_add(into, labels->items[i]);
+    into->more |= labels->more;
+}
+
+/* Returns NULL if it is suppressed. */
+static struct finding *report(struct inquiry *inquiry, size_t index, struct finding like, struct amount amount)
+{
+    const struct examination *examination = inquiry->examination;
+    const struct source *source = &inquiry->sources[index];
+    const struct judgement *judgement = &inquiry->judgements[index];
     like.api = source->api;
     like.type = source->type;
     like.releaser = source->releaser;
     like.optional = source->flags & REC_TALLY_OPTIONAL;
     like.borrowed = source->flags & REC_TALLY_BORROWED;
     like.container = source->flags & REC_TALLY_CONTAINER;
+    like.managed = source->flags & REC_TALLY_TRUSTED;
     like.pooled = source->pool != 0;
-    struct finding *finding = findings_count(inquiry->verdict, &like, inquiry->judgements[index].stack,
-                                             inquiry->process->pid, count);
-    finding->bytes += bytes;
+    if (is_suppressed(inquiry, index, &like, amount))
+        return NULL;
+    struct finding *finding =
+        findings_count(examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
+                       examination_process(examination));
+    double rate = like.growing ? timeline_rate(&examination->recording->header, examination->end, judgement->growth) : 0;
+    finding->rate += rate;
+    finding->byte_rate += rate * (double)amount.bytes / (double)amount.count;
+    merge_labels(&finding->purposes, &source->purposes);
+    merge_labels(&finding->keys, &source->keys);
 
     struct level history[HISTORY_POINTS];
-    series_sample(&source->tallies, 0, inquiry->end, history, HISTORY_POINTS);
-    for (size_t i = 0; i < HISTORY_POINTS; i++)
+    series_sample(&source->tallies, 0, examination->end, history, HISTORY_POINTS);
+    for (size_t i = 0; i < HISTORY_POINTS; i++) {
         finding->history[i] += history[i].high;
+        finding->byte_history[i] += history[i].bytes;
+    }
     return finding;
 }
 
-static void report_held(struct inquiry *inquiry, size_t index)
+/* One stack's objects can have several keepers, and the rise is theirs only if they have much of it. */
+static bool grows_with(const struct inquiry *inquiry, size_t index, enum keeper keeper)
 {
-    const struct source *source = &inquiry->sources.items[index];
-    bool growing = inquiry->judgements[index].growing;
+    const struct source *source = &inquiry->sources[index];
+    return inquiry->judgements[index].growing && source->kept[keeper].count * 4 >= source_kept(source);
+}
+
+static void report_held(struct inquiry *inquiry, size_t index, enum keeper keeper)
+{
+    const struct source *source = &inquiry->sources[index];
+    bool growing = grows_with(inquiry, index, keeper);
+    bool finished = inquiry->examination->process->finished;
     /* A pool frees its members, so they are a fault of their own only if they pile up in it. */
     if (source->pool && (!growing || inquiry->judgements[source->pool - 1].growing))
         return;
-    bool finished = inquiry->process->finished;
+    /* Leaked objects keep others alive, and a framework may leave a few to the end on purpose. */
+    if ((keeper == KEPT_BY_OBJECTS && (!growing || inquiry->objects_leak)) ||
+        (source->flags & REC_TALLY_TRUSTED && finished && !growing))
+        return;
     struct finding like = {
         .kind = finished ? FINDING_LEAK : FINDING_HELD,
-        .severity = growing    ? SEVERITY_ERROR
-                    : finished ? SEVERITY_WARNING
-                               : SEVERITY_NOTE,
+        .severity = growing ? SEVERITY_ERROR : finished ? SEVERITY_WARNING : SEVERITY_NOTE,
         .growing = growing,
+        .keeper = keeper,
     };
-    struct finding *finding = report(inquiry, index, like, source->held, source->bytes);
+    struct finding *finding = report(inquiry, index, like, source->kept[keeper]);
+    if (!finding)
+        return;
+    finding->orphans += MIN(source->orphans, source->kept[keeper].count);
+    finding->ended_threads += MIN(source->ended_threads, source->kept[keeper].count);
+    if (keeper != KEPT_BY_PROGRAM)
+        return;
     finding->only_retained += source->only_retained;
     vec_each (retain, &source->retains)
         *vec_add(&finding->related) = *retain;
@@ -135,41 +185,35 @@ static void report_held(struct inquiry *inquiry, size_t index)
 
 static void report_growth(struct inquiry *inquiry, size_t index)
 {
-    const struct source *source = &inquiry->sources.items[index];
-    struct level peak = series_peak(&source->tallies, inquiry->end);
+    const struct source *source = &inquiry->sources[index];
+    struct level peak = series_peak(&source->tallies, inquiry->examination->end);
     struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
-    if (peak.high >= NOTEWORTHY + source->left_to_library)
-        report(inquiry, index, like, peak.high, peak.bytes);
+    if (peak.high >= NOTEWORTHY + source->left_to_library && source->author != BY_LIBRARY)
+        report(inquiry, index, like, (struct amount){peak.high, peak.bytes});
 }
 
-static uint64_t created_by(const struct source *source)
+bool leaks_find(struct examination *examination, const source_list *sources)
 {
-    uint64_t created = 0;
-    if (source->author != BY_LIBRARY && !(source->flags & REC_TALLY_BORROWED))
-        vec_each (tally, &source->tallies)
-            created += tally->created - MIN(tally->forwarded, tally->created);
-    return created;
-}
-
-void leaks_find(struct verdict *verdict, struct authorship *authorship, struct process_summary *process)
-{
-    struct recording *recording = authorship->recording;
-    struct inquiry inquiry = {
-        verdict, recording, process, recording_end(recording), sources_gather(authorship, verdict->stacks),
-        NULL};
-    inquiry.judgements = allocate(inquiry.sources.count, sizeof *inquiry.judgements);
-    for (size_t i = 0; i < inquiry.sources.count; i++) {
-        process->created += created_by(&inquiry.sources.items[i]);
-        inquiry.judgements[i] = judge(&inquiry, &inquiry.sources.items[i]);
-    }
+    struct inquiry inquiry = {examination, sources->items, sources->count,
+                              allocate(sources->count, sizeof *inquiry.judgements), false};
+    for (size_t i = 0; i < inquiry.count; i++)
+        inquiry.judgements[i] = judge(examination, &inquiry.sources[i]);
     judge_sparse_sites(&inquiry);
-    for (size_t i = 0; i < inquiry.sources.count; i++) {
+    for (size_t i = 0; i < inquiry.count; i++)
+        inquiry.objects_leak |= inquiry.sources[i].flags & REC_TALLY_OBJECT &&
+                                (grows_with(&inquiry, i, KEPT_BY_PROGRAM) || grows_with(&inquiry, i, KEPT_BY_POOL));
+    bool rising = false;
+    for (size_t i = 0; i < inquiry.count; i++) {
         const struct judgement *judgement = &inquiry.judgements[i];
-        if (judgement->stack && inquiry.sources.items[i].held)
-            report_held(&inquiry, i);
-        if (judgement->stack && judgement->growth && !judgement->growing)
+        if (!judgement->stack)
+            continue;
+        rising |= judgement->growing || judgement->growth.rise >= NOTEWORTHY;
+        for (enum keeper keeper = 0; keeper < KEEPERS; keeper++)
+            if (inquiry.sources[i].kept[keeper].count)
+                report_held(&inquiry, i, keeper);
+        if (judgement->growth.rise && !judgement->growing)
             report_growth(&inquiry, i);
     }
     free(inquiry.judgements);
-    sources_free(&inquiry.sources);
+    return rising;
 }

@@ -1,8 +1,7 @@
 /* Finds what one process leaked, still holds, or let grow. */
 #pragma once
 
-#include "analysis/authorship.h"
-#include "analysis/verdict.h"
+#include "analysis/sources.h"
 
-/* Adds findings to the verdict, and sets `process->created`. */
-void leaks_find(struct verdict *verdict, struct authorship *authorship, struct process_summary *process);
+/* Adds findings to the verdict. Returns whether any handles kept rising, even suppressed ones. */
+bool leaks_find(struct examination *examination, const source_list *sources);

@@ -1,6 +1,7 @@
 #include "analysis/misuse.h"
 
 #include "analysis/findings.h"
+#include "analysis/suppressions.h"
 #include "analysis/wrappers.h"
 
 static const enum finding_kind finding_kinds[REC_MISUSE_KINDS] = {
@@ -22,7 +23,7 @@ static enum severity severity_of(const struct rec_misuse *misuse, bool fatal)
                                                                                      : SEVERITY_ERROR;
 }
 
-static void relate(struct verdict *verdict, struct recording *recording, struct finding *finding,
+static void relate(const struct examination *examination, struct finding *finding,
                    const struct rec_misuse *misuse)
 {
     const struct rec_life *lives[] = {&misuse->life, &misuse->other_life};
@@ -32,7 +33,7 @@ static void relate(struct verdict *verdict, struct recording *recording, struct 
                                 [ROLE_CREATE] = lives[i]->created};
         for (enum role role = 0; role < COUNT_OF(refs); role++) {
             const struct stack *stack =
-                refs[role] ? stacks_get(verdict->stacks, recording, refs[role]) : NULL;
+                refs[role] ? examination_stack(examination, refs[role]) : NULL;
             if (stack)
                 *vec_add(&finding->related) = (struct related_stack){
                     .role = role, .stack = stack, .count = misuse->count, .other_handle = i > 0};
@@ -50,14 +51,14 @@ static bool is_certain(const struct rec_misuse *misuse, const struct rec_header 
     return !needs_all || (all_seen && !header->missed_calls);
 }
 
-void misuse_find(struct verdict *verdict, struct authorship *authorship,
-                 const struct process_summary *process, bool all_seen)
+void misuse_find(struct examination *examination, bool all_seen)
 {
-    struct recording *recording = authorship->recording;
+    struct recording *recording = examination->recording;
+    const struct process_summary *process = examination->process;
     struct rec_misuse misuse;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_MISUSE, ref));) {
         if (!recording_misuse(recording, ref, &misuse) ||
-            authorship_of(authorship, misuse.stack, misuse.nested) != BY_PROGRAM)
+            authorship_of(&examination->authorship, misuse.stack, misuse.nested) != BY_PROGRAM)
             continue;
         if (!is_certain(&misuse, &recording->header, all_seen))
             continue;
@@ -67,15 +68,17 @@ void misuse_find(struct verdict *verdict, struct authorship *authorship,
             .severity = severity_of(&misuse, fatal),
             .misuse = misuse.kind,
             .status = misuse.status,
-            .api = recording_text(recording, misuse.api, NULL),
-            .type = recording_text(recording, misuse.type, NULL),
-            .releaser = recording_text(recording, misuse.releaser, NULL),
+            .api = examination_text(examination, misuse.api),
+            .type = examination_text(examination, misuse.type),
+            .releaser = examination_text(examination, misuse.releaser),
         };
-        const struct stack *stack = stacks_get(verdict->stacks, recording, misuse.stack);
-        if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type))
+        const struct stack *stack = examination_stack(examination, misuse.stack);
+        struct counted_stack counted = {stack, misuse.count, 0};
+        if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type) ||
+            suppressions_apply(examination->inquest->suppressions, &like, counted))
             continue;
-        struct finding *finding = findings_count(verdict, &like, stack, process->pid, misuse.count);
+        struct finding *finding = findings_count(examination->verdict, &like, counted, examination_process(examination));
         finding->fatal |= fatal;
-        relate(verdict, recording, finding, &misuse);
+        relate(examination, finding, &misuse);
     }
 }

@@ -13,11 +13,6 @@ static const struct frame *from_root(const struct stack *stack, size_t depth)
     return &stack->frames.items[stack->frames.count - 1 - depth];
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
 /* Whether two functions are members of one class, such as a constructor and its destructor. */
 static bool same_class(const char *a, const char *b)
 {
@@ -44,7 +39,7 @@ static unsigned nearness(const struct reference *taken, const struct reference *
 
     const struct frame *x = &a->frames.items[0];
     const struct frame *y = &b->frames.items[0];
-    score = score << 1 | same_text(x->place->function, y->place->function);
+    score = score << 1 | (x->place->function && same_text(x->place->function, y->place->function));
     score = score << 1 | same_class(x->place->function, y->place->function);
     return score << 1 |
            (x->binary == y->binary && (!x->place->file || same_text(x->place->file, y->place->file)));

@@ -1,171 +1,146 @@
 #include "analysis/sources.h"
 
 #include "analysis/growth.h"
-#include "analysis/pairing.h"
+#include "analysis/ownership.h"
 
-/* Bounds the pairing, whose work is the product of the two lists, and a damaged list that loops. */
-enum { REFERENCES_MAX = 2048 };
-
-/* Handles with the same retains and releases, which are paired once for all. */
-struct pattern {
-    size_t source;
-    VEC(struct rec_reference) references;
-    uint64_t count;
-    uint64_t bytes;
-};
+#include <string.h>
 
 struct gathering {
+    struct examination *examination;
     struct recording *recording;
-    struct stacks *stacks;
-    struct authorship *authorship;
     source_list sources;
     struct map sources_by_key;
     struct map sources_by_tally;
-    VEC(struct pattern) patterns;
-    struct map patterns_by_hash;
+    struct map living_threads;
+    struct map ended_threads; /* serial, source */
+    struct ownership ownership;
 };
 
 static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec_tally *tally)
 {
-    struct recording *recording = gathering->recording;
+    struct examination *examination = gathering->examination;
     /* A compiler may copy a loop's body, so stacks that could be reported are told apart by their lines. */
     bool matters = tally->live || tally->rises >= GROWTH_LEAST;
-    const struct stack *lines = matters ? stacks_get(gathering->stacks, recording, tally->stack) : NULL;
+    const struct stack *lines = matters ? examination_stack(examination, tally->stack) : NULL;
     uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
     size_t number = map_get(&gathering->sources_by_key, key, tally->flags);
     if (!number) {
         struct source source = {
             .stack = tally->stack,
             .flags = tally->flags,
-            .api = recording_text(recording, tally->api, NULL),
-            .type = recording_text(recording, tally->type, NULL),
-            .releaser = recording_text(recording, tally->releaser, NULL),
+            .api = examination_text(examination, tally->api),
+            .type = examination_text(examination, tally->type),
+            .releaser = examination_text(examination, tally->releaser),
         };
         if (!source.api || !source.type)
             return;
         *vec_add(&gathering->sources) = source;
         number = gathering->sources.count;
         map_set(&gathering->sources_by_key, key, tally->flags, number);
-        if (!(tally->flags & REC_TALLY_NESTED))
-            authorship_learn(gathering->authorship, tally->stack);
+        if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_OBJECT)))
+            authorship_learn(&examination->authorship, tally->stack);
     }
     *vec_add(&gathering->sources.items[number - 1].tallies) = *tally;
     map_set(&gathering->sources_by_tally, ref, 0, number);
 }
 
-static void add_to_pattern(struct gathering *gathering, size_t source, const struct rec_handle *handle)
+static bool is_device_memory(const struct source *source)
 {
-    static struct rec_reference references[REFERENCES_MAX];
-    size_t count = 0;
-    uint64_t hash = 0;
-    const struct rec_reference *reference;
-    for (rec_ref ref = handle->first_reference;
-         count < REFERENCES_MAX && (reference = recording_reference(gathering->recording, ref));
-         ref = reference->next) {
-        /* A container's members come last. */
-        if (reference->flags & REC_REFERENCE_MEMBER)
-            break;
-        references[count++] = *reference;
-        hash =
-            hash_mix(hash_mix(hash, (uint64_t)reference->stack << 32 | reference->flags), reference->count);
+    return strcmp(source->type, "device_memory") == 0;
+}
+
+static void settle_authors(struct gathering *gathering)
+{
+    struct authorship *authorship = &gathering->examination->authorship;
+    bool sees_into_pool = false;
+    vec_each (source, &gathering->sources)
+        sees_into_pool |= source->flags & REC_TALLY_TRUSTED && is_device_memory(source);
+    vec_each (source, &gathering->sources) {
+        if (source->flags & REC_TALLY_TRUSTED)
+            source->author = BY_PROGRAM;
+        else if (source->flags & REC_TALLY_OBJECT)
+            source->author = authorship_of_message(authorship, source->stack, !(source->flags & REC_TALLY_FACTORY));
+        else
+            source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
+        source->called_by_program = source->author == BY_PROGRAM;
+        bool is_segment = sees_into_pool && !(source->flags & REC_TALLY_TRUSTED) && is_device_memory(source) &&
+                          authorship_is_pools(authorship, source->stack);
+        if (is_segment || source->flags & REC_TALLY_CACHE)
+            source->author = BY_LIBRARY;
     }
-    size_t number = map_get(&gathering->patterns_by_hash, hash, (uint32_t)source);
-    if (!number) {
-        struct pattern *pattern = vec_add(&gathering->patterns);
-        pattern->source = source;
-        /* In the order in which they first happened. Part of a list would pair wrongly. */
-        for (bool whole = count < REFERENCES_MAX; whole && count;)
-            *vec_add(&pattern->references) = references[--count];
-        number = gathering->patterns.count;
-        map_set(&gathering->patterns_by_hash, hash, (uint32_t)source, number);
+}
+
+static void note_label(struct gathering *gathering, struct source *source, const struct rec_handle *handle)
+{
+    struct stacks *stacks = gathering->examination->inquest->stacks;
+    struct rec_label label;
+    if (!recording_label(gathering->recording, handle, &label))
+        return;
+    if (!source->purposes.more && !same_text(source->purposes.items[0], label.purpose))
+        labels_add(&source->purposes, stacks_keep(stacks, label.purpose, strlen(label.purpose)));
+    if (!source->keys.more && *label.key)
+        labels_add(&source->keys, stacks_keep(stacks, label.key, strlen(label.key)));
+}
+
+static void note_thread(struct gathering *gathering, size_t number, uint32_t serial)
+{
+    struct source *source = &gathering->sources.items[number - 1];
+    if (map_get(&gathering->living_threads, serial, 0))
+        return;
+    source->orphans++;
+    if (!map_get(&gathering->ended_threads, serial, (uint32_t)number)) {
+        map_set(&gathering->ended_threads, serial, (uint32_t)number, true);
+        source->ended_threads++;
     }
-    gathering->patterns.items[number - 1].count++;
-    gathering->patterns.items[number - 1].bytes += handle->bytes;
 }
 
 static void add_handle(struct gathering *gathering, const struct rec_handle *handle)
 {
     size_t number = map_get(&gathering->sources_by_tally, handle->tally, 0);
     if (!number) {
-        gathering->recording->damaged |= !gathering->recording->running;
+        gathering->recording->damaged |= !gathering->recording->unsettled;
         return;
     }
     struct source *source = &gathering->sources.items[number - 1];
     struct rec_handle pool;
-    if (source->author == BY_LIBRARY)
+    /* The program may have retained an object that a framework made. */
+    bool is_object = source->flags & REC_TALLY_OBJECT;
+    if (source->author == BY_LIBRARY && !(is_object && handle->first_reference))
         return;
     if (handle->owner && !source->pool && recording_live_handle(gathering->recording, handle->owner, &pool))
         source->pool = map_get(&gathering->sources_by_tally, pool.tally, 0);
-    if (handle->first_reference) {
-        add_to_pattern(gathering, number - 1, handle);
+    if (handle->label)
+        note_label(gathering, source, handle);
+    note_thread(gathering, number, handle->thread);
+    if (handle->first_reference || is_object) {
+        ownership_add(&gathering->ownership, gathering->recording, number - 1, handle);
     } else {
-        source->held++;
-        source->bytes += handle->bytes;
+        source->kept[KEPT_BY_PROGRAM].count++;
+        source->kept[KEPT_BY_PROGRAM].bytes += handle->bytes;
     }
 }
 
-static void settle_pattern(struct gathering *gathering, const struct pattern *pattern)
+source_list sources_gather(struct examination *examination)
 {
-    struct source *source = &gathering->sources.items[pattern->source];
-    reference_list taken = {0};
-    reference_list released = {0};
-    const struct stack *created = stacks_get(gathering->stacks, gathering->recording, source->stack);
-    *vec_add(&taken) = (struct reference){.stack = created, .count = 1, .by_program = true};
-    vec_each (stored, &pattern->references) {
-        reference_list *list = stored->flags & REC_REFERENCE_RELEASE ? &released : &taken;
-        *vec_add(list) = (struct reference){
-            .stack = stacks_get(gathering->stacks, gathering->recording, stored->stack),
-            .count = stored->count,
-            .by_program = authorship_of(gathering->authorship, stored->stack,
-                                        stored->flags & REC_REFERENCE_NESTED) != BY_LIBRARY,
-        };
-    }
-    pair_references(&taken, &released);
-
-    bool held = false;
-    vec_each (reference, &taken) {
-        held |= reference->by_program && reference->unmatched;
-        if (reference != taken.items && reference->by_program && reference->stack &&
-            (reference->unmatched || reference->uncertain))
-            *vec_add(&source->retains) =
-                (struct related_stack){ROLE_RETAIN, reference->stack, reference->unmatched * pattern->count,
-                                       reference->uncertain, false};
-    }
-    if (held) {
-        source->held += pattern->count;
-        source->bytes += pattern->bytes;
-        source->only_retained += taken.items[0].unmatched ? 0 : pattern->count;
-    } else {
-        source->left_to_library += pattern->count;
-    }
-    free(taken.items);
-    free(released.items);
-}
-
-source_list sources_gather(struct authorship *authorship, struct stacks *stacks)
-{
-    struct recording *recording = authorship->recording;
-    struct gathering gathering = {.recording = recording, .stacks = stacks, .authorship = authorship};
+    struct recording *recording = examination->recording;
+    struct gathering gathering = {.examination = examination, .recording = recording};
     struct rec_tally tally;
     struct rec_handle handle;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_TALLY, ref));)
         if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
-    vec_each (source, &gathering.sources)
-        source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
+    settle_authors(&gathering);
+    for (rec_ref ref = 0; (ref = recording_next(recording, REC_THREAD, ref));)
+        map_set(&gathering.living_threads, recording_thread_serial(recording, ref), 0, true);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);
-    vec_each (pattern, &gathering.patterns) {
-        settle_pattern(&gathering, pattern);
-        free(pattern->references.items);
-    }
+    ownership_settle(&gathering.ownership, examination, &gathering.sources);
 
-    free(gathering.patterns.items);
-    map_clear(&gathering.patterns_by_hash);
     map_clear(&gathering.sources_by_key);
     map_clear(&gathering.sources_by_tally);
-
+    map_clear(&gathering.living_threads);
+    map_clear(&gathering.ended_threads);
     return gathering.sources;
 }
 

@@ -1,9 +1,12 @@
 /* Sorts one recording's live handles and histories by source: one type of handle from one stack. */
 #pragma once
 
-#include "analysis/authorship.h"
+#include "analysis/examination.h"
 #include "analysis/series.h"
-#include "analysis/verdict.h"
+
+struct amount {
+    uint64_t count, bytes;
+};
 
 struct source {
     rec_ref stack;
@@ -12,18 +15,32 @@ struct source {
     const char *type;
     const char *releaser;
     enum author author;
+    bool called_by_program; /* though what it makes may be a pool's cache */
     series tallies;
 
     /* Its live handles, less those that only a library still holds. */
-    uint64_t held;
-    uint64_t bytes;
-    uint64_t only_retained;
+    struct amount kept[KEEPERS];
     uint64_t left_to_library; /* those others */
-    size_t pool;              /* 1 + the index of the source of a pool that owns them, or 0 */
+    uint64_t only_retained;
+    uint64_t orphans, ended_threads;
+    size_t pool; /* 1 + the index of the source of a pool that owns them, or 0 */
+    struct labels purposes, keys;
     VEC(struct related_stack) retains;
 };
 
 typedef VEC(struct source) source_list;
 
-source_list sources_gather(struct authorship *authorship, struct stacks *stacks);
+source_list sources_gather(struct examination *examination);
 void sources_free(source_list *sources);
+
+/* Whether its handles count as the program's own in totals. */
+static inline bool source_counts(const struct source *source)
+{
+    return source->author != BY_LIBRARY && !(source->flags & (REC_TALLY_BORROWED | REC_TALLY_ARENA));
+}
+
+static inline uint64_t source_kept(const struct source *source)
+{
+    return source->kept[KEPT_BY_PROGRAM].count + source->kept[KEPT_BY_POOL].count +
+           source->kept[KEPT_BY_OBJECTS].count;
+}

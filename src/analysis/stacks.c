@@ -1,24 +1,25 @@
 #include "analysis/stacks.h"
 
+#include "analysis/frames.h"
 #include "analysis/wrappers.h"
+#include "base/text_pool.h"
+#include "symbols/demangle.h"
 
 #include <string.h>
 
 struct stacks {
-    struct symbols *symbols;
+    struct namer *namer;
     struct wrappers *wrappers;
+    struct text_pool texts;
     VEC(struct stack *) all;
-    VEC(struct place *) bare_places;
-    VEC(struct binary *) binaries;
     struct map by_content;
-    struct map by_ref;          /* recording, stack */
-    struct map binaries_by_ref; /* recording, module */
+    struct map by_ref; /* recording, stack */
 };
 
-struct stacks *stacks_new(const text_list *skipped)
+struct stacks *stacks_new(const text_list *skipped, const text_list *folders)
 {
     struct stacks *stacks = allocate(1, sizeof *stacks);
-    stacks->symbols = symbols_new();
+    stacks->namer = namer_new(folders);
     stacks->wrappers = wrappers_new(skipped);
     return stacks;
 }
@@ -33,79 +34,39 @@ void stacks_free(struct stacks *stacks)
 {
     vec_each (stack, &stacks->all)
         stack_free(*stack);
-    vec_each (place, &stacks->bare_places)
-        free(*place);
     free(stacks->all.items);
-    free(stacks->bare_places.items);
-    free(stacks->binaries.items);
     map_clear(&stacks->by_content);
     map_clear(&stacks->by_ref);
-    map_clear(&stacks->binaries_by_ref);
+    text_pool_free(&stacks->texts);
     wrappers_free(stacks->wrappers);
-    symbols_free(stacks->symbols);
+    namer_free(stacks->namer);
     free(stacks);
 }
 
-const char *frame_module(const struct frame *frame)
+const char *stacks_keep(struct stacks *stacks, const char *bytes, size_t length)
 {
-    return frame->binary ? basename(binary_path(frame->binary)) : NULL;
+    return text_pool_keep(&stacks->texts, bytes, length);
 }
 
-uint64_t frame_key(const struct frame *frame)
+const char *stacks_text(struct stacks *stacks, struct recording *recording, rec_ref ref)
 {
-    const struct place *place = frame->place;
-    if (place->file && place->line)
-        return hash_text(hash_text((uint64_t)place->line, place->file), place->function);
-    return hash_text(hash_mix(0, place->address), frame_module(frame));
+    size_t length;
+    const char *text = recording_text(recording, ref, &length);
+    return text ? stacks_keep(stacks, text, length) : NULL;
 }
 
-static struct binary *binary_of(struct stacks *stacks, struct recording *recording, rec_ref ref)
-{
-    uint32_t known = map_get(&stacks->binaries_by_ref, (uintptr_t)recording, ref);
-    if (known)
-        return stacks->binaries.items[known - 1];
-    const struct rec_module *module = recording_module(recording, ref);
-    const char *path = module ? recording_text(recording, module->path, NULL) : NULL;
-    struct binary *binary = path ? symbols_binary(stacks->symbols, path, module) : NULL;
-    *vec_add(&stacks->binaries) = binary;
-    map_set(&stacks->binaries_by_ref, (uintptr_t)recording, ref, stacks->binaries.count);
-    return binary;
-}
-
-static void add_bare_frame(struct stacks *stacks, struct stack *stack, uint64_t address)
-{
-    struct place *place = *vec_add(&stacks->bare_places) = allocate(1, sizeof *place);
-    place->address = address;
-    vec_add(&stack->frames)->place = place;
-}
-
-static void add_frames(struct stacks *stacks, struct stack *stack, struct recording *recording,
-                       const struct rec_stack *stored)
-{
-    const char *callee = stack->call;
-    for (const struct rec_frame *frame = stored->frames; frame < stored->frames + stored->frame_count;
-         frame++) {
-        struct binary *binary =
-            frame->tag == REC_FRAME_NATIVE ? binary_of(stacks, recording, frame->where) : NULL;
-        const place_list *places = binary ? binary_places(binary, frame->address, callee) : NULL;
-        callee = places ? places->items[places->count - 1].function : NULL;
-        if (places) {
-            vec_each (place, places)
-                *vec_add(&stack->frames) = (struct frame){place, binary};
-        } else if (frame->tag != REC_FRAME_API) {
-            add_bare_frame(stacks, stack, frame->address);
-        }
-    }
-    if (!stack->frames.count)
-        add_bare_frame(stacks, stack, 0);
-}
-
+/* The user's own frame, or else that of an installed package, which may be the whole program. */
 static size_t find_site(struct stacks *stacks, const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->frames.count; i++)
-        if (!wrappers_match(stacks->wrappers, &stack->frames.items[i]))
+    size_t in_package = SIZE_MAX;
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        enum frame_owner owner = wrappers_owner(stacks->wrappers, &stack->frames.items[i]);
+        if (owner == FRAME_OF_USER)
             return i;
-    return 0;
+        if (owner == FRAME_OF_PACKAGE)
+            in_package = MIN(in_package, i);
+    }
+    return in_package == SIZE_MAX ? 0 : in_package;
 }
 
 /* Takes `stack`, and returns the number of the one object with its content. */
@@ -128,18 +89,20 @@ static size_t intern(struct stacks *stacks, struct stack *stack)
 
 const struct stack *stacks_get(struct stacks *stacks, struct recording *recording, rec_ref ref)
 {
-    size_t number = map_get(&stacks->by_ref, (uintptr_t)recording, ref);
+    size_t number = map_get(&stacks->by_ref, recording_identity(recording), ref);
     if (!number) {
         const struct rec_stack *stored = recording_stack(recording, ref);
         const char *call = stored ? recording_text(recording, stored->call, NULL) : NULL;
         if (!call)
             return NULL;
         struct stack *stack = allocate(1, sizeof *stack);
-        stack->call = call;
+        char *name = strncmp(call, "_Z", 2) == 0 ? demangle(call) : copy_text(call);
+        stack->call = stacks_keep(stacks, name, strlen(name));
+        free(name);
         stack->cut = stored->flags & REC_STACK_CUT;
-        add_frames(stacks, stack, recording, stored);
+        namer_add_frames(stacks->namer, stack, recording, stored, call);
         number = intern(stacks, stack);
-        map_set(&stacks->by_ref, (uintptr_t)recording, ref, number);
+        map_set(&stacks->by_ref, recording_identity(recording), ref, number);
     }
     return stacks->all.items[number - 1];
 }

@@ -1,4 +1,8 @@
-/* Recorded stacks with their symbols, and the frame of each that is the user's call site. */
+/*
+ * Recorded stacks with their symbols, and the frame of each that is the user's call site.
+ *
+ * Stacks and texts are copies, so they outlive their recordings, and a later reading finds them again.
+ */
 #pragma once
 
 #include "recording/reader.h"
@@ -6,7 +10,8 @@
 
 struct frame {
     const struct place *place;   /* never NULL */
-    const struct binary *binary; /* NULL for code in no module */
+    const struct binary *binary; /* NULL for Python and for generated code */
+    uint64_t compiled;           /* a source file that is newer than this was edited since */
 };
 
 /* Equal stacks are one object, even if they come from different processes. */
@@ -19,12 +24,15 @@ struct stack {
 
 struct stacks;
 
-/* `skipped` must outlive the result. */
-struct stacks *stacks_new(const text_list *skipped);
+/* `skipped` holds patterns of wrapper functions, and `folders` binaries. Both must outlive the result. */
+struct stacks *stacks_new(const text_list *skipped, const text_list *folders);
 void stacks_free(struct stacks *stacks);
 
-/* NULL if the recording has no such stack. */
+/* NULL if the recording has no such stack, or no such text. */
 const struct stack *stacks_get(struct stacks *stacks, struct recording *recording, rec_ref ref);
+const char *stacks_text(struct stacks *stacks, struct recording *recording, rec_ref ref);
+
+const char *stacks_keep(struct stacks *stacks, const char *bytes, size_t length);
 
 /* The name of the frame's file without its folder, or NULL. */
 const char *frame_module(const struct frame *frame);

@@ -1,81 +1,59 @@
 /* What the analysis concludes from some recordings, and all that an output format needs. */
 #pragma once
 
-#include "analysis/stacks.h"
+#include "analysis/finding.h"
 #include "recording/collection.h"
 
-enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_NEVER };
-enum finding_kind {
-    FINDING_LEAK,
-    FINDING_HELD,
-    FINDING_GROWTH,
-    FINDING_DOUBLE_RELEASE, /* this and the rest are misuse */
-    FINDING_USE_AFTER_RELEASE,
-    FINDING_WRONG_RELEASE,
-    FINDING_RELEASE_AFTER_TEARDOWN,
-    FINDING_UNKNOWN_RELEASE,
-    FINDING_FAILED_RELEASE,
-};
 enum process_state { STATE_EXITED, STATE_KILLED, STATE_RUNNING, STATE_UNKNOWN };
-enum role { ROLE_TEARDOWN, ROLE_RELEASE, ROLE_CREATE, ROLE_RETAIN };
 
-extern const char *const severity_names[];
-extern const char *const finding_kind_names[];
 extern const char *const process_state_names[];
-extern const char *const role_names[];
 
-enum { STATUS_UNKNOWN = -1, HISTORY_POINTS = 8 };
+enum { STATUS_UNKNOWN = -1 };
 
 struct process_summary {
     int pid;
-    VEC(const char *) command;
+    int rank; /* or NO_RANK */
+    const char *host;    /* may be NULL */
+    const char *command; /* the arguments, each with its NUL */
+    size_t command_size;
     enum process_state state;
     int status;    /* as a shell gives it, or STATUS_UNKNOWN */
     bool finished; /* its exit handlers ran, so what it still held is leaked */
+    bool faulted;  /* caulk made one of its creates fail */
     uint64_t created;
+    double seconds; /* from its first call to its latest */
+
+    struct memory {
+        uint64_t handles; /* the program's, at the end */
+        uint64_t device_bytes, host_bytes;
+        uint64_t resident;    /* private pages, in bytes, or 0 if unknown */
+        uint64_t rise;        /* of those, if they kept rising */
+        double rate;          /* bytes a second */
+        bool unexplained;     /* no handles rose with them */
+    } memory;
 };
 
-struct counted_stack {
+/* What one call site held at some moment. */
+struct holding {
     const struct stack *stack;
-    uint64_t count;
-};
-
-struct related_stack {
-    enum role role;
-    const struct stack *stack;
-    uint64_t count;
-    bool uncertain;    /* one of several candidates */
-    bool other_handle; /* of another handle that had the same value */
-};
-
-struct finding {
-    enum finding_kind kind;
-    enum severity severity;
-    bool growing;
-    const char *api;
     const char *type;
-    const char *call;
-    const char *releaser;        /* may be NULL */
-    bool optional;               /* the caller could have declined the handles */
-    bool borrowed;               /* they were retained, not created, at these stacks */
-    bool pooled;                 /* a pool owns them */
-    bool container;              /* they destroy their members */
-    enum rec_misuse_kind misuse; /* with a kind of misuse: more exactly */
-    int status;                  /* of a failed release */
-    bool fatal;                  /* the process died in one of the calls */
-    uint64_t count;
-    uint64_t bytes;
-    uint64_t only_retained; /* of `count`, those that an unmatched retain alone keeps alive */
-    VEC(int) pids;
-    VEC(struct counted_stack) stacks; /* the commonest first; never empty */
-    VEC(struct related_stack) related;
-    uint64_t history[HISTORY_POINTS]; /* the most held in each part of the run */
+    uint64_t count, bytes;
 };
 
-static inline bool finding_is_misuse(const struct finding *finding)
-{
-    return finding->kind >= FINDING_DOUBLE_RELEASE;
-}
+struct moment {
+    bool known;
+    size_t process; /* an index */
+    double seconds;
+    VEC(struct holding) holdings; /* the largest few, in order */
+};
+
+/* A create that `caulk faults` can make fail. */
+struct creator {
+    const struct stack *stack;
+    const char *api, *type;
+    uint64_t identity;
+    uint64_t first_call; /* the clock */
+};
 
 struct verdict {
     VEC(struct process_summary) processes;
@@ -83,13 +61,45 @@ struct verdict {
     text_list blind_spots;
     bool checked; /* some call of a known API was recorded */
     uint64_t created;
+    size_t rank_count;
+    struct run_container container; /* of the latest run */
 
-    struct stacks *stacks;
+    struct moment peak; /* of the process that held most */
+    struct shortage {
+        struct moment moment;
+        const struct stack *stack;
+        uint64_t bytes, count;
+        int status;
+    } shortage;
+
+    const struct stack *fault; /* the create that was made to fail, or NULL */
+    VEC(struct creator) creators;
+
+    const struct suppressions *suppressions; /* may be NULL */
+    struct baseline_use {
+        bool given;
+        size_t known; /* findings left out */
+        size_t gone;  /* findings of the baseline that were not seen again */
+    } baseline;
+    enum verdict_kind { VERDICT_OF_RUN, VERDICT_OF_DIFFERENCE, VERDICT_OF_FAULTS } kind;
+    size_t faults_tried;
+
     struct map findings_by_key;
 };
 
-/* The verdict points into `collection`. `skipped` holds patterns of wrapper functions. */
-struct verdict *verdict_reach(struct collection *collection, const text_list *skipped);
+struct inquest {
+    struct stacks *stacks;             /* must outlive the verdict */
+    struct suppressions *suppressions; /* may be NULL; it counts what it leaves out */
+    bool wants_peak;                   /* even of a run that ended well */
+    bool wants_creators;
+};
+
+struct verdict *verdict_reach(struct collection *collection, const struct inquest *inquest);
 void verdict_free(struct verdict *verdict);
 
 bool verdict_fails(const struct verdict *verdict, enum severity threshold);
+
+static inline const char *process_name(const struct process_summary *process)
+{
+    return process->command_size ? file_name(process->command) : "?";
+}

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { NO_WRAPPER = 1, WRAPPER = 2 };
-
 struct wrappers {
     const text_list *skipped;
     struct map answers; /* by place */
@@ -26,8 +24,7 @@ void wrappers_free(struct wrappers *wrappers)
     free(wrappers);
 }
 
-/* Whether a line of the list that starts with `kind` has a pattern that fits. */
-static bool listed(const char *kind, const char *text)
+bool wrappers_list(const char *kind, const char *text)
 {
     size_t length = strlen(kind);
     for (const char *line = embedded_wrappers[0].text; text && line; line = strchr(line, '\n')) {
@@ -42,26 +39,31 @@ static bool listed(const char *kind, const char *text)
 
 bool wrappers_is_system(const char *path)
 {
-    return listed("system", basename(path));
+    return wrappers_list("system", file_name(path));
 }
 
 bool wrappers_is_vendor(const char *path)
 {
-    return listed("vendor", basename(path));
+    return wrappers_list("vendor", file_name(path));
 }
 
 bool wrappers_is_private(const struct stack *stack, const char *type)
 {
     const char *function = stack->frames.items[0].place->function;
     char *subject = function ? format("%s:%s", function, type) : NULL;
-    bool is_private = listed("private", subject);
+    bool is_private = wrappers_list("private", subject);
     free(subject);
     return is_private;
 }
 
 bool wrappers_is_interpreter(const struct frame *frame)
 {
-    return listed("language", frame_module(frame));
+    return wrappers_list("language", frame_module(frame));
+}
+
+bool wrappers_is_dispatcher(const struct frame *frame)
+{
+    return wrappers_is_interpreter(frame) || (!frame->binary && wrappers_list("dispatch", frame->place->function));
 }
 
 /* "make" fits "gpu::Pool<int>::make", as does "Pool::make". */
@@ -91,19 +93,27 @@ static bool is_wrapper(const struct wrappers *wrappers, const struct frame *fram
     const char *module = frame_module(frame);
     vec_each (pattern, wrappers->skipped)
         if ((function && function_fits(*pattern, function)) ||
+            (frame->place->file && strchr(*pattern, '/') && fnmatch(*pattern, frame->place->file, 0) == 0) ||
             (module && strstr(*pattern, ".so") && fnmatch(*pattern, module, 0) == 0))
             return true;
-    return listed("function", function) || (!frame->place->line && listed("entry", function)) ||
-           listed("file", frame->place->file) ||
-           (module && (listed("system", module) || listed("module", binary_path(frame->binary))));
+    return wrappers_list("function", function) || (!frame->place->line && wrappers_list("entry", function)) ||
+           wrappers_list("file", frame->place->file) ||
+           (module && (wrappers_list("system", module) || wrappers_list("module", binary_path(frame->binary))));
 }
 
-bool wrappers_match(struct wrappers *wrappers, const struct frame *frame)
+static bool is_installed(const struct frame *frame)
 {
-    uint32_t answer = map_get(&wrappers->answers, (uintptr_t)frame->place, 0);
-    if (!answer) {
-        answer = is_wrapper(wrappers, frame) ? WRAPPER : NO_WRAPPER;
-        map_set(&wrappers->answers, (uintptr_t)frame->place, 0, answer);
+    return wrappers_list("package", frame->binary ? binary_path(frame->binary) : frame->place->file) ||
+           wrappers_list("package", frame->place->file) ||
+           (!frame->binary && wrappers_list("starter", frame->place->file)) || wrappers_is_interpreter(frame);
+}
+
+enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *frame)
+{
+    enum frame_owner owner = map_get(&wrappers->answers, (uintptr_t)frame->place, 0);
+    if (!owner) {
+        owner = is_wrapper(wrappers, frame) ? FRAME_OF_WRAPPER : is_installed(frame) ? FRAME_OF_PACKAGE : FRAME_OF_USER;
+        map_set(&wrappers->answers, (uintptr_t)frame->place, 0, owner);
     }
-    return answer == WRAPPER;
+    return owner;
 }

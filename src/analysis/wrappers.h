@@ -8,7 +8,12 @@ struct wrappers;
 struct wrappers *wrappers_new(const text_list *skipped);
 void wrappers_free(struct wrappers *wrappers);
 
-bool wrappers_match(struct wrappers *wrappers, const struct frame *frame);
+enum frame_owner { FRAME_OF_USER = 1, FRAME_OF_PACKAGE, FRAME_OF_WRAPPER };
+
+enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *frame);
+
+/* Whether a line of the list with this kind fits the text, which may be NULL. */
+bool wrappers_list(const char *kind, const char *text);
 
 /* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
 bool wrappers_is_system(const char *path);
@@ -21,3 +26,6 @@ bool wrappers_is_private(const struct stack *stack, const char *type);
 
 /* Whether the frame is in an interpreter, whose own frames are the ones that the user would want. */
 bool wrappers_is_interpreter(const struct frame *frame);
+
+/* Whether it is that, or generated code that only unpacks the arguments of a call. */
+bool wrappers_is_dispatcher(const struct frame *frame);

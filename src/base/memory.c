@@ -74,3 +74,26 @@ void text_list_free(text_list *list)
     free(list->items);
     *list = (text_list){0};
 }
+
+bool same_text(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+void append(char **text, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *more = format_list(pattern, arguments);
+    va_end(arguments);
+    char *longer = format("%s%s", *text ? *text : "", more);
+    free(more);
+    free(*text);
+    *text = longer;
+}

@@ -15,6 +15,15 @@ char *copy_text_part(const char *text, size_t length);
 PRINTF(1, 2) char *format(const char *pattern, ...);
 PRINTF(1, 0) char *format_list(const char *pattern, va_list arguments);
 
+/* Makes `*text`, which may be NULL, longer. */
+PRINTF(2, 3) void append(char **text, const char *pattern, ...);
+
+/* Both may be NULL, which equals only itself. */
+bool same_text(const char *a, const char *b);
+
+/* What follows the last slash. */
+const char *file_name(const char *path);
+
 void map_set(struct map *map, uint64_t key, uint32_t subkey, size_t value);
 
 /* A growing array. All zeroes is an empty one; free `items` when done. */

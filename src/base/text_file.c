@@ -7,6 +7,14 @@
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+size_t text_blank_length(const char *text)
+{
+    if ((unsigned char)*text < 0x80)
+        return *text == ' ' || *text == '\t' || *text == '\f' || *text == '\v';
+    return strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : strncmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
+}
 
 static unsigned count_lines(const char *text)
 {

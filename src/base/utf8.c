@@ -1,7 +1,10 @@
 #include "base/utf8.h"
 
+#include "base/memory.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 static size_t decode(const char *text, uint32_t *code)
 {
@@ -31,6 +34,30 @@ static size_t printable_character(const char *text)
     bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     return control || reorders_text ? 0 : length;
+}
+
+static char *escape(const char *text, size_t (*length_if_kept)(const char *))
+{
+    if (!text)
+        return NULL;
+    char *copy = allocate(strlen(text) * 4 + 1, 1);
+    for (char *next = copy; *text;) {
+        size_t length = length_if_kept(text);
+        memcpy(next, text, length);
+        next += length ? length : (size_t)snprintf(next, 5, "\\x%02x", (unsigned char)*text);
+        text += length ? length : 1;
+    }
+    return copy;
+}
+
+char *utf8_repair(const char *text)
+{
+    return escape(text, utf8_character);
+}
+
+char *utf8_printable(const char *text)
+{
+    return escape(text, printable_character);
 }
 
 void utf8_print(FILE *out, const char *text)

@@ -16,7 +16,7 @@ int command_apis(int count, char **arguments)
     if (options.operands[0])
         fail("'caulk apis' takes no argument such as '%s'; to check a file, use --spec", options.operands[0]);
     struct spec *spec = options_load_spec(&options);
-    struct printer printer = {stdout, printer_wants_colour(STDOUT_FILENO), false};
+    struct printer printer = {.out = stdout, .colour = printer_wants_colour(STDOUT_FILENO)};
     size_t width = 0;
     vec_each (api, &spec->apis)
         width = MAX(width, utf8_width(api->name) + 2);

@@ -49,7 +49,7 @@ static void set(text_list *environment, const char *name, char *value)
     *vec_add(environment) = entry;
 }
 
-static void append(text_list *environment, const char *name, const char *item)
+static void add_item(text_list *environment, const char *name, const char *item)
 {
     const char *value = getenv(name);
     set(environment, name, value && *value ? format("%s:%s", value, item) : copy_text(item));
@@ -85,11 +85,11 @@ text_list environment_make(const struct agent_files *files, struct workspace *wo
     add_library(&environment, "LD_PRELOAD", ": ", workspace_link(workspace, files->agent));
 
     /* The agent says this too, but a program's own __asan_default_options would hide that. */
-    append(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    add_item(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     const char *tunables = getenv("GLIBC_TUNABLES");
     if (!tunables || !strstr(tunables, TLS_ROOM_TUNABLE)) {
         char *setting = format(TLS_ROOM_TUNABLE "%d", TLS_ROOM_DEFAULT);
-        append(&environment, "GLIBC_TUNABLES", setting);
+        add_item(&environment, "GLIBC_TUNABLES", setting);
         free(setting);
     }
     *vec_add(&environment) = NULL;

@@ -4,42 +4,62 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_COMMAND = 1 << 24 };
 
-static char *add_run(struct collection *collection, const char *path, int fd)
+char *run_read(struct run *run, const char *path, int fd)
 {
-    struct run run = {0};
-    struct run_header *header = &run.header;
-    bool whole =
-        pread(fd, header, sizeof *header, 0) == sizeof *header && header->command_size < LONGEST_COMMAND;
+    /* Asked first, as for a recording. */
+    *run = (struct run){.running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK};
+    struct run_header *header = &run->header;
+    bool whole = pread(fd, header, sizeof *header, 0) == sizeof *header &&
+                 memcmp(header->magic, RUN_MAGIC, sizeof header->magic) == 0 &&
+                 header->command_size < LONGEST_COMMAND && header->class_patterns_size < LONGEST_COMMAND;
     if (whole) {
-        run.command = allocate(header->command_size + 1, 1);
-        whole = pread(fd, run.command, header->command_size, sizeof *header) == header->command_size;
+        ssize_t size = header->command_size + header->class_patterns_size;
+        run->command = allocate((size_t)size + 1, 1);
+        whole = pread(fd, run->command, (size_t)size, sizeof *header) == size;
     }
-    close(fd);
     if (!whole || header->version > RUN_VERSION) {
-        free(run.command);
+        free(run->command);
+        run->command = NULL;
         return whole ? format("%s has format version %u, which needs a newer caulk", path, header->version)
                      : format("%s is damaged or cut short", path);
     }
     for (size_t i = 0; i < RUN_NOTES; i++)
         header->notes[i].subject[sizeof header->notes[i].subject - 1] = '\0';
-    vec_each (known, &collection->runs) {
-        if (known->header.id == header->id) {
-            free(run.command);
-            return NULL;
-        }
-    }
-    *vec_add(&collection->runs) = run;
+    run->path = copy_text(path);
     return NULL;
 }
 
-static bool same_process(const struct rec_header *a, const struct rec_header *b)
+static const struct run *find_run(const struct collection *collection, uint64_t id)
 {
-    return a->started == b->started && a->pid == b->pid && a->run_id == b->run_id;
+    vec_each (run, &collection->runs)
+        if (run->header.id == id)
+            return run;
+    return NULL;
+}
+
+const struct run *collection_run(const struct collection *collection, const struct recording *recording)
+{
+    return find_run(collection, recording->header.run_id);
+}
+
+static char *add_run(struct collection *collection, const char *path, int fd)
+{
+    struct run run;
+    char *error = run_read(&run, path, fd);
+    close(fd);
+    if (!error && !find_run(collection, run.header.id)) {
+        *vec_add(&collection->runs) = run;
+    } else {
+        free(run.command);
+        free(run.path);
+    }
+    return error;
 }
 
 static char *add_recording(struct collection *collection, const char *path, int fd)
@@ -50,7 +70,7 @@ static char *add_recording(struct collection *collection, const char *path, int 
         return error;
     /* A folder that is named twice counts once. */
     vec_each (known, &collection->recordings) {
-        if (same_process(&known->header, &recording.header)) {
+        if (recording_identity(known) == recording_identity(&recording)) {
             recording_close(&recording);
             return NULL;
         }
@@ -73,7 +93,7 @@ static char *add_file(struct collection *collection, const char *path, bool *unb
     if (memcmp(magic, RUN_MAGIC, sizeof magic) == 0)
         return add_run(collection, path, fd);
     close(fd);
-    *unborn = got > 0 && memcmp(magic, no_magic, sizeof magic) == 0;
+    *unborn = got >= 0 && memcmp(magic, no_magic, sizeof magic) == 0;
     return format("%s is not a caulk recording", path);
 }
 
@@ -130,8 +150,10 @@ char *collection_add(struct collection *collection, const char *path, const char
 
 void collection_free(struct collection *collection)
 {
-    vec_each (run, &collection->runs)
+    vec_each (run, &collection->runs) {
         free(run->command);
+        free(run->path);
+    }
     vec_each (recording, &collection->recordings)
         recording_close(recording);
     free(collection->runs.items);

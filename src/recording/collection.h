@@ -7,7 +7,9 @@
 
 struct run {
     struct run_header header; /* a copy, with every subject terminated */
-    char *command;
+    char *command;            /* the arguments, and then the class patterns */
+    char *path;
+    bool running; /* its launcher is */
 };
 
 struct collection {
@@ -21,5 +23,11 @@ struct collection {
  * to free, why nothing there can be read.
  */
 char *collection_add(struct collection *collection, const char *path, const char *prefix);
+
+/* The run that a recording belongs to, or NULL. */
+const struct run *collection_run(const struct collection *collection, const struct recording *recording);
+
+/* The caller frees `run->command` and `run->path`. Returns NULL, or why it cannot be read. */
+char *run_read(struct run *run, const char *path, int fd);
 
 void collection_free(struct collection *collection);

@@ -172,6 +172,7 @@ enum rec_tally_flags {
     REC_TALLY_OBJECT = 128,   /* Objective-C objects, which only dealloc ends */
     REC_TALLY_FACTORY = 256,  /* such objects that may have been retained before they were seen */
     REC_TALLY_AUTORELEASED = 512,
+    REC_TALLY_TRUSTED = 1024, /* a framework releases them once nothing refers to them */
 };
 
 /* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */
@@ -200,6 +201,14 @@ struct rec_tally {
     uint64_t forwarded; /* of those created, how many an outer call then handed out as its own */
 
     struct rec_bucket buckets[REC_BUCKETS];
+
+    /* The latest unbroken row of new peaks. After days, a leak that has just begun fits into one bucket. */
+    struct rec_surge {
+        uint64_t start; /* the clock */
+        uint64_t base;  /* the peak before it */
+        uint64_t rises;
+        uint64_t longest_pause;
+    } surge;
 };
 
 struct rec_handle {
@@ -295,7 +304,7 @@ _Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format"
 _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
-_Static_assert(sizeof(struct rec_tally) == 128 + 16 * REC_BUCKETS, "stored format");
+_Static_assert(sizeof(struct rec_tally) == 160 + 16 * REC_BUCKETS, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
 _Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");

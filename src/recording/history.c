@@ -43,13 +43,26 @@ COLD void history_advance(struct rec_tally *tally, uint64_t now)
     fill_up_to(tally, (uint8_t)((now - tally->origin) >> tally->cursor.shift));
 }
 
-void history_note_peak(struct rec_tally *tally, uint64_t now)
+static void note_surge(struct rec_tally *tally, uint64_t now)
 {
+    struct rec_surge *surge = &tally->surge;
+    uint64_t pause = now - tally->last_rise;
+    if (!surge->rises || pause >> tally->cursor.shift ||
+        (surge->rises > 1 && pause > 4 * (tally->last_rise - surge->start)))
+        *surge = (struct rec_surge){.start = now, .base = tally->peak};
+    else
+        surge->longest_pause = MAX(surge->longest_pause, pause);
+    surge->rises++;
+}
+
+APART void history_note_peak(struct rec_tally *tally, uint64_t now)
+{
+    if (!tally->rises || now > tally->last_rise) {
+        note_surge(tally, now);
+        if (tally->rises++)
+            tally->longest_pause = MAX(tally->longest_pause, now - tally->last_rise);
+        tally->last_rise = now;
+    }
     tally->peak = tally->live;
     tally->peak_bytes = tally->bytes;
-    if (tally->rises && now <= tally->last_rise)
-        return;
-    if (tally->rises++)
-        tally->longest_pause = MAX(tally->longest_pause, now - tally->last_rise);
-    tally->last_rise = now;
 }

@@ -23,6 +23,19 @@ static const size_t least_size[REC_KINDS] = {
     [REC_RESIDENT] = sizeof(struct rec_tally), [REC_LABEL] = sizeof(struct rec_label),
 };
 
+/* Another host may replace a snapshot at any time, which would turn a mapping's pages into SIGBUS. */
+static void *read_whole(int fd, size_t size)
+{
+    char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ssize_t got = 1;
+    for (size_t done = 0; bytes != MAP_FAILED && done < size && got > 0; done += (size_t)MAX(got, 0))
+        got = pread(fd, bytes + done, size - done, (off_t)done);
+    if (got >= 0)
+        return bytes;
+    munmap(bytes, size);
+    return MAP_FAILED;
+}
+
 static char *map_file(struct recording *recording, int fd)
 {
     /* Asked first: a process that was found to have ended has finished writing. */
@@ -41,7 +54,9 @@ static char *map_file(struct recording *recording, int fd)
         MIN((uint64_t)header->segment_count * REC_SEGMENT_SIZE, (uint64_t)UINT32_MAX * REC_UNIT);
     recording->size = MIN(wanted, (uint64_t)status.st_size);
     recording->damaged = recording->size < wanted;
-    void *bytes = mmap(NULL, recording->size, PROT_READ, MAP_SHARED, fd, 0);
+    recording->unsettled = recording->running || header->copied;
+    void *bytes = header->copied ? read_whole(fd, recording->size)
+                                 : mmap(NULL, recording->size, PROT_READ, MAP_SHARED, fd, 0);
     if (bytes == MAP_FAILED)
         return format("cannot read %s: %s", recording->path, strerror(errno));
     recording->bytes = bytes;
@@ -86,7 +101,7 @@ static const void *record(struct recording *recording, rec_ref ref, enum rec_kin
     if (lies_in_segment(recording, offset, kind, least_size[kind] + more))
         return recording->bytes + offset;
     /* A running process may have added segments since the file was mapped. */
-    recording->damaged |= ref && !recording->running;
+    recording->damaged |= ref && !recording->unsettled;
     return NULL;
 }
 
@@ -153,11 +168,8 @@ static void copy_steady(void *to, const void *from, size_t size, const uint32_t 
     }
 }
 
-bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally)
+static bool copy_tally(struct recording *recording, const struct rec_tally *stored, struct rec_tally *tally)
 {
-    const struct rec_tally *stored = record(recording, ref, REC_TALLY, 0);
-    if (!stored || !load_acquire(&stored->stack))
-        return false;
     copy_steady(tally, stored, sizeof *tally, &stored->cursor.word);
     if (tally->cursor.last >= REC_BUCKETS || tally->cursor.shift > LARGEST_SHIFT ||
         tally->origin > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX) {
@@ -166,6 +178,40 @@ bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally 
     }
     history_finish_fold(tally);
     return true;
+}
+
+bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally)
+{
+    const struct rec_tally *stored = record(recording, ref, REC_TALLY, 0);
+    return stored && load_acquire(&stored->stack) && copy_tally(recording, stored, tally);
+}
+
+bool recording_resident(struct recording *recording, struct rec_tally *tally)
+{
+    const struct rec_tally *stored = record(recording, recording->header.resident, REC_RESIDENT, 0);
+    return stored && copy_tally(recording, stored, tally);
+}
+
+bool recording_label(struct recording *recording, const struct rec_handle *handle, struct rec_label *label)
+{
+    const struct rec_label *stored = record(recording, handle->label, REC_LABEL, 0);
+    if (!stored)
+        return false;
+    copy_steady(label, stored, sizeof *label, &stored->generation);
+    label->purpose[sizeof label->purpose - 1] = label->key[sizeof label->key - 1] = '\0';
+    return label->generation == handle->generation;
+}
+
+uint32_t recording_thread_serial(struct recording *recording, rec_ref ref)
+{
+    const struct rec_thread *thread = record(recording, ref, REC_THREAD, 0);
+    return thread ? load_acquire(&thread->serial) : 0;
+}
+
+uint64_t recording_identity(const struct recording *recording)
+{
+    const struct rec_header *header = &recording->header;
+    return hash_mix(hash_mix(header->run_id, header->started), (uint64_t)header->pid);
 }
 
 bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle)

@@ -14,6 +14,7 @@ struct recording {
     char *path;
     struct rec_header header; /* a copy */
     bool running;
+    bool unsettled; /* it is running, or a snapshot of one that was */
     bool damaged; /* it is cut short, or an accessor has met a bad reference */
     const char *bytes;
     size_t size;
@@ -36,6 +37,14 @@ const struct rec_reference *recording_reference(struct recording *recording, rec
 bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally);
 bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
 bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse);
+bool recording_resident(struct recording *recording, struct rec_tally *tally);
+bool recording_label(struct recording *recording, const struct rec_handle *handle, struct rec_label *label);
+
+/* 0 for a slot whose thread has ended. */
+uint32_t recording_thread_serial(struct recording *recording, rec_ref ref);
+
+/* Equal for two readings of one process. */
+uint64_t recording_identity(const struct recording *recording);
 
 /* The clock at the latest call whose new handles were recorded. */
 uint64_t recording_end(struct recording *recording);

@@ -11,6 +11,9 @@
 #define RUN_MAGIC "caulkrun"
 #define RUN_SUFFIX ".run"
 
+/* After a run's name, the folder in which Julia describes the code that it generates. */
+#define RUN_JIT_FOLDER "jit"
+
 /* Holds the run file's path. Recordings go beside it, and start with its name. */
 #define RUN_VARIABLE "CAULK_RUN"
 
@@ -70,7 +73,7 @@ struct run_header {
     } container;
 
     uint64_t copied; /* as in a recording */
-    uint32_t retold; /* a later run has printed the verdict on this one */
+    uint32_t retold; /* a later run need not print the verdict on this one */
     uint32_t reserved[27];
     struct run_note notes[RUN_NOTES];
 };

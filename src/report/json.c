@@ -1,44 +1,30 @@
 #include "report/json.h"
 
-#include "base/fail.h"
-#include "base/utf8.h"
+#include "analysis/suppressions.h"
+#include "report/json_values.h"
 
-#include <jansson.h>
 #include <string.h>
 
 enum { SCHEMA = 1 };
 
-/* JSON has no way to hold a byte that is not UTF-8, so such a byte is spelled \xNN. */
-static json_t *text(const char *bytes)
+static json_t *rank_or_null(int rank)
 {
-    if (!bytes)
-        return json_null();
-    char *valid = allocate(strlen(bytes) * 4 + 1, 1);
-    for (char *next = valid; *bytes;) {
-        size_t length = utf8_character(bytes);
-        if (length)
-            next = mempcpy(next, bytes, length);
-        else
-            next += snprintf(next, 5, "\\x%02x", (unsigned char)*bytes);
-        bytes += length ? length : 1;
-    }
-    json_t *string = json_string(valid);
-    free(valid);
-    return string;
+    return rank == NO_RANK ? json_null() : json_integer(rank);
 }
 
-static json_t *number(uint64_t value)
+static json_t *rate_or_null(double rate)
 {
-    return json_integer((json_int_t)MIN(value, (uint64_t)INT64_MAX));
+    return rate > 0 && rate < 1e30 ? json_real(rate) : json_null();
 }
 
 static json_t *frame_object(const struct frame *frame)
 {
     const struct place *place = frame->place;
-    return json_pack("{so so so so so sb}", "function", text(place->function), "file", text(place->file),
-                     "line", place->line ? json_integer(place->line) : json_null(), "module",
-                     text(frame_module(frame)), "offset",
-                     frame->binary ? number(place->address) : json_null(), "inlined", place->inlined);
+    return json_pack("{so so so so so so sb}", "function", json_text(place->function), "file", json_text(place->file),
+                     "line", json_count_or_null((uint64_t)MAX(place->line, 0)), "module", json_text(frame_module(frame)),
+                     "offset", frame->binary ? json_count(place->address) : json_null(),
+                     "build_id", json_text(frame->binary ? binary_build_id(frame->binary) : NULL),
+                     "inlined", place->inlined);
 }
 
 static json_t *frames_array(const struct stack *stack)
@@ -49,59 +35,127 @@ static json_t *frames_array(const struct stack *stack)
     return frames;
 }
 
-static json_t *finding_object(const struct finding *finding)
+/* exec keeps the pid, and containers repeat it. */
+static json_t *pids_array(const struct verdict *verdict, const struct finding *finding)
 {
     json_t *pids = json_array();
+    struct map seen = {0};
+    vec_each (share, &finding->shares) {
+        int pid = verdict->processes.items[share->process].pid;
+        if (!map_get(&seen, (uint64_t)pid, 0))
+            json_array_append_new(pids, json_integer(pid));
+        map_set(&seen, (uint64_t)pid, 0, true);
+    }
+    map_clear(&seen);
+    return pids;
+}
+
+static json_t *finding_object(const struct verdict *verdict, const struct finding *finding)
+{
+    json_t *ranks = json_array();
     json_t *stacks = json_array();
     json_t *related = json_array();
-    vec_each (pid, &finding->pids)
-        json_array_append_new(pids, json_integer(*pid));
+    vec_each (rank, &finding->ranks)
+        json_array_append_new(ranks, json_integer(*rank));
     vec_each (counted, &finding->stacks)
-        json_array_append_new(stacks, json_pack("{so so}", "count", number(counted->count), "frames",
+        json_array_append_new(stacks, json_pack("{so so}", "count", json_count(counted->count), "frames",
                                                 frames_array(counted->stack)));
     vec_each (other, &finding->related)
-        json_array_append_new(related,
-                              json_pack("{ss so so}", "role", role_names[other->role], "call",
-                                        text(other->stack->call), "frames", frames_array(other->stack)));
-    return json_pack("{ss ss sb so so so so so so so so so}", "kind", finding_kind_names[finding->kind],
-                     "severity", severity_names[finding->severity], "growing", finding->growing, "api",
-                     text(finding->api), "type", text(finding->type), "call", text(finding->call), "count",
-                     number(finding->count), "bytes", number(finding->bytes), "pids", pids, "site",
-                     frame_object(stack_site(finding->stacks.items[0].stack)), "stacks", stacks, "related",
-                     related);
+        json_array_append_new(related, json_pack("{ss so so so}", "role", role_names[other->role], "call",
+                                                 json_text(other->stack->call), "reproduce", json_text(other->command),
+                                                 "frames", frames_array(other->stack)));
+    return json_pack("{ss ss sb so so so so so so so so so ss so so so so so so so}",
+                     "kind", finding_kind_names[finding->kind], "severity", severity_names[finding->severity],
+                     "growing", finding->growing, "api", json_text(finding->api), "type", json_text(finding->type),
+                     "call", json_text(finding->call), "count", json_count(finding->count), "bytes", json_count(finding->bytes),
+                     "count_per_second", rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate),
+                     "purpose", json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]),
+                     "kept_by", keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans),
+                     "pids", pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank),
+                     "site", frame_object(finding_site(finding)), "stacks", stacks, "related", related);
 }
 
 static json_t *process_object(const struct process_summary *process)
 {
+    const struct memory *memory = &process->memory;
     json_t *command = json_array();
-    vec_each (argument, &process->command)
-        json_array_append_new(command, text(*argument));
-    return json_pack("{si sn so ss so so}", "pid", process->pid, "rank", "command", command, "state",
-                     process_state_names[process->state], "status",
-                     process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status),
-                     "created", number(process->created));
+    for (size_t at = 0; at < process->command_size; at += strlen(process->command + at) + 1)
+        json_array_append_new(command, json_text(process->command + at));
+    return json_pack("{si so so so ss so so s{so so so so so sb}}", "pid", process->pid, "rank", rank_or_null(process->rank),
+                     "host", json_text(process->host), "command", command, "state", process_state_names[process->state],
+                     "status", process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status),
+                     "created", json_count(process->created), "memory", "handles", json_count(memory->handles),
+                     "device_bytes", json_count(memory->device_bytes), "host_bytes", json_count(memory->host_bytes),
+                     "resident_bytes", json_count_or_null(memory->resident),
+                     "resident_bytes_per_second", rate_or_null(memory->rate), "grows_without_handles", memory->unexplained);
 }
 
-/* Writes one item of a top-level array and frees it, so that a large report is never whole in memory. */
-static void write_item(FILE *out, json_t *item, bool first)
+static json_t *moment_object(const struct verdict *verdict, const struct moment *moment)
 {
-    if (!item)
-        fail("out of memory");
-    fputs(first ? "\n    " : ",\n    ", out);
-    json_dumpf(item, out, JSON_ENCODE_ANY);
-    json_decref(item);
+    if (!moment->known)
+        return json_null();
+    json_t *holders = json_array();
+    vec_each (holding, &moment->holdings)
+        json_array_append_new(holders, json_pack("{so so so so}", "type", json_text(holding->type), "count",
+                                                 json_count(holding->count), "bytes", json_count(holding->bytes), "site",
+                                                 frame_object(stack_site(holding->stack))));
+    return json_pack("{si sf so}", "pid", verdict->processes.items[moment->process].pid, "seconds", moment->seconds,
+                     "holders", holders);
+}
+
+static json_t *shortage_object(const struct verdict *verdict)
+{
+    const struct shortage *shortage = &verdict->shortage;
+    json_t *object = moment_object(verdict, &shortage->moment);
+    if (shortage->stack)
+        json_object_update_new(object, json_pack("{so so si so}", "call", json_text(shortage->stack->call), "bytes",
+                                                 json_count(shortage->bytes), "status", shortage->status, "frames",
+                                                 frames_array(shortage->stack)));
+    return object;
+}
+
+static json_t *cgroup_object(const struct run_container *container)
+{
+    if (!container->used)
+        return json_null();
+    return json_pack("{so so so so}", "used_bytes", json_count(container->used), "peak_bytes", json_count(container->peak),
+                     "limit_bytes", json_count_or_null(container->limit), "oom_kills", json_count(container->kills));
+}
+
+static json_t *suppressions_array(const struct suppressions *suppressions)
+{
+    json_t *lines = json_array();
+    for (size_t i = 0; suppressions && i < suppressions->lines.count; i++) {
+        const struct suppression *line = &suppressions->lines.items[i];
+        json_array_append_new(lines, json_pack("{so si so so so}", "file", json_text(line->file), "line", (int)line->line,
+                                               "text", json_text(line->text), "count", json_count(line->count), "bytes",
+                                               json_count(line->bytes)));
+    }
+    return lines;
+}
+
+static void write_member(FILE *out, const char *name, json_t *value)
+{
+    fprintf(out, ",\n  \"%s\": ", name);
+    json_write(out, value);
 }
 
 void report_json(FILE *out, const struct verdict *verdict)
 {
     fprintf(out, "{\n  \"schema\": %d,\n  \"processes\": [", SCHEMA);
     vec_each (process, &verdict->processes)
-        write_item(out, process_object(process), process == verdict->processes.items);
+        json_write_item(out, process_object(process), process == verdict->processes.items);
     fputs("\n  ],\n  \"findings\": [", out);
     vec_each (finding, &verdict->findings)
-        write_item(out, finding_object(finding), finding == verdict->findings.items);
+        json_write_item(out, finding_object(verdict, finding), finding == verdict->findings.items);
     fputs("\n  ],\n  \"blind_spots\": [", out);
     vec_each (sentence, &verdict->blind_spots)
-        write_item(out, text(*sentence), sentence == verdict->blind_spots.items);
-    fputs("\n  ]\n}\n", out);
+        json_write_item(out, json_text(*sentence), sentence == verdict->blind_spots.items);
+    fputs("\n  ]", out);
+    write_member(out, "peak", moment_object(verdict, &verdict->peak));
+    write_member(out, "failed_allocation", shortage_object(verdict));
+    write_member(out, "cgroup", cgroup_object(&verdict->container));
+    write_member(out, "suppressions", suppressions_array(verdict->suppressions));
+    write_member(out, "in_baseline", json_count(verdict->baseline.known));
+    fputs("\n}\n", out);
 }

@@ -78,3 +78,66 @@ struct words words_for_bytes(uint64_t bytes)
     snprintf(words.text, sizeof words.text, "%.*f %s", value < 10 ? 1 : 0, value, units[unit]);
     return words;
 }
+
+struct words words_for_size(uint64_t bytes)
+{
+    struct words words = {0};
+    if (bytes)
+        snprintf(words.text, sizeof words.text, " (%.100s)", words_for_bytes(bytes).text);
+    return words;
+}
+
+static const struct period {
+    const char *symbol, *per;
+    double seconds;
+} periods[] = {{"s", "a second", 1}, {"min", "a minute", 60}, {"h", "an hour", 3600}, {"days", "a day", 86400}};
+
+struct words words_for_seconds(double seconds)
+{
+    struct words words;
+    const struct period *period = periods;
+    while (period + 1 < periods + COUNT_OF(periods) && seconds >= 2 * period[1].seconds)
+        period++;
+    double value = seconds < 1 ? seconds * 1000 : seconds / period->seconds;
+    snprintf(words.text, sizeof words.text, "%.*f %s", value < 10 ? 1 : 0, value, seconds < 1 ? "ms" : period->symbol);
+    return words;
+}
+
+static uint64_t rounded(double value)
+{
+    return value < 1e18 ? (uint64_t)(value + 0.5) : 1000000000000000000;
+}
+
+struct words words_for_rate(double handles, double bytes)
+{
+    struct words words;
+    const struct period *period = periods;
+    while (period + 1 < periods + COUNT_OF(periods) && (handles > 0 ? handles : bytes / 1024) * period->seconds < 2)
+        period++;
+    uint64_t count = MAX(rounded(handles * period->seconds), 1);
+    uint64_t size = rounded(bytes * period->seconds);
+    if (handles > 0)
+        snprintf(words.text, sizeof words.text, "%.50s%.50s %s", words_for_amount(count, "handle").text,
+                 words_for_size(size).text, period->per);
+    else
+        snprintf(words.text, sizeof words.text, "%.50s %s", words_for_bytes(size).text, period->per);
+    return words;
+}
+
+struct words words_for_history(const uint64_t *values, size_t count, size_t width)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    struct words words = {0};
+    uint64_t highest = 1;
+    for (size_t i = 0; i < count; i++)
+        highest = MAX(highest, values[i]);
+    char *next = words.text;
+    for (size_t bar = 0; bar < MIN(width, (sizeof words.text - 1) / strlen(bars[0])); bar++) {
+        uint64_t value = 0;
+        for (size_t i = bar * count / width; i < (bar + 1) * count / width; i++)
+            value = MAX(value, values[i]);
+        size_t eighths = (size_t)((double)value / (double)highest * 8 + 0.5);
+        next = stpcpy(next, bars[MAX(eighths, 1) - 1]);
+    }
+    return words;
+}

@@ -13,6 +13,7 @@ struct printer {
     FILE *out;
     bool colour;
     bool verbose;
+    bool deep; /* whole stacks, though not all of them */
 };
 
 /* Colour is for a terminal, unless NO_COLOR is set. */
@@ -28,9 +29,17 @@ void end_line(const struct printer *printer);
 
 /* Returned by value, for use within one expression. */
 struct words {
-    char text[64];
+    char text[128];
 };
 
 struct words words_for_count(uint64_t count);                    /* 20,006 */
 struct words words_for_amount(uint64_t count, const char *noun); /* 1 site, 2 sites, 2 processes */
 struct words words_for_bytes(uint64_t bytes);                    /* 1.5 MiB */
+struct words words_for_size(uint64_t bytes);                     /* " (1.5 MiB)", or nothing for 0 */
+struct words words_for_seconds(double seconds);                  /* 3.2 s, 5 h */
+
+/* Per second, as given, or per a longer time: "12 handles (48 KiB) a minute". Either may be 0. */
+struct words words_for_rate(double handles, double bytes);
+
+/* `width` bars, each for the highest of its part of `values`. */
+struct words words_for_history(const uint64_t *values, size_t count, size_t width);

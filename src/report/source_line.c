@@ -10,13 +10,34 @@
 
 enum { LONGEST_LINE = 160, LARGEST_FILE = 1 << 28 };
 
-static bool is_source_of(const char *path, const struct binary *binary)
+/* The file last read, since a large report asks for thousands of its lines. */
+static struct {
+    char *path;
+    uint64_t modified;
+    text_list lines;
+} latest;
+
+static bool load(const struct frame *frame)
 {
+    const char *path = frame->place->file;
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > LARGEST_FILE)
         return false;
-    return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec <=
-           binary_modified(binary);
+    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
+    if (modified > frame->compiled || (same_text(latest.path, path) && latest.modified == modified))
+        return modified <= frame->compiled;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    free(latest.path);
+    text_list_free(&latest.lines);
+    latest = (__typeof__(latest)){copy_text(path), modified, {0}};
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, file) >= 0;)
+        *vec_add(&latest.lines) = copy_text(line);
+    free(line);
+    fclose(file);
+    return true;
 }
 
 static char *tidy(char *line)
@@ -38,20 +59,9 @@ static char *tidy(char *line)
 char *source_line(const struct frame *frame)
 {
     const struct place *place = frame->place;
-    FILE *file = place->file && place->line > 0 && is_source_of(place->file, frame->binary)
-                     ? fopen(place->file, "re")
-                     : NULL;
-    if (!file)
+    if (!place->file || place->line <= 0 || !load(frame) || (size_t)place->line > latest.lines.count)
         return NULL;
-    char *line = NULL;
-    size_t capacity = 0;
-    int number = 0;
-    while (number < place->line && getline(&line, &capacity, file) >= 0)
-        number++;
-    char *quoted = line && number == place->line ? tidy(line) : NULL;
-    free(line);
-    fclose(file);
-    return quoted;
+    return tidy(latest.lines.items[place->line - 1]);
 }
 
 char *source_name(const struct frame *frame)

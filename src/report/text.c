@@ -1,15 +1,19 @@
 #include "report/text.h"
 
 #include "analysis/wrappers.h"
+#include "base/utf8.h"
+#include "report/finding_words.h"
 #include "report/text_finding.h"
+#include "report/text_stack.h"
+#include "report/verdict_words.h"
 
 #include <string.h>
 
-enum { ERRORS_IN_FULL = 5, OTHERS_IN_FULL = 2, ENDINGS_SHOWN = 3 };
+enum { ERRORS_IN_FULL = 5, OTHERS_IN_FULL = 2, FAULTS_IN_FULL = 20, HOLDINGS_SHOWN = 5 };
 
 static bool has_source(const struct finding *finding)
 {
-    return stack_site(finding->stacks.items[0].stack)->place->line != 0;
+    return finding_site(finding)->place->line != 0;
 }
 
 /* How many of a group's findings get their stacks printed. `leads` says that nothing worse came before. */
@@ -36,63 +40,79 @@ static void print_findings(const struct printer *printer, const struct verdict *
                all[end].kind == all[first].kind)
             end++;
         size_t full = count_in_full(printer, &all[first], end - first, first == 0);
+        if (verdict->kind == VERDICT_OF_FAULTS)
+            full = MAX(full, MIN(end - first, FAULTS_IN_FULL));
         for (size_t i = first; i < first + full; i++) {
-            print_finding(printer, &all[i], verdict->processes.count > 1);
+            print_finding(printer, verdict, &all[i]);
             end_line(printer);
         }
         if (first + full < end && all[first].severity == SEVERITY_NOTE && all->severity == SEVERITY_ERROR) {
-            print_table_heading(printer, &all[first], end - first, false);
+            print_table_heading(printer, verdict, &all[first], end - first, false);
             print(printer, DIM, " (see --verbose)");
             end_line(printer);
         } else if (first + full < end) {
-            print_finding_table(printer, &all[first + full], end - first - full, full > 0);
+            print_finding_table(printer, verdict, &all[first + full], end - first - full, full > 0);
             end_line(printer);
         }
     }
 }
 
-static bool holds_handles(const struct verdict *verdict, int pid)
+/* Takes `text`. Returns false if that is NULL. */
+static bool print_note(const struct printer *printer, enum style style, char *text)
 {
-    vec_each (finding, &verdict->findings)
-        vec_each (holder, &finding->pids)
-            if (*holder == pid && finding->kind == FINDING_HELD)
-                return true;
-    return false;
+    if (!text)
+        return false;
+    print_severity(printer, SEVERITY_NOTE);
+    print(printer, style, "%s", text);
+    end_line(printer);
+    free(text);
+    return true;
 }
 
-static void print_ending(const struct printer *printer, const struct process_summary *process)
+static void print_line(const struct printer *printer, const char *text)
 {
-    print_severity(printer, SEVERITY_NOTE);
-    print(printer, PLAIN, "%s (process %d) ",
-          process->command.count ? basename(process->command.items[0]) : "?", process->pid);
-    if (process->state == STATE_KILLED)
-        print(printer, PLAIN, "was killed by signal %d (%s)", process->status - 128,
-              strsignal(process->status - 128));
-    else if (process->state == STATE_RUNNING)
-        print(printer, PLAIN, "is still running");
-    else if (process->state == STATE_EXITED)
-        print(printer, PLAIN, "ended without running its exit handlers");
-    else
-        print(printer, PLAIN, "was killed, or replaced itself with another program");
+    print(printer, PLAIN, "%s", text);
     end_line(printer);
 }
 
-/* Explains why handles are called held and not leaked. */
-static void print_endings(const struct printer *printer, const struct verdict *verdict)
+static void print_holdings(const struct printer *printer, const struct moment *moment)
 {
-    size_t count = 0;
-    vec_each (process, &verdict->processes) {
-        bool notable = process->state == STATE_KILLED || process->state == STATE_RUNNING ||
-                       holds_handles(verdict, process->pid);
-        if (!process->finished && notable && (++count <= ENDINGS_SHOWN || printer->verbose))
-            print_ending(printer, process);
+    size_t shown = printer->verbose ? moment->holdings.count : MIN(moment->holdings.count, HOLDINGS_SHOWN);
+    int count_width = 0;
+    size_t type_width = 0;
+    for (size_t i = 0; i < shown; i++) {
+        count_width = MAX(count_width, (int)strlen(words_for_count(moment->holdings.items[i].count).text));
+        type_width = MAX(type_width, utf8_width(moment->holdings.items[i].type));
     }
-    if (count > ENDINGS_SHOWN && !printer->verbose) {
-        print_severity(printer, SEVERITY_NOTE);
-        print(printer, PLAIN, "%s did not finish (--verbose lists them)",
-              words_for_amount(count - ENDINGS_SHOWN, "more process").text);
+    for (size_t i = 0; i < shown; i++) {
+        const struct holding *holding = &moment->holdings.items[i];
+        print(printer, PLAIN, "    %9s  %*s ", holding->bytes ? words_for_bytes(holding->bytes).text : "", count_width,
+              words_for_count(holding->count).text);
+        print_column(printer, PLAIN, holding->type, type_width + 2);
+        print_frame(printer, stack_site(holding->stack), PLAIN, 0);
         end_line(printer);
     }
+}
+
+static void print_moments(const struct printer *printer, const struct verdict *verdict)
+{
+    if (verdict->kind != VERDICT_OF_RUN)
+        return;
+    if (verdict->fault && print_note(printer, PLAIN, format("%s was made to fail in", verdict->fault->call)))
+        print_stack(printer, verdict->fault);
+    const struct shortage *shortage = &verdict->shortage;
+    if (print_note(printer, PLAIN, say_shortage(verdict))) {
+        print(printer, PLAIN, "  by %s in", shortage->stack->call);
+        end_line(printer);
+        print_brief_stack(printer, shortage->stack);
+        if (shortage->moment.holdings.count)
+            print_line(printer, "  when most was held by");
+        print_holdings(printer, &shortage->moment);
+    }
+    const struct moment *peak = &verdict->peak;
+    bool was_killed = peak->known && verdict->processes.items[peak->process].state == STATE_KILLED;
+    if ((printer->verbose || was_killed) && print_note(printer, PLAIN, say_peak(verdict)))
+        print_holdings(printer, peak);
 }
 
 static void print_debug_hint(const struct printer *printer, const struct verdict *verdict)
@@ -100,7 +120,7 @@ static void print_debug_hint(const struct printer *printer, const struct verdict
     const struct finding *worst = verdict->findings.items;
     if (!worst || worst->severity == SEVERITY_NOTE || has_source(worst))
         return;
-    const struct frame *site = stack_site(worst->stacks.items[0].stack);
+    const struct frame *site = finding_site(worst);
     if (!site->binary || binary_state(site->binary) != BINARY_FOUND || wrappers_is_interpreter(site))
         return;
     print_severity(printer, SEVERITY_NOTE);
@@ -110,39 +130,52 @@ static void print_debug_hint(const struct printer *printer, const struct verdict
 
 static void print_summary(const struct printer *printer, const struct verdict *verdict)
 {
-    size_t counts[SEVERITY_NEVER] = {0};
-    vec_each (finding, &verdict->findings)
-        counts[finding->severity]++;
-    print(printer, BOLD, "caulk:");
-    const char *separator = " ";
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        if (counts[severity]) {
-            print(printer, PLAIN, "%s%s", separator,
-                  words_for_amount(counts[severity], severity_names[severity]).text);
-            separator = ", ";
-        }
-    }
-    if (!verdict->findings.count && verdict->blind_spots.count)
-        print(printer, PLAIN, " no leaks or misuse in what it could see");
-    else if (!verdict->findings.count)
-        print(printer, GREEN, " no leaks or misuse");
-    print(printer, PLAIN, "; %s checked", words_for_amount(verdict->created, "handle").text);
-    if (verdict->processes.count > 1)
-        print(printer, PLAIN, " in %s", words_for_amount(verdict->processes.count, "process").text);
-    end_line(printer);
+    char *outcome = say_outcome(verdict);
+    char *coverage = say_coverage(verdict);
+    print(printer, verdict->findings.count || verdict->blind_spots.count ? PLAIN : GREEN, " %s", outcome);
+    print(printer, PLAIN, "; %s", coverage);
+    free(outcome);
+    free(coverage);
 }
 
 void report_text(const struct printer *printer, const struct verdict *verdict)
 {
+    if (print_note(printer, BOLD, say_unexplained_growth(verdict))) {
+        print_line(printer, "  " UNEXPLAINED_GROWTH_ADVICE);
+        end_line(printer);
+    }
     print_findings(printer, verdict);
+    print_moments(printer, verdict);
     print_debug_hint(printer, verdict);
-    print_endings(printer, verdict);
+    text_list remarks = say_remarks(verdict, printer->verbose);
+    vec_each (remark, &remarks)
+        print_note(printer, PLAIN, *remark);
+    free(remarks.items);
     vec_each (sentence, &verdict->blind_spots) {
         bool is_whole_story = !verdict->checked && sentence == verdict->blind_spots.items;
         print(printer, MAGENTA, is_whole_story ? "caulk: nothing was checked:" : "not seen:");
         print(printer, PLAIN, " %s", *sentence);
         end_line(printer);
     }
-    if (verdict->checked)
+    if (verdict->checked) {
+        print(printer, BOLD, "caulk:");
         print_summary(printer, verdict);
+        end_line(printer);
+    }
+}
+
+void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank, const char *folder)
+{
+    print(printer, BOLD, "caulk: rank %d:", rank);
+    print_summary(printer, verdict);
+    const struct finding *worst = verdict->findings.items;
+    if (verdict->findings.count) {
+        char *headline = say_headline(verdict, worst);
+        print(printer, PLAIN, "; %s, in ", headline);
+        print_frame(printer, finding_site(worst), PLAIN, 0);
+        free(headline);
+    }
+    if (folder && (verdict->findings.count || verdict->blind_spots.count))
+        print(printer, PLAIN, "; see 'caulk report %s'", folder);
+    end_line(printer);
 }

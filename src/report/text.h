@@ -5,3 +5,6 @@
 #include "report/printer.h"
 
 void report_text(const struct printer *printer, const struct verdict *verdict);
+
+/* For one rank among many. `folder` holds its recording, or is NULL. */
+void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank, const char *folder);

@@ -6,11 +6,10 @@
 
 void print_severity(const struct printer *printer, enum severity severity);
 
-/* `name_processes` is for a report on more than one. */
-void print_finding(const struct printer *printer, const struct finding *finding, bool name_processes);
+void print_finding(const struct printer *printer, const struct verdict *verdict, const struct finding *finding);
 
 /* The findings share a kind and a severity. `more` says that others like them were printed in full. */
-void print_table_heading(const struct printer *printer, const struct finding *findings, size_t count,
-                         bool more);
-void print_finding_table(const struct printer *printer, const struct finding *findings, size_t count,
-                         bool more);
+void print_table_heading(const struct printer *printer, const struct verdict *verdict,
+                         const struct finding *findings, size_t count, bool more);
+void print_finding_table(const struct printer *printer, const struct verdict *verdict,
+                         const struct finding *findings, size_t count, bool more);

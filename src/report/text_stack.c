@@ -65,7 +65,12 @@ static size_t useful_end(const struct stack *stack)
 static bool adds_nothing(const struct stack *stack, size_t index)
 {
     const struct frame *frame = &stack->frames.items[index];
-    return index > stack->site && !frame->place->function && frame->binary == frame[-1].binary;
+    if (index == stack->site)
+        return false;
+    /* Under a line of Python, the native code between it and the next is only how one called the other. */
+    if (!stack_site(stack)->binary && has_line(stack_site(stack)) && !has_line(frame))
+        return true;
+    return !frame->place->function && frame->binary == frame[-1].binary;
 }
 
 static void print_source(const struct printer *printer, const struct frame *frame)
@@ -84,7 +89,7 @@ static void print_frames(const struct printer *printer, const struct stack *stac
     VEC(const struct frame *) shown = {0};
     size_t width = 0;
     for (size_t i = printer->verbose ? 0 : stack->site; i < end; i++) {
-        if (printer->verbose || (shown.count < FRAMES_SHOWN && !adds_nothing(stack, i))) {
+        if (printer->verbose || ((shown.count < FRAMES_SHOWN || printer->deep) && !adds_nothing(stack, i))) {
             *vec_add(&shown) = &stack->frames.items[i];
             width = widen(width, &stack->frames.items[i]);
         }

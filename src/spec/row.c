@@ -184,7 +184,7 @@ void parse_row(struct parser *parser, enum rule_kind kind)
     bool cleans_up =
         rule->effect_kinds & (1U << EFFECT_RELEASE | 1U << EFFECT_END | 1U << EFFECT_AUTORELEASE) &&
         !rule_has(rule, EFFECT_NEW);
-    rule->is_work = !cleans_up && rule->function.place == PLACE_NONE;
+    rule->is_work = !cleans_up && !rule->signed_size && rule->function.place == PLACE_NONE;
     parse_suffixes(&row);
     /* A release on a dead host is reported as such, and not also as a use of the host. */
     if (row.host_type && !cleans_up)

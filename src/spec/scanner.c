@@ -1,13 +1,11 @@
 #include "spec/scanner.h"
 
 #include "base/memory.h"
+#include "base/text_file.h"
 #include "base/utf8.h"
 
 #include <ctype.h>
 #include <string.h>
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 void scanner_error(struct scanner *scanner, const char *cause, ...)
 {
@@ -37,16 +35,9 @@ void scanner_unexpected(struct scanner *scanner, const char *wanted)
     }
 }
 
-static size_t blank_length(const char *text)
-{
-    if ((unsigned char)*text < 0x80)
-        return *text == ' ' || *text == '\t' || *text == '\f' || *text == '\v';
-    return strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : strncmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
-}
-
 static const char *past_blanks(const char *text)
 {
-    for (size_t length; (length = blank_length(text));)
+    for (size_t length; (length = text_blank_length(text));)
         text += length;
     return text;
 }

@@ -1,44 +1,12 @@
 #include "symbols/binary.h"
 
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-static bool has_build_id(int fd, const struct rec_module *identity)
-{
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    const void *id = NULL;
-    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == identity->build_id_size &&
-                memcmp(id, identity->build_id, identity->build_id_size) == 0;
-    elf_end(elf);
-    return same;
-}
-
-static bool is_file_that_ran(int fd, const struct rec_module *identity)
-{
-    struct stat status;
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return false;
-    if (identity->build_id_size)
-        return has_build_id(fd, identity);
-    uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
-    return (uint64_t)status.st_size == identity->file_size && modified == identity->modified;
-}
-
 static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, char **file,
                     Elf **elf)
 {
     struct binary *binary = *data;
-    int fd = open(binary->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd >= 0 && is_file_that_ran(fd, &binary->identity)) {
-        *file = copy_text(binary->path);
-        return fd;
-    }
-    binary->state = fd < 0 ? BINARY_MISSING : BINARY_CHANGED;
+    int fd = binary_locate(binary, file);
     if (fd >= 0)
-        close(fd);
+        return fd;
     /* This looks under /usr/lib/debug, and asks debuginfod if DEBUGINFOD_URLS is set. */
     return binary->identity.build_id_size ? dwfl_build_id_find_elf(module, data, name, base, file, elf) : -1;
 }

@@ -24,6 +24,8 @@ struct unit {
 struct binary {
     char *path;
     struct rec_module identity;
+    char build_id[2 * sizeof(((struct rec_module *)0)->build_id) + 1];
+    const text_list *folders;
     enum binary_state state;
     Dwfl *dwfl;
     Dwfl_Module *module;
@@ -41,6 +43,9 @@ struct binary {
 /* Finds and verifies the file, and indexes it. */
 void binary_load(struct binary *binary);
 void binary_unload(struct binary *binary);
+
+/* Opens the file that ran, or a copy, and sets `*path` for the caller to free. Else sets `state`. */
+int binary_locate(struct binary *binary, char **path);
 
 void spans_sort(span_list *spans);
 const struct span *spans_find(const span_list *spans, uint64_t address);

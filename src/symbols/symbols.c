@@ -1,16 +1,20 @@
 /* Loads each binary once, and answers each question about it once. */
 #include "symbols/binary.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct symbols {
+    const text_list *folders;
     VEC(struct binary *) binaries;
 };
 
-struct symbols *symbols_new(void)
+struct symbols *symbols_new(const text_list *folders)
 {
     elf_version(EV_CURRENT);
-    return allocate(1, sizeof(struct symbols));
+    struct symbols *symbols = allocate(1, sizeof *symbols);
+    symbols->folders = folders;
+    return symbols;
 }
 
 static void binary_free(struct binary *binary)
@@ -54,6 +58,9 @@ struct binary *symbols_binary(struct symbols *symbols, const char *path, const s
     struct binary *binary = allocate(1, sizeof *binary);
     binary->path = copy_text(path);
     binary->identity = *module;
+    binary->folders = symbols->folders;
+    for (size_t i = 0; i < module->build_id_size; i++)
+        snprintf(&binary->build_id[2 * i], 3, "%02x", module->build_id[i]);
     binary_load(binary);
     return *vec_add(&symbols->binaries) = binary;
 }
@@ -66,6 +73,11 @@ const char *binary_path(const struct binary *binary)
 enum binary_state binary_state(const struct binary *binary)
 {
     return binary->state;
+}
+
+const char *binary_build_id(const struct binary *binary)
+{
+    return *binary->build_id ? binary->build_id : NULL;
 }
 
 uint64_t binary_modified(const struct binary *binary)

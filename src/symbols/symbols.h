@@ -25,13 +25,17 @@ enum binary_state {
 struct symbols;
 struct binary;
 
-struct symbols *symbols_new(void);
+/* `folders` are searched for binaries that are not where they ran. It must outlive the result. */
+struct symbols *symbols_new(const text_list *folders);
 void symbols_free(struct symbols *symbols);
 
 struct binary *symbols_binary(struct symbols *symbols, const char *path, const struct rec_module *module);
 
 const char *binary_path(const struct binary *binary);
 enum binary_state binary_state(const struct binary *binary);
+
+/* In hexadecimal, or NULL. */
+const char *binary_build_id(const struct binary *binary);
 
 /* When the file that ran was written, in nanoseconds since 1970. */
 uint64_t binary_modified(const struct binary *binary);

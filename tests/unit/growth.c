@@ -52,6 +52,13 @@ static uint64_t leak_under_sawtooth(struct trial *t)
     return t->round / 20 + t->round % (t->rounds / 25);
 }
 
+/* It begins in the last hundredth of the run, on top of requests in flight. */
+static uint64_t leak_after_days(struct trial *t)
+{
+    uint32_t since = t->round - MIN(t->round, t->rounds - t->rounds / 100);
+    return t->size + random_below(&t->seed, 8) + since / 4;
+}
+
 static uint64_t loaded_at_start(struct trial *t)
 {
     return t->size;
@@ -88,6 +95,25 @@ static uint64_t two_models(struct trial *t)
     return t->round < t->rounds * 9 / 10 ? t->size : 2 * t->size;
 }
 
+static uint64_t warm_up(struct trial *t)
+{
+    uint32_t rounds = t->rounds * t->size / 200;
+    uint64_t left = rounds - MIN(t->round, rounds);
+    return 500 - 500 * left * left / rounds / rounds + random_below(&t->seed, 5);
+}
+
+/* A second model is loaded, one handle a round, and the work then goes on for as long again. */
+static uint64_t reload_after_days(struct trial *t)
+{
+    uint32_t start = t->rounds - 2 * t->size;
+    return t->size + MIN(t->round - MIN(t->round, start), t->size);
+}
+
+static uint64_t rare_collections(struct trial *t)
+{
+    return random_below(&t->seed, t->rounds / 40) == 0 ? 0 : t->level + 1;
+}
+
 static bool grows(shape *next, uint64_t seed, uint32_t rounds)
 {
     struct trial trial = {.seed = seed * 977, .rounds = rounds};
@@ -104,20 +130,20 @@ static bool grows(shape *next, uint64_t seed, uint32_t rounds)
         while (tally.live > trial.level)
             history_remove(&tally, now, 0);
     }
-    return growth_of(&(series){&tally, 1}, now) > 0;
+    return growth_of(&(series){&tally, 1}, now).rise > 0;
 }
 
-static void check_family(const char *name, shape *next, int least, int most)
+static void check_family(const char *name, shape *next, uint32_t rounds, int least, int most)
 {
     int growing = 0;
     for (uint64_t seed = 0; seed < RUNS; seed++)
-        growing += grows(next, seed, 1000U << (seed % 4));
+        growing += grows(next, seed, rounds << (seed % 4));
     print_message("%-24s %3d of %d growing\n", name, growing, RUNS);
     assert_in_range(growing, least, most);
 }
 
-#define LEAK(shape) check_family(#shape, shape, RUNS * 95 / 100, RUNS)
-#define SOUND(shape) check_family(#shape, shape, 0, RUNS / 100)
+#define LEAK(shape) check_family(#shape, shape, 1000, RUNS * 95 / 100, RUNS)
+#define SOUND(shape) check_family(#shape, shape, 1000, 0, RUNS / 100)
 
 static void leaks_are_growing(void **state)
 {
@@ -129,6 +155,7 @@ static void leaks_are_growing(void **state)
     LEAK(late_leak);
     LEAK(slow_leak_under_churn);
     LEAK(leak_under_sawtooth);
+    check_family("leak_after_days", leak_after_days, 30000, RUNS * 95 / 100, RUNS);
 }
 
 static void sound_shapes_are_not(void **state)
@@ -141,6 +168,9 @@ static void sound_shapes_are_not(void **state)
     SOUND(irregular_collections);
     SOUND(busy_queue);
     SOUND(two_models);
+    SOUND(warm_up);
+    SOUND(rare_collections);
+    check_family("reload_after_days", reload_after_days, 30000, 0, RUNS / 100);
 }
 
 static void short_runs_count_from_five_rounds(void **state)

@@ -1,0 +1,29 @@
+/* What the checks of one process share. */
+#pragma once
+
+#include "analysis/authorship.h"
+#include "analysis/verdict.h"
+
+struct examination {
+    struct verdict *verdict;
+    const struct inquest *inquest;
+    struct recording *recording;
+    struct authorship authorship;
+    struct process_summary *process; /* the verdict's last */
+    uint64_t end;                    /* the clock */
+};
+
+static inline const struct stack *examination_stack(const struct examination *examination, rec_ref ref)
+{
+    return stacks_get(examination->inquest->stacks, examination->recording, ref);
+}
+
+static inline const char *examination_text(const struct examination *examination, rec_ref ref)
+{
+    return stacks_text(examination->inquest->stacks, examination->recording, ref);
+}
+
+static inline size_t examination_process(const struct examination *examination)
+{
+    return (size_t)(examination->process - examination->verdict->processes.items);
+}

@@ -1,0 +1,35 @@
+#include "analysis/footprint.h"
+
+#include "analysis/timeline.h"
+
+/* Allocators and caches of code settle by this much in any program. */
+enum { LEAST_RISE = 16 << 20 };
+
+void footprint_measure(struct examination *examination, const source_list *sources, bool handles_grow)
+{
+    struct process_summary *process = examination->process;
+    struct memory *memory = &process->memory;
+    vec_each (source, sources) {
+        uint64_t *bytes = type_is_on_host(source->type) ? &memory->host_bytes : &memory->device_bytes;
+        vec_each (tally, &source->tallies) {
+            if (source->author != BY_LIBRARY && !(source->flags & REC_TALLY_BORROWED))
+                process->created += tally->created - MIN(tally->forwarded, tally->created);
+            memory->handles += source_counts(source) ? tally->live : 0;
+            *bytes += source_counts(source) ? tally->bytes : 0;
+        }
+    }
+
+    struct rec_tally resident;
+    if (!recording_resident(examination->recording, &resident))
+        return;
+    memory->resident = MIN(resident.live, UINT32_MAX) * REC_RESIDENT_UNIT;
+    /* The last sample may be older than the last call. */
+    uint64_t sampled = resident.origin + ((uint64_t)resident.cursor.last << resident.cursor.shift);
+    uint64_t end = MIN(examination->end, MAX(sampled, resident.last_rise));
+    struct growth growth = growth_of(&(series){&resident, 1}, end);
+    if (growth.rise * REC_RESIDENT_UNIT < LEAST_RISE)
+        return;
+    memory->rise = growth.rise * REC_RESIDENT_UNIT;
+    memory->rate = timeline_rate(&examination->recording->header, examination->end, growth) * REC_RESIDENT_UNIT;
+    memory->unexplained = !handles_grow;
+}

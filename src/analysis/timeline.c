@@ -1,0 +1,26 @@
+#include "analysis/timeline.h"
+
+double timeline_seconds(const struct rec_header *header, uint64_t end, uint64_t clock)
+{
+    struct point {
+        double clock, time;
+    } before = {0}, after = {(double)end, (double)header->latest_time};
+    for (unsigned step = 0; step < REC_TIMES - 16; step++) {
+        struct point point = {(double)((4ULL + step % 4) << (step / 4)) / 4, (double)header->times[step]};
+        if (!header->times[step])
+            continue;
+        if (point.clock > (double)clock) {
+            after = point;
+            break;
+        }
+        before = point;
+    }
+    double share = after.clock > before.clock ? ((double)clock - before.clock) / (after.clock - before.clock) : 0;
+    return (before.time + MAX(after.time - before.time, 0) * MIN(share, 1)) / 1e9;
+}
+
+double timeline_rate(const struct rec_header *header, uint64_t end, struct growth growth)
+{
+    double seconds = timeline_seconds(header, end, growth.to) - timeline_seconds(header, end, growth.from);
+    return growth.rise && seconds > 0 ? (double)growth.rise / seconds : 0;
+}

@@ -1,0 +1,211 @@
+#include "report/finding_words.h"
+
+#include "report/printer.h"
+
+#include <string.h>
+
+enum { PIDS_SHOWN = 6 };
+
+static const struct {
+    const char *headline;
+    const char *verb;
+    const char *fix;
+} wordings[REC_MISUSE_KINDS] = {
+    [REC_DOUBLE_RELEASE] = {"released twice", "released again",
+                            "remove one release, or clear the variable after the first"},
+    [REC_MEMBER_RELEASED] =
+        {"released twice, the second time with its list", "released again",
+         "a list destroys its members, so destroy it instead of them, and put each in one list only"},
+    [REC_USE_AFTER_RELEASE] = {"used after it had ended", "used", "release it after its last use"},
+    [REC_WRONG_FUNCTION] = {"released by another type's function", "released",
+                            "release it with its own function"},
+    [REC_WRONG_DEVICE] = {"released on another device", "released",
+                          "release it on the device or context that created it"},
+    [REC_RELEASE_AFTER_TEARDOWN] = {"released after a reset or teardown had ended it", "released",
+                                    "release it before the reset or teardown"},
+    [REC_UNKNOWN_RELEASE] = {"released, but never seen created", "released",
+                             "release only what this process created and owns"},
+    [REC_FAILED_RELEASE] = {"could not be released", "released in vain", "check the result of the release"},
+};
+
+static bool is_death(const struct finding *finding)
+{
+    return finding->kind == FINDING_CRASH || finding->kind == FINDING_HANG;
+}
+
+const char *say_fate(const struct verdict *verdict, const struct finding *finding)
+{
+    bool leaked = finding->kind == FINDING_LEAK;
+    if (finding->kind == FINDING_GROWTH)
+        return "piled up, but were released in the end";
+    if (verdict->kind == VERDICT_OF_FAULTS)
+        return "leaked on an error path";
+    if (verdict->kind == VERDICT_OF_DIFFERENCE)
+        return leaked ? "leaked beyond the first run's" : "held beyond the first run's";
+    if (finding->growing)
+        return leaked ? "leaked, still growing" : "held, still growing";
+    return leaked ? "never released, but not growing" : "still held, but not growing";
+}
+
+char *say_headline(const struct verdict *verdict, const struct finding *finding)
+{
+    if (finding->kind == FINDING_HANG)
+        return format("the program hung when it could not create a %s", finding->type);
+    if (finding->kind == FINDING_CRASH)
+        return format("the program crashed when it could not create a %s%s%s", finding->type,
+                      finding->status ? ": " : "", finding->status ? strsignal(finding->status) : "");
+    if (!finding_is_misuse(finding))
+        return format("%s %s%s %s", words_for_count(finding->count).text, finding->type,
+                      words_for_size(finding->bytes).text, say_fate(verdict, finding));
+    char *text = format("%s %s", finding->type, wordings[finding->misuse].headline);
+    if (finding->status)
+        append(&text, ": error %d", finding->status);
+    if (finding->count > 1)
+        append(&text, " (%s)", words_for_amount(finding->count, "call").text);
+    return text;
+}
+
+char *say_origin(const struct finding *finding)
+{
+    if (is_death(finding))
+        return format("%s was made to fail", finding->call);
+    if (finding_is_misuse(finding))
+        return format("%s by %s%s", wordings[finding->misuse].verb, finding->call,
+                      finding->fatal ? ", which never returned," : "");
+    /* The call by which a pool reports is none that the user has written. */
+    if (finding->managed || strcmp(finding->api, "caulk") == 0)
+        return copy_text("allocated from a pool");
+    return format("%s by %s", finding->borrowed ? "retained" : "created", finding->call);
+}
+
+char *say_related(const struct finding *finding, const struct related_stack *related)
+{
+    static const char *const verbs[] = {[ROLE_TEARDOWN] = "ended", [ROLE_RELEASE] = "released",
+                                        [ROLE_CREATE] = "created", [ROLE_RETAIN] = "retained"};
+    const char *call = related->stack->call;
+    if (related->role == ROLE_FAULT)
+        return format("after %s was made to fail", call);
+    if (finding_is_misuse(finding))
+        return format("%s by %s", verbs[related->role], call);
+    if (!related->uncertain)
+        return format("kept alive by %s of %s", words_for_amount(related->count, "unmatched call").text, call);
+    bool follows_candidate = related > finding->related.items && related[-1].uncertain;
+    return format("%s by %s", follows_candidate ? "or" : "kept alive either", call);
+}
+
+static void append_labels(char **text, const char *noun, const struct labels *labels)
+{
+    if (labels->items[0])
+        append(text, "%s%s%s", *text ? "; " : "", noun, labels->items[1] ? "s" : "");
+    for (size_t i = 0; i < LABELS_MAX && labels->items[i]; i++)
+        append(text, "%s \"%s\"", i ? "," : "", labels->items[i]);
+    if (labels->more)
+        append(text, " and more");
+}
+
+char *say_labels(const struct finding *finding)
+{
+    char *text = NULL;
+    append_labels(&text, "purpose", &finding->purposes);
+    append_labels(&text, "key", &finding->keys);
+    return text;
+}
+
+char *say_ranks(const struct verdict *verdict, const struct finding *finding)
+{
+    const int *ranks = finding->ranks.items;
+    size_t count = finding->ranks.count;
+    if (!count)
+        return NULL;
+    if (count == 1 && verdict->rank_count > 1)
+        return format("only on rank %d, of %zu ranks", ranks[0], verdict->rank_count);
+    char *text = format("on rank%s", count > 1 ? "s" : "");
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && ranks[last + 1] == ranks[last] + 1)
+            last++;
+        append(&text, "%s %d", first ? "," : "", ranks[first]);
+        if (last > first)
+            append(&text, "-%d", ranks[last]);
+    }
+    if (finding->odd_rank != NO_RANK)
+        append(&text, "; rank %d differs, with %s where the others have %s", finding->odd_rank,
+               words_for_count(finding->odd_count).text, words_for_count(finding->usual_count).text);
+    return text;
+}
+
+static char *say_processes(const struct verdict *verdict, const struct finding *finding, bool verbose)
+{
+    size_t shown = verbose ? finding->shares.count : MIN(finding->shares.count, PIDS_SHOWN);
+    char *text = format("in process%s", finding->shares.count > 1 ? "es" : "");
+    for (size_t i = 0; i < shown; i++)
+        append(&text, "%s %d", i ? "," : "", verdict->processes.items[finding->shares.items[i].process].pid);
+    if (shown < finding->shares.count)
+        append(&text, " and %zu more", finding->shares.count - shown);
+    return text;
+}
+
+/* For a run of an instant, it would say how fast the machine is and no more. */
+static bool has_telling_rate(const struct verdict *verdict, const struct finding *finding)
+{
+    const struct process_summary *process = &verdict->processes.items[finding->shares.items[0].process];
+    return finding->rate > 0 && (process->seconds >= 1 || !process->finished);
+}
+
+text_list say_clues(const struct verdict *verdict, const struct finding *finding, bool verbose)
+{
+    text_list clues = {0};
+    char *text;
+    if ((text = say_labels(finding)))
+        *vec_add(&clues) = text;
+    if (finding->keeper == KEPT_BY_POOL)
+        *vec_add(&clues) = copy_text("waiting in an autorelease pool that has not been drained");
+    if (finding->keeper == KEPT_BY_OBJECTS)
+        *vec_add(&clues) = copy_text("released by the program, but kept by other objects such as a collection");
+    if (has_telling_rate(verdict, finding))
+        *vec_add(&clues) = format("growing by %s", words_for_rate(finding->rate, finding->byte_rate).text);
+    if (finding->orphans)
+        *vec_add(&clues) = format("%s left by %s that %s ended", words_for_count(finding->orphans).text,
+                                  words_for_amount(finding->ended_threads, "thread").text,
+                                  finding->ended_threads == 1 ? "has" : "have");
+    if ((text = say_ranks(verdict, finding)))
+        *vec_add(&clues) = text;
+    else if (verdict->processes.count > 1 && verdict->kind != VERDICT_OF_FAULTS)
+        *vec_add(&clues) = say_processes(verdict, finding, verbose);
+    return clues;
+}
+
+static char *advice_for_held(const struct finding *finding)
+{
+    const char *with = finding->releaser ? " with " : "";
+    const char *releaser = finding->releaser ? finding->releaser : "";
+    if (finding->managed)
+        return format("drop what refers to them%s%s", with, releaser);
+    if (finding->kind == FINDING_GROWTH)
+        return format("if a longer run would keep more, release them sooner%s%s", with, releaser);
+    if (finding->keeper == KEPT_BY_POOL)
+        return copy_text("put each round of the work in an autorelease pool of its own");
+    if (finding->keeper == KEPT_BY_OBJECTS)
+        return copy_text("remove them from what keeps them, or release that");
+    if (finding->borrowed || finding->only_retained == finding->count)
+        return format("balance the retain%s%s, or remove it", with, releaser);
+    if (finding->container)
+        return format("destroy the list%s%s instead of its members, which it destroys too", with, releaser);
+    bool retained = finding->related.count && finding->related.items[0].role == ROLE_RETAIN;
+    const char *more = retained            ? ", once for the create and once for each retain"
+                       : finding->pooled   ? ", or use it again; they pile up in their pool"
+                       : finding->optional ? ", or pass NULL if you do not need it"
+                                           : "";
+    return format("release it%s%s%s", with, releaser, more);
+}
+
+char *say_advice(const struct verdict *verdict, const struct finding *finding)
+{
+    if (is_death(finding))
+        return copy_text("check the call's result before going on");
+    if (finding->misuse == REC_WRONG_FUNCTION && finding->releaser)
+        return format("release it with %s", finding->releaser);
+    if (finding_is_misuse(finding))
+        return copy_text(wordings[finding->misuse].fix);
+    bool may_be_in_use = finding->kind == FINDING_HELD && !finding->growing && verdict->kind != VERDICT_OF_FAULTS;
+    return may_be_in_use ? NULL : advice_for_held(finding);
+}

@@ -1,0 +1,8 @@
+/* The report as SARIF 2.1.0, which code hosts show on pull requests. */
+#pragma once
+
+#include "analysis/verdict.h"
+
+#include <stdio.h>
+
+void report_sarif(FILE *out, const struct verdict *verdict);

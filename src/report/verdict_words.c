@@ -1,0 +1,206 @@
+#include "report/verdict_words.h"
+
+#include "analysis/suppressions.h"
+#include "report/printer.h"
+
+#include <string.h>
+
+enum { ENDINGS_SHOWN = 3, UNUSED_SHOWN = 10 };
+
+char *say_outcome(const struct verdict *verdict)
+{
+    size_t counts[SEVERITY_NEVER] = {0};
+    vec_each (finding, &verdict->findings)
+        counts[finding->severity]++;
+    char *text = NULL;
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
+        if (counts[severity])
+            append(&text, "%s%s", text ? ", " : "", words_for_amount(counts[severity], severity_names[severity]).text);
+    if (text || !verdict->checked)
+        return text ? text : copy_text("nothing was checked");
+    return format("%s%s", verdict->kind == VERDICT_OF_DIFFERENCE ? "nothing beyond the first run"
+                          : verdict->kind == VERDICT_OF_FAULTS   ? "no leaks, misuse or crashes on error paths"
+                          : verdict->baseline.known              ? "no new leaks or misuse"
+                                                                 : "no leaks or misuse",
+                  verdict->blind_spots.count ? " in what it could see" : "");
+}
+
+char *say_coverage(const struct verdict *verdict)
+{
+    if (verdict->kind == VERDICT_OF_FAULTS)
+        return format("%s made to fail", words_for_amount(verdict->faults_tried, "create").text);
+    char *text = format("%s checked", words_for_amount(verdict->created, "handle").text);
+    if (verdict->processes.count > 1)
+        append(&text, " in %s", words_for_amount(verdict->processes.count, "process").text);
+    if (verdict->rank_count > 1)
+        append(&text, " on %s", words_for_amount(verdict->rank_count, "rank").text);
+    return text;
+}
+
+char *say_process(const struct process_summary *process)
+{
+    if (process->rank == NO_RANK)
+        return format("%s (process %d)", process_name(process), process->pid);
+    return format("%s (process %d, rank %d)", process_name(process), process->pid, process->rank);
+}
+
+char *say_unexplained_growth(const struct verdict *verdict)
+{
+    const struct process_summary *worst = NULL;
+    vec_each (process, &verdict->processes)
+        if (process->memory.unexplained && (!worst || process->memory.rise > worst->memory.rise))
+            worst = process;
+    if (!worst || verdict->kind != VERDICT_OF_RUN)
+        return NULL;
+    char *name = say_process(worst);
+    char *text = format("the memory of %s is growing by %s, to %s so far, while its handles are not", name,
+                        words_for_rate(0, worst->memory.rate).text, words_for_bytes(worst->memory.resident).text);
+    free(name);
+    return text;
+}
+
+static char *say_moment(const struct verdict *verdict, const struct moment *moment)
+{
+    char *name = say_process(&verdict->processes.items[moment->process]);
+    char *text = format("%s into the run", words_for_seconds(moment->seconds).text);
+    if (verdict->processes.count > 1)
+        append(&text, " of %s", name);
+    free(name);
+    return text;
+}
+
+char *say_shortage(const struct verdict *verdict)
+{
+    const struct shortage *shortage = &verdict->shortage;
+    if (!shortage->stack)
+        return NULL;
+    char *when = say_moment(verdict, &shortage->moment);
+    char *text = format("an allocation%s first failed %s", words_for_size(shortage->bytes).text, when);
+    if (shortage->status)
+        append(&text, ", with error %d", shortage->status);
+    if (shortage->count > 1)
+        append(&text, "; %s failed in all", words_for_count(shortage->count).text);
+    free(when);
+    return text;
+}
+
+char *say_peak(const struct verdict *verdict)
+{
+    if (!verdict->peak.holdings.count)
+        return NULL;
+    char *when = say_moment(verdict, &verdict->peak);
+    char *text = format("at the peak, about %s, most was held by", when);
+    free(when);
+    return text;
+}
+
+static char *say_ending(const struct process_summary *process)
+{
+    char *text = say_process(process);
+    if (process->state == STATE_KILLED && process->status != STATUS_UNKNOWN)
+        append(&text, " was killed by signal %d (%s)", process->status - 128, strsignal(process->status - 128));
+    else if (process->state == STATE_KILLED)
+        append(&text, " was killed, and caulk with it");
+    else if (process->state == STATE_RUNNING)
+        append(&text, " is still running");
+    else if (process->state == STATE_EXITED)
+        append(&text, " ended without running its exit handlers");
+    else
+        append(&text, " was killed, or replaced itself with another program");
+    return text;
+}
+
+static char *say_memory(const struct process_summary *process)
+{
+    const struct memory *memory = &process->memory;
+    char *text = say_process(process);
+    append(&text, " %s %s, with %s on devices and %s on the host", process->state == STATE_RUNNING ? "has" : "had",
+           words_for_amount(memory->handles, "handle").text, words_for_bytes(memory->device_bytes).text,
+           words_for_bytes(memory->host_bytes).text);
+    if (memory->resident)
+        append(&text, "; its own memory: %s", words_for_bytes(memory->resident).text);
+    if (memory->rise)
+        append(&text, ", growing by %s", words_for_rate(0, memory->rate).text);
+    return text;
+}
+
+/* Explains why handles are called held and not leaked. Returns whether a process was killed or runs. */
+static bool add_endings(text_list *remarks, const struct verdict *verdict, bool verbose)
+{
+    bool *holds = allocate(verdict->processes.count, sizeof *holds);
+    vec_each (finding, &verdict->findings)
+        vec_each (share, &finding->shares)
+            holds[share->process] |= finding->kind == FINDING_HELD;
+    size_t count = 0;
+    bool any_cut_short = false;
+    vec_each (process, &verdict->processes) {
+        bool cut_short = process->state == STATE_KILLED || process->state == STATE_RUNNING;
+        bool notable = !process->finished && (cut_short || holds[process - verdict->processes.items]);
+        bool shown = notable && (++count <= ENDINGS_SHOWN || verbose);
+        if (shown)
+            *vec_add(remarks) = say_ending(process);
+        if (process->created && (verbose || (shown && process->state != STATE_EXITED)))
+            *vec_add(remarks) = say_memory(process);
+        any_cut_short |= cut_short;
+    }
+    if (count > ENDINGS_SHOWN && !verbose)
+        *vec_add(remarks) = format("%s did not finish (--verbose lists them)",
+                                   words_for_amount(count - ENDINGS_SHOWN, "more process").text);
+    free(holds);
+    return any_cut_short;
+}
+
+static char *say_container(const struct run_container *container)
+{
+    char *text = format("the control group last used %s of host memory", words_for_bytes(container->used).text);
+    if (container->peak > container->used)
+        append(&text, ", and at most %s", words_for_bytes(container->peak).text);
+    append(&text, "; %s%s", container->limit ? "its limit is " : "it has no limit",
+           container->limit ? words_for_bytes(container->limit).text : "");
+    if (container->kills)
+        append(&text, ", and the kernel killed %s for lack of memory", words_for_amount(container->kills, "process").text);
+    return text;
+}
+
+static void add_suppressions(text_list *remarks, const struct suppressions *suppressions, bool verbose)
+{
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    size_t used = 0;
+    vec_each (line, &suppressions->lines) {
+        count += line->count;
+        bytes += line->bytes;
+        used += line->count > 0;
+    }
+    if (used)
+        *vec_add(remarks) = format("%s suppressed %s%s", words_for_amount(used, "line").text,
+                                   words_for_amount(count, count == 1 ? "handle or call" : "handles or call").text,
+                                   words_for_size(bytes).text);
+    size_t unused = 0;
+    vec_each (line, &suppressions->lines) {
+        if (!line->count && (++unused <= UNUSED_SHOWN || verbose))
+            *vec_add(remarks) = format("%s:%u is unused: %s", line->file, line->line, line->text);
+        else if (line->count && verbose)
+            *vec_add(remarks) = format("%s:%u suppressed %s%s: %s", line->file, line->line,
+                                       words_for_count(line->count).text, words_for_size(line->bytes).text, line->text);
+    }
+    if (unused > UNUSED_SHOWN && !verbose)
+        *vec_add(remarks) = format("%s unused (--verbose lists them)", words_for_amount(unused - UNUSED_SHOWN, "more line").text);
+}
+
+text_list say_remarks(const struct verdict *verdict, bool verbose)
+{
+    text_list remarks = {0};
+    bool cut_short = verdict->kind == VERDICT_OF_RUN && add_endings(&remarks, verdict, verbose);
+    if (verdict->checked && verdict->container.used && (cut_short || verbose || verdict->container.kills))
+        *vec_add(&remarks) = say_container(&verdict->container);
+    if (verdict->suppressions)
+        add_suppressions(&remarks, verdict->suppressions, verbose);
+    if (verdict->baseline.known)
+        *vec_add(&remarks) = format("the baseline already had %s", words_for_amount(verdict->baseline.known, "finding").text);
+    if (verdict->baseline.gone)
+        *vec_add(&remarks) = format("%s of the baseline did not come up in the same form; a new baseline would drop %s",
+                                    words_for_amount(verdict->baseline.gone, "finding").text,
+                                    verdict->baseline.gone == 1 ? "it" : "them");
+    return remarks;
+}

@@ -1,0 +1,25 @@
+/* The sentences about a verdict as a whole, which every format for people shares. The caller frees them. */
+#pragma once
+
+#include "analysis/verdict.h"
+
+/* "1 error, 2 warnings", or "no leaks or misuse". */
+char *say_outcome(const struct verdict *verdict);
+
+/* "505 handles checked in 2 processes" */
+char *say_coverage(const struct verdict *verdict);
+
+/* "server (process 41, rank 3)" */
+char *say_process(const struct process_summary *process);
+
+/* That memory grows while handles do not, or NULL. */
+char *say_unexplained_growth(const struct verdict *verdict);
+#define UNEXPLAINED_GROWTH_ADVICE \
+    "what grows is the program's own heap or a vendor's runtime; a heap profiler such as heaptrack can tell which"
+
+/* NULL if the verdict has none. */
+char *say_shortage(const struct verdict *verdict);
+char *say_peak(const struct verdict *verdict);
+
+/* How processes ended, what memory they had, and what was left out. */
+text_list say_remarks(const struct verdict *verdict, bool verbose);
