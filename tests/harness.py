@@ -17,6 +17,7 @@ STANDINS = TESTS / "standins"
 EXAMPLES = ROOT / "examples"
 WIDGET_SPEC = PROGRAMS / "widget.api"
 TIMEOUT = 300
+TARGET = os.environ.get("CAULK_TARGET")  # such as aarch64-linux-gnu, if the build is not for this machine
 
 
 def execute(*command, env=None, **options):
@@ -36,6 +37,10 @@ def compile_program(output, *sources_and_flags, compiler="gcc"):
     arguments = [
         PROGRAMS / item if str(item).endswith((".c", ".cpp")) else item for item in sources_and_flags
     ]
+    if TARGET and compiler.startswith("clang"):
+        arguments.append(f"--target={TARGET}")
+    elif TARGET:
+        compiler = f"{TARGET}-{compiler}"
     done = execute(
         compiler, "-g", "-O1", "-D_GNU_SOURCE", "-pthread", f"-I{PROGRAMS}", "-o", output, *arguments
     )

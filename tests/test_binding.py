@@ -1,5 +1,6 @@
 """The agent sees a call however it is bound, and changes nothing about what it binds to."""
 
+import os
 import re
 
 import pytest
@@ -111,7 +112,8 @@ def test_library_loaded_by_a_relative_path_has_lines(loader, folder):
 
 def test_dynamic_linker_run_as_a_command(with_widget):
     program = with_widget("lazy", "linked.c", *LINKED["lazy"])
-    assert_one_leak(run_widgets("/lib64/ld-linux-x86-64.so.2", program), "main")
+    [linker] = re.findall(r"interpreter: (.*)\]", execute("readelf", "-l", program).stdout)
+    assert_one_leak(run_widgets(os.environ.get("QEMU_LD_PREFIX", "") + linker, program), "main")
 
 
 def test_agent_exports_no_api_and_no_unwinder():

@@ -99,8 +99,7 @@ HOT_PATH long call_enter(struct call *call)
 {
     const struct hook *hook = call->hook;
     const struct rule *rule = hook->rule;
-    call->target =
-        unlikely(hook->indirect) ? call_foreign((uintptr_t(*)(void *))hook->real, NULL) : hook->real;
+    call->target = unlikely(hook->indirect) ? call_resolver(hook->real) : hook->real;
     if (unlikely(!rule || rule->kind > RULE_METHOD))
         return enter_other(call, hook);
     struct thread *thread = thread_enter(rule);

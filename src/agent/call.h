@@ -4,14 +4,19 @@
 #define CALL_ZERO 0
 #define CALL_RESULT 8
 #define CALL_ARGUMENTS 16
+#ifdef __aarch64__
+#define CALL_HOOK 80
+#else
 #define CALL_HOOK 64
-#define CALL_TARGET 72
-#define CALL_SCRATCH 136
-#define CALL_SIZE 144
+#endif
+#define CALL_TARGET (CALL_HOOK + 8)
+#define CALL_SCRATCH (CALL_HOOK + 72)
+#define CALL_SIZE (CALL_HOOK + 80)
 
 #ifndef __ASSEMBLER__
 
 #include "agent/link.h"
+#include "bare/cpu.h"
 #include "recording/format.h"
 
 #include <stddef.h>
@@ -40,15 +45,14 @@ struct call {
 
     /* From here on it is the caller's own stack. */
     uintptr_t caller_frame_pointer;
-    uintptr_t return_address;
+    uintptr_t return_address; /* it may be signed: see call_origin */
     uint64_t stack[];
 };
 
 _Static_assert(offsetof(struct call, result) == CALL_RESULT && offsetof(struct call, hook) == CALL_HOOK &&
                    offsetof(struct call, target) == CALL_TARGET &&
                    offsetof(struct call, scratch) == CALL_SCRATCH &&
-
-                   offsetof(struct call, caller_frame_pointer) == CALL_SIZE &&
+                   offsetof(struct call, caller_frame_pointer) == CALL_SIZE && CALL_SIZE % 16 == 0 &&
                    CALL_RESULT == 8 * WORD_RESULT && CALL_ARGUMENTS == 8 * WORD_REGISTERS &&
                    offsetof(struct call, stack) == sizeof(uint64_t) * WORD_STACK,
                "the thunk's layout");
@@ -64,6 +68,12 @@ void call_leave(struct call *call);
 
 /* Where a hooked function returns to. */
 extern const char thunk_return[] __attribute__((visibility("hidden")));
+
+/* An address inside the instruction that made the call. */
+static inline uintptr_t call_origin(const struct call *call)
+{
+    return cpu_plain_address(call->return_address) - 1;
+}
 
 static inline uint64_t *call_word(struct call *call, unsigned word)
 {

@@ -1,39 +1,33 @@
 #include "agent/children.h"
 
+#include "agent/host.h"
 #include "bare/program.h"
 #include "bare/sys.h"
 #include "bare/text.h"
 
-#include <fcntl.h>
 #include <unistd.h>
-
-static bool mentions(char *const *environment, const char *variable, const char *library)
-{
-    const char *value = text_variable(environment, variable);
-    return value && text_after_last(value, library);
-}
 
 void children_check(struct call *call, const struct rule *rule)
 {
     const char *program = (const char *)call_value(call, rule->subject);
     bool own_environment = rule->environment.place == PLACE_NONE;
-    char *const *environment = own_environment ? environ : (char *const *)call_value(call, rule->environment);
+    char *const *environment =
+        own_environment ? host_environment() : (char *const *)call_value(call, rule->environment);
     if (!sys_readable((uintptr_t)program) || (environment && !sys_readable((uintptr_t)environment)))
         return;
     /* A search of PATH tries many files that are not there. */
     bool is_path = text_after_last(program, "/");
-    if (is_path && sys(faccessat, AT_FDCWD, program, X_OK) != 0)
+    if (is_path && sys_access(program, X_OK) != 0)
         return;
 
     enum program_kind kind = is_path ? program_examine(program) : PROGRAM_ORDINARY;
     const char *run_path = text_variable(environment, RUN_VARIABLE "=");
-    long error;
+    int error;
     if (kind != PROGRAM_ORDINARY)
         run_note(agent_link.run, kind == PROGRAM_STATIC ? NOTE_STATIC_PROGRAM : NOTE_PRIVILEGED_PROGRAM,
                  program, 0);
-    else if (!run_path || !mentions(environment, "LD_AUDIT=", AUDITOR_FILE) ||
-             !mentions(environment, "LD_PRELOAD=", AGENT_FILE))
+    else if (!run_path || !program_is_given_agent(environment))
         run_note(agent_link.run, NOTE_LOST_ENVIRONMENT, program, 0);
-    else if ((error = sys(faccessat, AT_FDCWD, run_path, R_OK | W_OK)))
-        run_note(agent_link.run, NOTE_LOST_ACCESS, program, (int)-error);
+    else if ((error = sys_access(run_path, R_OK | W_OK)))
+        run_note(agent_link.run, NOTE_LOST_ACCESS, program, -error);
 }

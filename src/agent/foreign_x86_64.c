@@ -12,3 +12,8 @@ uintptr_t call_foreign(uintptr_t (*function)(void *), void *argument)
     __asm__ volatile("fxrstor64 %0" : : "m"(registers) : "memory");
     return result;
 }
+
+uintptr_t call_resolver(uintptr_t resolver)
+{
+    return call_foreign((uintptr_t(*)(void *))resolver, 0);
+}

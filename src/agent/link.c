@@ -1,6 +1,63 @@
 #include "agent/link.h"
 
+#include "bare/rank.h"
+#include "bare/sys.h"
+#include "bare/text.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #define SERIAL_CLAIMED UINT32_MAX
+
+bool link_open(struct link *link, char *const *environment)
+{
+    const char *path = text_variable(environment, RUN_VARIABLE "=");
+    int fd = path && text_append(link->run_path, sizeof link->run_path, path) ? sys_open(path, O_RDWR) : -1;
+    if (fd < 0)
+        return false;
+    uint64_t size = sys_describe_open(fd).size;
+    struct run_header *run =
+        size > sizeof *run ? sys_map_file(fd, 0, sizeof *run, PROT_READ | PROT_WRITE) : NULL;
+    if (run && memcmp(run->magic, RUN_MAGIC, sizeof run->magic) == 0 &&
+        run->rules_offset + run->rules_size <= size)
+        link->rules = sys_map_file(fd, run->rules_offset, run->rules_size, PROT_READ);
+    sys_close(fd);
+    if (!link->rules || link->rules->layout != RULES_LAYOUT)
+        return false;
+    link->effects = rules_effects(link->rules);
+    link->types = rules_types(link->rules);
+    link->rank = rank_from(environment);
+    fetch_add(&run->agents_loaded, 1);
+    link->run = run;
+    return true;
+}
+
+struct module *link_add_module(struct link *link, struct module module)
+{
+    uint32_t index = 0;
+    while (index < link->module_count && link->modules[index].serial)
+        index++;
+    if (index == MODULES_MAX)
+        return NULL;
+    struct module *entry = &link->modules[index];
+    store_release(&entry->start, module.start);
+    store_release(&entry->end, module.end);
+    entry->bias = module.bias;
+    entry->headers = module.headers;
+    entry->header_count = module.header_count;
+    entry->name = module.name;
+    entry->is_program = module.is_program;
+    entry->is_provider = module.is_provider;
+    store_release(&entry->serial, ++link->last_serial);
+    store_release(&link->module_count, MAX(link->module_count, index + 1));
+    return entry;
+}
+
+void link_remove_module(struct link *link, struct module *module)
+{
+    store_release(&module->serial, 0);
+    fetch_add(&link->unloads, 1);
+}
 
 const struct module *link_find_module(const struct link *link, uintptr_t address)
 {

@@ -3,7 +3,7 @@
  *
  * The dynamic linker keeps an auditor in a namespace of its own and calls it before anything is relocated.
  * So the two meet in one zero-initialised object of the agent's, which needs no relocation. Nothing in it
- * has a lock, because a fork can happen at any time.
+ * has a lock, because a fork can happen at any time. macOS has no auditor, and the agent fills it itself.
  */
 #pragma once
 
@@ -18,7 +18,6 @@
 #include "recording/run.h"
 #include "spec/rules.h"
 
-#include <elf.h>
 #include <limits.h>
 
 enum { MODULES_MAX = 4096, UNKNOWN_NAMES_SIZE = 16384 };
@@ -37,16 +36,22 @@ struct hook {
 
 _Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs compute a hook's address");
 
-/* A loaded ELF object, in any namespace. */
+/* A loaded program or library, in any namespace. */
 struct module {
     uint32_t serial; /* never repeated; 0 while the entry is free */
     bool is_program;
     bool is_provider;
-    uint16_t segment_count;
+    uint16_t header_count;
     uintptr_t start, end;
     uintptr_t bias;
-    const Elf64_Phdr *segments;
-    const char *name; /* the dynamic linker's, which may be empty or relative */
+    const void *headers; /* ELF's program headers, or Mach-O's load commands */
+    const char *name;    /* the dynamic linker's, which may be empty or relative */
+};
+
+/* What Linux has told the process. */
+struct kernel_facts {
+    uintptr_t page_size;
+    uint64_t capabilities[2]; /* AT_HWCAP and AT_HWCAP2 */
 };
 
 struct link {
@@ -65,6 +70,8 @@ struct link {
     uint32_t unknown_names_size;
     uint32_t unloads; /* when it changes, whatever was cached by address is stale */
     uint32_t rank;    /* as in a recording */
+    uint32_t last_serial;
+    struct kernel_facts kernel;
     struct python_runtime python;
     struct objc_runtime objc;
     char run_path[PATH_MAX];
@@ -75,6 +82,13 @@ struct link {
 
 /* The agent's own name for it. */
 extern struct link agent_link __attribute__((visibility("hidden")));
+
+/* Joins the run that the environment names. Returns false if there is none that this build can read. */
+bool link_open(struct link *link, char *const *environment);
+
+/* Only the dynamic linker's notifications call these two, so never two at once. NULL if the list is full. */
+struct module *link_add_module(struct link *link, struct module module);
+void link_remove_module(struct link *link, struct module *module);
 
 const struct module *link_find_module(const struct link *link, uintptr_t address);
 

@@ -1,15 +1,10 @@
 #include "agent/process.h"
 
+#include "agent/host.h"
 #include "bare/text.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/utsname.h>
-
-__attribute__((used)) struct link agent_link;
-EXPORTED extern struct link caulk_agent_link __attribute__((alias("agent_link")));
 
 struct process_page process_page;
 
@@ -21,11 +16,6 @@ static struct {
     int status;
 } ended;
 
-static long own_pid(void)
-{
-    return sys(getpid, 0);
-}
-
 /* The run file's path with the pid, and a number because exec keeps the pid. */
 static int create_file(struct writer *writer)
 {
@@ -35,7 +25,7 @@ static int create_file(struct writer *writer)
         size_t stem = strlen(agent_link.run_path) - strlen(RUN_SUFFIX) + 1;
         memcpy(path, agent_link.run_path, stem);
         path[stem] = '\0';
-        text_append_number(path, PATH_MAX, (uint64_t)own_pid());
+        text_append_number(path, PATH_MAX, (uint64_t)sys_pid());
         text_append(path, PATH_MAX, ".");
         text_append_number(path, PATH_MAX, image);
         error = text_append(path, PATH_MAX, REC_SUFFIX) ? writer_create(writer) : -ENAMETOOLONG;
@@ -46,14 +36,14 @@ static int create_file(struct writer *writer)
 static void describe(struct writer *writer, const char *command, size_t command_size)
 {
     struct rec_header *header = writer->header;
-    struct utsname system = {0};
-    sys(uname, &system);
+    char host[256];
+    sys_host_name(host, sizeof host);
     header->run_id = agent_link.run->id;
     header->started = sys_nanoseconds(CLOCK_REALTIME);
     header->pid_namespace = run_pid_namespace();
-    header->pid = (int32_t)own_pid();
-    header->parent_pid = (int32_t)sys(getppid, 0);
-    header->host = writer_add_text(writer, system.nodename, strlen(system.nodename));
+    header->pid = sys_pid();
+    header->parent_pid = sys_parent_pid();
+    header->host = writer_add_text(writer, host, strlen(host));
     header->command = writer_add_text(writer, command, command_size);
     header->rank = agent_link.rank;
     header->forked = ever_started;
@@ -74,7 +64,7 @@ static void forget_parent(void)
 static struct process *start(void)
 {
     static char command[WRITER_TEXT_MAX];
-    long command_size = MAX(sys_read_file("/proc/self/cmdline", command, sizeof command - 1), 0);
+    size_t command_size = host_command(command, sizeof command - 1);
     struct process *process = sys_allocate(sizeof *process);
     int error = process ? create_file(&process->writer) : -ENOMEM;
     if (error) {
@@ -83,9 +73,9 @@ static struct process *start(void)
             sys_free(process, sizeof *process);
         return NULL;
     }
-    process->started = sys_nanoseconds(CLOCK_BOOTTIME);
+    process->started = sys_uptime();
     process->fault = agent_link.run->fault;
-    describe(&process->writer, command, (size_t)command_size);
+    describe(&process->writer, command, command_size);
     writer_publish(&process->writer);
     ever_started = true;
     return process;
@@ -107,7 +97,7 @@ struct process *process_get(const struct rule *rule)
     if (process || load_acquire(&process_page.failed) || !is_reason_to_start(rule))
         return process;
 
-    sys(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK);
+    host_wipe_on_fork(&process_page, sizeof process_page);
     lock_take(&process_page.start_lock);
     if (!process_page.current && !process_page.failed) {
         process = start();
@@ -123,39 +113,24 @@ void process_end(enum rec_ending ending, int status)
     struct process *process = load_acquire(&process_page.current);
     struct rec_header *header = process ? process->writer.header : NULL;
     /* A child of vfork shares its parent's memory, and quick_exit goes on to _exit. */
-    if (header && header->pid == own_pid() && header->ending == REC_NOT_ENDED) {
+    if (header && header->pid == sys_pid() && header->ending == REC_NOT_ENDED) {
         header->exit_status = status & 0xff;
         store_release(&header->ending, ending);
     }
 }
 
-static void at_exit(int status, void *unused)
+void process_exited(int status)
 {
-    (void)unused;
     ended.ending = REC_EXITED;
     ended.status = status & 0xff;
-    ended.pid = (int32_t)own_pid();
+    ended.pid = sys_pid();
     process_end(REC_EXITED, status);
 }
 
-__attribute__((constructor)) static void watch_exit_and_fork(void)
+void process_watch_forks(void)
 {
-    /* Volatile, since a compiler takes it that nothing has written a variable before its constructors run. */
-    if (!*(struct run_header *volatile *)&agent_link.run)
-        return;
-    /* Registered this early, it runs after the program's own handlers and every destructor. */
-    on_exit(at_exit, NULL);
-    /* For kernels and emulators that lack MADV_WIPEONFORK. */
-    if (sys(madvise, &process_page, sizeof process_page, MADV_WIPEONFORK) != 0)
+    if (!host_wipe_on_fork(&process_page, sizeof process_page))
         pthread_atfork(NULL, NULL, forget_parent);
-}
-
-/* AddressSanitizer insists on being loaded first only so that nothing shadows its functions. Nothing here
- * does. */
-EXPORTED const char *asan_options(void) __asm__("__asan_default_options");
-const char *asan_options(void)
-{
-    return "verify_asan_link_order=0";
 }
 
 bool process_remember(struct process *process, struct map *map, uint64_t key, uint32_t subkey, rec_ref value)

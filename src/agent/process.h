@@ -52,7 +52,7 @@ struct process {
     uint32_t thread_slots;
     uint32_t threads_seen;
 
-    _Alignas(CACHE_LINE) uint64_t started; /* CLOCK_BOOTTIME */
+    _Alignas(CACHE_LINE) uint64_t started; /* by sys_uptime */
     uint64_t fault;                        /* the run's */
     uint64_t next_sample;                  /* when to measure its memory again, after `started` */
     struct writer writer;
@@ -60,7 +60,7 @@ struct process {
 
 /* A page that the kernel clears in a child, however that was forked. */
 extern struct process_page {
-    _Alignas(CPU_PAGE_SIZE) struct process *current;
+    _Alignas(CPU_PAGE_MAX) struct process *current;
     lock_t start_lock;
     bool failed;
 } process_page __attribute__((visibility("hidden")));
@@ -69,6 +69,10 @@ extern struct process_page {
 struct process *process_get(const struct rule *rule);
 
 void process_end(enum rec_ending ending, int status);
+
+/* The system's own part of the agent calls the first at start-up, and the second after the exit handlers. */
+void process_watch_forks(void);
+void process_exited(int status);
 
 /* The recording's copy of a text of the rule table. The caller holds the catalogue's lock. */
 rec_ref process_text(struct process *process, uint32_t text);

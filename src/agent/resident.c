@@ -1,25 +1,10 @@
 #include "agent/resident.h"
 
-#include "bare/text.h"
+#include "agent/host.h"
 #include "recording/history.h"
 
 /* Nanoseconds between samples. One takes about five microseconds. */
 enum { SHORTEST_PAUSE = 1000000, LONGEST_PAUSE = 1000000000, SAMPLES_PER_RUN = 512 };
-
-/* In REC_RESIDENT_UNIT, or 0. Pages of files are left out, the recording's among them. */
-static uint64_t private_memory(void)
-{
-    char numbers[128] = {0};
-    if (sys_read_file("/proc/self/statm", numbers, sizeof numbers - 1) <= 0)
-        return 0;
-    uint64_t pages[3];
-    const char *next = numbers;
-    for (size_t i = 0; i < COUNT_OF(pages); i++) {
-        pages[i] = text_number(&next, 10);
-        next += *next == ' ';
-    }
-    return (pages[1] - MIN(pages[1], pages[2])) * (CPU_PAGE_SIZE / REC_RESIDENT_UNIT);
-}
 
 void resident_sample(struct process *process, uint64_t clock, uint64_t now)
 {
@@ -27,7 +12,7 @@ void resident_sample(struct process *process, uint64_t clock, uint64_t now)
     uint64_t pause = MIN(MAX(now / SAMPLES_PER_RUN, SHORTEST_PAUSE), LONGEST_PAUSE);
     if (now < due || !compare_swap(&process->next_sample, due, now + pause))
         return;
-    uint64_t level = private_memory();
+    uint64_t level = host_private_memory() / REC_RESIDENT_UNIT;
     struct rec_header *header = process->writer.header;
     lock_take(&process->catalogue_lock);
     rec_ref ref = header->resident;

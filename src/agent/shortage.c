@@ -39,6 +39,6 @@ COLD void shortage_note(struct site *site)
     lock_drop(&process->catalogue_lock);
     shortage->status = status;
     shortage->bytes = bytes;
-    shortage->time = sys_nanoseconds(CLOCK_BOOTTIME) - process->started;
+    shortage->time = sys_uptime() - process->started;
     store_release(&shortage->stack, site->stack);
 }

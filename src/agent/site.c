@@ -30,6 +30,6 @@ void site_locate(struct site *site)
 
 bool site_is_in_program(const struct site *site)
 {
-    const struct module *caller = link_find_module(&agent_link, site->call->return_address - 1);
+    const struct module *caller = link_find_module(&agent_link, call_origin(site->call));
     return caller && caller->is_program;
 }

@@ -9,7 +9,7 @@ struct stack_memory {
     uintptr_t floor;    /* anything lower is another stack: a coroutine's, or one for signals */
 };
 
-void stack_memory_start(struct stack_memory *memory, bool is_main_thread);
+void stack_memory_start(struct stack_memory *memory);
 
 void stack_memory_extend(struct stack_memory *memory, uintptr_t sp);
 

@@ -18,7 +18,7 @@ COLD void thread_share_ticks(struct thread *thread)
     struct rec_header *header = process->writer.header;
     uint64_t clock = fetch_add(&header->clock, thread->unshared_ticks) + thread->unshared_ticks;
     thread->unshared_ticks = 0;
-    uint64_t now = sys_nanoseconds(CLOCK_BOOTTIME) - process->started;
+    uint64_t now = sys_uptime() - process->started;
     uint64_t *time = &header->times[history_time_step(MAX(clock, 1))];
     if (!load_relaxed(time))
         store_relaxed(time, now);
@@ -54,7 +54,7 @@ static uintptr_t introduce_to_libc(void *state)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct thread *thread = state;
-    stack_memory_start(&thread->stack_memory, thread->record->tid == thread->process->writer.header->pid);
+    stack_memory_start(&thread->stack_memory);
     /* Should a later destructor of the thread call an API, it is attached and detached once more. */
     pthread_once(&once, make_exit_key);
     if (have_exit_key)
@@ -90,7 +90,7 @@ static struct thread *attach(struct process *process)
 
     thread->depth = thread->cache_depth = 0;
     map_clear(&thread->scopes);
-    thread->record->tid = (int32_t)sys(gettid, 0);
+    thread->record->tid = sys_thread_id();
     store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);
     call_foreign(introduce_to_libc, thread);
     return thread;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "agent/call.h"
-#include "agent/cfi.h"
 #include "agent/memo.h"
 #include "agent/stack_memory.h"
+#include "agent/steps.h"
 
 enum { WALK_CACHE_SETS = 1024 };
 

@@ -1,9 +1,11 @@
-/* The few instructions that C cannot express on x86-64. */
+/* x86-64's part of cpu.h. */
 #pragma once
 
-#define CPU_PAGE_SIZE 4096UL
+#include <stdint.h>
 
-static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+#define CPU_PAGE_MAX 4096UL
+
+static inline long cpu_linux_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     register long r10 __asm__("r10") = d;
     register long r8 __asm__("r8") = e;
@@ -19,4 +21,9 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
 static inline void cpu_relax(void)
 {
     __builtin_ia32_pause();
+}
+
+static inline uintptr_t cpu_plain_address(uintptr_t return_address)
+{
+    return return_address;
 }

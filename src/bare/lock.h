@@ -4,8 +4,6 @@
 #include "bare/compiler.h"
 #include "bare/sys.h"
 
-#include <time.h>
-
 typedef uint32_t lock_t;
 
 static COLD __attribute__((unused)) void lock_contended(lock_t *lock)
@@ -14,9 +12,9 @@ static COLD __attribute__((unused)) void lock_contended(lock_t *lock)
         if (tries < 200)
             cpu_relax();
         else if (tries < 210)
-            sys(sched_yield, 0);
+            sys_yield();
         else /* Yielding never lets a holder of lower priority run. */
-            sys(nanosleep, &(struct timespec){.tv_nsec = 20000}, NULL);
+            sys_sleep(20000);
     }
 }
 

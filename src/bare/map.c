@@ -12,7 +12,7 @@ static COLD bool grow(struct map *map)
 {
     struct map_entry *old = map_entries(map);
     uint32_t old_mask = map_mask(map);
-    uint32_t mask = map->grown ? old_mask * 2 + 1 : CPU_PAGE_SIZE / sizeof *old - 1;
+    uint32_t mask = map->grown ? old_mask * 2 + 1 : CPU_PAGE_MIN / sizeof *old - 1;
     struct map_entry *grown = mask > old_mask ? sys_allocate(bytes_for(mask)) : NULL;
     if (!grown)
         return false;

@@ -1,6 +1,8 @@
 /* Whether the dynamic linker would load caulk into a program. */
 #pragma once
 
+#include <stdbool.h>
+
 #define AGENT_FILE "libcaulk-agent.so"
 #define AUDITOR_FILE "libcaulk-audit.so"
 
@@ -11,3 +13,6 @@ enum program_kind {
 };
 
 enum program_kind program_examine(const char *path);
+
+/* Whether these variables tell it to. */
+bool program_is_given_agent(char *const *environment);

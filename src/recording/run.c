@@ -4,9 +4,7 @@
 #include "bare/sys.h"
 #include "bare/text.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 void run_note(struct run_header *run, enum run_note_kind kind, const char *subject, int error)
 {
@@ -30,7 +28,5 @@ void run_note(struct run_header *run, enum run_note_kind kind, const char *subje
 
 uint64_t run_pid_namespace(void)
 {
-    struct stat status = {0};
-    sys(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
-    return status.st_ino;
+    return sys_describe("/proc/self/ns/pid").inode;
 }

@@ -3,51 +3,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 
 enum { FIRST_SEGMENTS = 8, LARGEST_STEP = 1024 };
 
-static long write_zeroes(int fd, uint64_t offset, uint64_t size)
-{
-    static char zeroes[REC_SEGMENT_SIZE];
-    for (uint64_t end = offset + size; offset < end;) {
-        long written = sys(pwrite64, fd, zeroes, MIN(end - offset, sizeof zeroes), offset);
-        if (written < 0 && written != -EINTR)
-            return written;
-        offset += (uint64_t)MAX(written, 0);
-    }
-    return 0;
-}
-
-/* Touching a mapped page that the disk has no room for would raise SIGBUS. */
-static long reserve(int fd, uint64_t offset, uint64_t size)
-{
-    /* Passing this limit would raise SIGXFSZ. */
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    sys(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    if (offset + size > limit.rlim_cur)
-        return -EFBIG;
-    /* A timer's signal can interrupt fallocate every time, so it gets one try. */
-    long error = sys(fallocate, fd, 0, offset, size);
-    return error == -EOPNOTSUPP || error == -ENOSYS || error == -EINTR ? write_zeroes(fd, offset, size)
-                                                                       : error;
-}
+/* Each mapping has to start at a page of the file. */
+enum { STEP_UNIT = ROUND_UP(CPU_PAGE_MAX, REC_SEGMENT_SIZE) / REC_SEGMENT_SIZE };
 
 static int map_more(struct writer *writer, int fd, uint32_t count)
 {
     uint64_t offset = (uint64_t)writer->mapped * REC_SEGMENT_SIZE;
     size_t size = (size_t)count * REC_SEGMENT_SIZE;
-    long error = reserve(fd, offset, size);
+    /* Touching a mapped page that the disk has no room for would raise SIGBUS. */
+    int error = sys_reserve(fd, offset, size);
     if (error)
-        return (int)error;
+        return error;
     char *memory = sys_map_file(fd, offset, size, PROT_READ | PROT_WRITE);
     if (!memory)
         return -ENOMEM;
     /* A child must neither write here nor keep the file's lock alive. */
-    sys(madvise, memory, size, MADV_DONTFORK);
+    sys_keep_from_children(memory, size);
     for (size_t i = 0; i < count; i++)
         writer->segments[writer->mapped++] = memory + i * REC_SEGMENT_SIZE;
     return 0;
@@ -56,17 +31,16 @@ static int map_more(struct writer *writer, int fd, uint32_t count)
 static int grow(struct writer *writer)
 {
     uint32_t step = MIN(MAX(writer->mapped / 4, FIRST_SEGMENTS), LARGEST_STEP);
-    step = MIN(step, WRITER_SEGMENTS_MAX - writer->mapped);
+    step = MIN(ROUND_UP(step, STEP_UNIT), WRITER_SEGMENTS_MAX - writer->mapped);
     if (!step)
         return -EFBIG;
     int fd = sys_open(writer->path, O_RDWR | O_NOFOLLOW);
     if (fd < 0)
         return fd;
-    struct stat status = {0};
-    sys(fstat, fd, &status);
-    bool same_file = status.st_dev == writer->device && status.st_ino == writer->inode;
+    struct sys_file file = sys_describe_open(fd);
+    bool same_file = file.device == writer->device && file.inode == writer->inode;
     int error = same_file ? map_more(writer, fd, step) : -ESTALE;
-    sys(close, fd);
+    sys_close(fd);
     return error;
 }
 
@@ -75,16 +49,14 @@ int writer_create(struct writer *writer)
     int fd = sys_open(writer->path, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
-    struct stat status = {0};
-    sys(fstat, fd, &status);
-    writer->device = status.st_dev;
-    writer->inode = status.st_ino;
-    while (sys(flock, fd, LOCK_EX) == -EINTR)
-        continue;
+    struct sys_file file = sys_describe_open(fd);
+    writer->device = file.device;
+    writer->inode = file.inode;
+    sys_lock_for_life(fd);
     int error = map_more(writer, fd, FIRST_SEGMENTS);
-    sys(close, fd);
+    sys_close(fd);
     if (error) {
-        sys(unlinkat, AT_FDCWD, writer->path, 0);
+        sys_unlink(writer->path);
         return error;
     }
     writer->header = (struct rec_header *)writer->segments[0];

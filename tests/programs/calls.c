@@ -63,34 +63,44 @@ static void coroutine(void)
     enum { SIZE = 65536 };
     static ucontext_t caller;
     static ucontext_t callee;
-    char *stack = mmap(NULL, SIZE + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(mprotect(stack + SIZE, 4096, PROT_NONE) == 0 && getcontext(&callee) == 0);
+    char *stack = mmap(NULL, 2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mprotect(stack + SIZE, SIZE, PROT_NONE) == 0 && getcontext(&callee) == 0);
     callee.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIZE};
     callee.uc_link = &caller;
     makecontext(&callee, on_coroutine, 0);
     CHECK(swapcontext(&caller, &callee) == 0);
 }
 
-static void run_generated(const unsigned char *code, size_t size)
+static void run_generated(const void *code, size_t size)
 {
     void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(page, code, size);
+    __builtin___clear_cache(page, (char *)page + size);
     CHECK(mprotect(page, 4096, PROT_READ | PROT_EXEC) == 0);
     ((void (*)(void (*)(void)))page)(leak_deeper);
 }
 
+#ifdef __aarch64__
+/* stp x29, x30, [sp, #-48]!; mov x29, sp; blr x0; ldp x29, x30, [sp], #48; ret */
+static const unsigned with_frame_pointer[] = {0xa9bd7bfd, 0x910003fd, 0xd63f0000, 0xa8c37bfd, 0xd65f03c0};
+/* The same, with add x29, sp, #0xf0000 */
+static const unsigned with_junk[] = {0xa9bd7bfd, 0x9143c3fd, 0xd63f0000, 0xa8c37bfd, 0xd65f03c0};
+#else
+/* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
+static const unsigned char with_frame_pointer[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
+/* The same, with lea 0xf0000(%rsp), %rbp */
+static const unsigned char with_junk[] = {0x55, 0x48, 0x8d, 0xac, 0x24, 0,   0,
+                                          0x0f, 0,    0xff, 0xd7, 0x5d, 0xc3};
+#endif
+
 static void jit_with_frame_pointer(void)
 {
-    /* push %rbp; mov %rsp, %rbp; call *%rdi; pop %rbp; ret */
-    static const unsigned char code[] = {0x55, 0x48, 0x89, 0xe5, 0xff, 0xd7, 0x5d, 0xc3};
-    run_generated(code, sizeof code);
+    run_generated(with_frame_pointer, sizeof with_frame_pointer);
 }
 
 static void jit_with_junk(void)
 {
-    /* push %rbp; lea 0xf0000(%rsp), %rbp; call *%rdi; pop %rbp; ret */
-    static const unsigned char code[] = {0x55, 0x48, 0x8d, 0xac, 0x24, 0, 0, 0x0f, 0, 0xff, 0xd7, 0x5d, 0xc3};
-    run_generated(code, sizeof code);
+    run_generated(with_junk, sizeof with_junk);
 }
 
 static volatile sig_atomic_t ticks;

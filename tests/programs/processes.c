@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -33,7 +34,7 @@ static void in_threads(void *(*work)(void *), void (*meanwhile)(void))
     pthread_t threads[THREADS];
     pthread_attr_t small;
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, 32768);
+    pthread_attr_setstacksize(&small, MAX(32768, (size_t)PTHREAD_STACK_MIN));
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_create(&threads[i], &small, work, NULL) == 0);
     if (meanwhile)
@@ -117,7 +118,7 @@ static void child_leaks(void)
 
 static pid_t raw_fork(void)
 {
-    return (pid_t)syscall(SYS_fork);
+    return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
 }
 
 static void raw_child_leaks(void)

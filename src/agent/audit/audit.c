@@ -4,25 +4,23 @@
  * It has no libc, which would cost every process a second copy. The dynamic linker calls it under its own
  * lock.
  */
-#include "agent/audit/languages.h"
 #include "agent/audit/redirect.h"
 #include "agent/audit/tls_room.h"
-#include "bare/rank.h"
+#include "agent/languages.h"
 #include "bare/sys.h"
-#include "bare/text.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
+/* Not LAV_CURRENT, which is 1 in older headers: on AArch64, glibc refuses that from 2.35 on. */
+enum { NEWEST_INTERFACE = 2 };
 
 static struct {
     char **arguments;
     char **environment;
     uintptr_t program_headers;
+    struct kernel_facts kernel;
     bool can_start_over;
 
     const struct link_map *program;
     struct link *link; /* set once the agent has been loaded */
-    uint32_t last_serial;
     bool exiting;
     const struct link_map *maps[MODULES_MAX]; /* of link->modules */
 } audit;
@@ -37,76 +35,54 @@ __attribute__((constructor)) static void remember_start(int count, char **argume
     for (const Elf64_auxv_t *entry = (const Elf64_auxv_t *)environment; entry->a_type != AT_NULL; entry++) {
         if (entry->a_type == AT_PHDR)
             audit.program_headers = entry->a_un.a_val;
+        if (entry->a_type == AT_PAGESZ)
+            audit.kernel.page_size = entry->a_un.a_val;
+        if (entry->a_type == AT_HWCAP || entry->a_type == AT_HWCAP2)
+            audit.kernel.capabilities[entry->a_type == AT_HWCAP2] = entry->a_un.a_val;
         /* Where the dynamic linker was run as a command, it has consumed some of the arguments. */
         if (entry->a_type == AT_BASE)
             audit.can_start_over = entry->a_un.a_val != 0;
     }
 }
 
-static bool open_run(struct link *link)
-{
-    const char *path = text_variable(audit.environment, RUN_VARIABLE "=");
-    int fd = path && text_append(link->run_path, sizeof link->run_path, path) ? sys_open(path, O_RDWR) : -1;
-    if (fd < 0)
-        return false;
-    long size = sys(lseek, fd, 0, SEEK_END);
-    struct run_header *run =
-        size > (long)sizeof *run ? sys_map_file(fd, 0, sizeof *run, PROT_READ | PROT_WRITE) : NULL;
-    if (run && memcmp(run->magic, RUN_MAGIC, sizeof run->magic) == 0 &&
-        run->rules_offset + run->rules_size <= (uint64_t)size)
-        link->rules = sys_map_file(fd, run->rules_offset, run->rules_size, PROT_READ);
-    sys(close, fd);
-    if (!link->rules || link->rules->layout != RULES_LAYOUT)
-        return false;
-    link->effects = rules_effects(link->rules);
-    link->types = rules_types(link->rules);
-    link->rank = rank_from(audit.environment);
-    fetch_add(&run->agents_loaded, 1);
-    link->run = run;
-    return true;
-}
-
 static bool meet_agent(const struct image *image)
 {
     struct link *link = (struct link *)image_address(image, LINK_SYMBOL);
     /* A second copy of this auditor leaves the agent to the first. */
-    if (!link || link->run || !open_run(link))
+    if (!link || link->run || !link_open(link, audit.environment))
         return false;
     link->stubs = image_address(image, STUBS_SYMBOL);
+    link->kernel = audit.kernel;
     audit.link = link;
     return true;
 }
 
 static struct module *list_module(const struct link_map *map, const struct image *image)
 {
-    struct link *link = audit.link;
-    uint32_t index = 0;
-    while (index < link->module_count && link->modules[index].serial)
-        index++;
-    if (index == MODULES_MAX || !image->segments)
-        return NULL;
-
-    struct module *module = &link->modules[index];
-    uintptr_t start = UINTPTR_MAX;
-    uintptr_t end = 0;
-    for (const Elf64_Phdr *segment = image->segments; segment < image->segments + image->segment_count;
-         segment++) {
+    struct module module = {
+        .is_program = map == audit.program,
+        .header_count = image->segment_count,
+        .start = UINTPTR_MAX,
+        .bias = image->bias,
+        .headers = image->segments,
+        .name = map->l_name,
+    };
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const Elf64_Phdr *segment = &image->segments[i];
         if (segment->p_type == PT_LOAD) {
-            start = MIN(start, page_of(image->bias + segment->p_vaddr));
-            end = MAX(end, image->bias + segment->p_vaddr + segment->p_memsz);
+            module.start = MIN(module.start, page_of(image->bias + segment->p_vaddr));
+            module.end = MAX(module.end, image->bias + segment->p_vaddr + segment->p_memsz);
         }
     }
-    store_release(&module->start, start);
-    store_release(&module->end, end);
-    module->bias = image->bias;
-    module->segments = image->segments;
-    module->segment_count = image->segment_count;
-    module->name = map->l_name;
-    module->is_program = map == audit.program;
-    audit.maps[index] = map;
-    store_release(&module->serial, ++audit.last_serial);
-    store_release(&link->module_count, MAX(link->module_count, index + 1));
-    return module;
+    struct module *listed = image->segments ? link_add_module(audit.link, module) : NULL;
+    if (listed)
+        audit.maps[listed - audit.link->modules] = map;
+    return listed;
+}
+
+static uintptr_t find_export(const void *image, const char *name)
+{
+    return image_address(image, name);
 }
 
 static void adopt(const struct link_map *map, const struct image *image)
@@ -116,13 +92,13 @@ static void adopt(const struct link_map *map, const struct image *image)
     bool provides = redirect_image(audit.link, image, name);
     if (module) {
         module->is_provider = provides;
-        languages_find(audit.link, image, module, name);
+        languages_find(audit.link, (struct exports){find_export, image}, module, name);
     }
 }
 
 EXPORTED unsigned la_version(unsigned version)
 {
-    return MIN(version, LAV_CURRENT);
+    return MIN(version, NEWEST_INTERFACE);
 }
 
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
@@ -162,10 +138,8 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
     audit.exiting |= map == audit.program;
     struct link *link = audit.link;
     for (uint32_t i = 0; link && !audit.exiting && i < link->module_count; i++) {
-        if (audit.maps[i] == map && link->modules[i].serial) {
-            store_release(&link->modules[i].serial, 0);
-            fetch_add(&link->unloads, 1);
-        }
+        if (audit.maps[i] == map && link->modules[i].serial)
+            link_remove_module(link, &link->modules[i]);
     }
     return 0;
 }

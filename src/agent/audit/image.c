@@ -35,7 +35,7 @@ static void find_segments(struct image *image, const struct link_map *map, uintp
         return;
     uintptr_t page = page_of((uintptr_t)image->symbols);
     for (int i = 0; i < HEADER_SEARCH_PAGES && page && !try_header(image, map, page); i++)
-        page -= CPU_PAGE_SIZE;
+        page -= CPU_PAGE_MIN;
 }
 
 void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers)
@@ -124,15 +124,14 @@ uintptr_t image_address(const struct image *image, const char *name)
     return symbol ? image->bias + symbol->st_value : 0;
 }
 
-int image_protection(const struct image *image, uintptr_t address)
+int image_protection(const struct image *image, uintptr_t page, uintptr_t page_size)
 {
     int protection = -1;
     /* Where two segments share a page, the later one was mapped over the earlier. */
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
         uintptr_t start = image->bias + segment->p_vaddr;
-        if (segment->p_type == PT_LOAD && address >= page_of(start) &&
-            page_of(address) < start + segment->p_memsz)
+        if (segment->p_type == PT_LOAD && page + page_size > start && page < start + segment->p_memsz)
             protection = (segment->p_flags & PF_R ? PROT_READ : 0) |
                          (segment->p_flags & PF_W ? PROT_WRITE : 0) |
                          (segment->p_flags & PF_X ? PROT_EXEC : 0);

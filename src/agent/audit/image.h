@@ -25,5 +25,5 @@ Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash
 /* Where the first definition of a name lies, or 0. */
 uintptr_t image_address(const struct image *image, const char *name);
 
-/* The PROT_ flags that the page of `address` was mapped with, or -1. */
-int image_protection(const struct image *image, uintptr_t address);
+/* The PROT_ flags that the page at `page` was mapped with, or -1. */
+int image_protection(const struct image *image, uintptr_t page, uintptr_t page_size);

@@ -1,6 +1,6 @@
 #include "agent/audit/redirect.h"
 
-#include "bare/sys.h"
+#include "bare/syscall_linux.h"
 #include "bare/text.h"
 
 #include <errno.h>
@@ -20,14 +20,15 @@ static void close_window(struct window *window)
 }
 
 /* Widens the window to take in `symbol`. Returns 0 or a negative errno. */
-static long open_window(struct window *window, const struct image *image, const Elf64_Sym *symbol)
+static long open_window(struct window *window, const struct image *image, const Elf64_Sym *symbol,
+                        uintptr_t page_size)
 {
-    uintptr_t start = page_of((uintptr_t)symbol);
-    uintptr_t end = page_of((uintptr_t)(symbol + 1) - 1) + CPU_PAGE_SIZE;
+    uintptr_t start = (uintptr_t)symbol & -page_size;
+    uintptr_t end = ((uintptr_t)(symbol + 1) + page_size - 1) & -page_size;
     if (start >= window->start && end <= window->end)
         return 0;
-    int protection = image_protection(image, start);
-    if (protection < 0 || protection != image_protection(image, end - 1))
+    int protection = image_protection(image, start, page_size);
+    if (protection < 0 || protection != image_protection(image, end - page_size, page_size))
         return -ENOEXEC;
     if (window->end && protection == window->protection) {
         start = MIN(start, window->start);
@@ -56,7 +57,7 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
             unsigned type = ELF64_ST_TYPE(symbol->st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)
                 continue;
-            long error = open_window(&window, image, symbol);
+            long error = open_window(&window, image, symbol, link->kernel.page_size);
             if (error) {
                 if (rule->kind == RULE_API)
                     run_note(link->run, NOTE_UNHOOKED_LIBRARY, name, (int)-error);

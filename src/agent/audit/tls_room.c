@@ -2,7 +2,7 @@
 
 #include "agent/audit/image.h"
 #include "bare/compiler.h"
-#include "bare/sys.h"
+#include "bare/syscall_linux.h"
 #include "bare/text.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "bare/program.h"
 
-#include "bare/sys.h"
+#include "bare/syscall_linux.h"
 #include "bare/text.h"
 
 #include <elf.h>
@@ -45,4 +45,16 @@ enum program_kind program_examine(const char *path)
     bool is_static = lacks_interpreter(fd);
     sys(close, fd);
     return is_static ? PROGRAM_STATIC : PROGRAM_ORDINARY;
+}
+
+static bool mentions(char *const *environment, const char *variable, const char *library)
+{
+    const char *value = text_variable(environment, variable);
+    return value && text_after_last(value, library);
+}
+
+bool program_is_given_agent(char *const *environment)
+{
+    return mentions(environment, "LD_AUDIT=", AUDITOR_FILE) &&
+           mentions(environment, "LD_PRELOAD=", AGENT_FILE);
 }

@@ -1,6 +1,9 @@
-#include "agent/cfi.h"
+/* Finds a step by running the call frame information in a module's .eh_frame. */
+#include "agent/steps.h"
 
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REMEMBERED_MAX = 8 };
+#include <elf.h>
+
+enum { REMEMBERED_MAX = 8 };
 
 /* The constants of DWARF and of the Linux Standard Base, which libc's headers lack. */
 enum {
@@ -26,6 +29,8 @@ enum {
     CFA_VAL_OFFSET = 0x14,
     CFA_VAL_OFFSET_SF = 0x15,
     CFA_VAL_EXPRESSION = 0x16,
+    CFA_NEGATE_RA_STATE_WITH_PC = 0x2c,
+    CFA_NEGATE_RA_STATE = 0x2d,
     CFA_GNU_ARGS_SIZE = 0x2e,
     CFA_ADVANCE_LOC = 0x40, /* these three hold an operand in their low six bits */
     CFA_OFFSET = 0x80,
@@ -106,8 +111,8 @@ static struct bytes entry_at(const struct module *module, const uint8_t *address
 static const uint8_t *find_fde(const struct module *module, uintptr_t address, uintptr_t *function)
 {
     struct bytes in = {0};
-    for (const Elf64_Phdr *segment = module->segments; segment < module->segments + module->segment_count;
-         segment++)
+    const Elf64_Phdr *segments = module->headers;
+    for (const Elf64_Phdr *segment = segments; segment < segments + module->header_count; segment++)
         if (segment->p_type == PT_GNU_EH_FRAME)
             in = (struct bytes){(const uint8_t *)(module->bias + segment->p_vaddr),
                                 (const uint8_t *)(module->bias + segment->p_vaddr + segment->p_memsz)};
@@ -178,10 +183,10 @@ static bool read_cie(struct bytes in, struct cie *cie)
 
 /* The columns of the unwind table that a walk needs. */
 struct row {
-    int64_t cfa_offset, fp_offset;
+    int64_t cfa_offset, fp_offset, return_offset;
     enum step_kind cfa;
     enum saved_fp fp;
-    enum { RETURN_BELOW_CFA, RETURN_UNDEFINED, RETURN_ELSEWHERE } return_address;
+    enum { RETURN_KNOWN, RETURN_UNDEFINED, RETURN_ELSEWHERE } return_address;
 };
 
 struct machine {
@@ -203,16 +208,20 @@ static void set_saved(struct row *row, int64_t number, enum saved_fp where, int6
         row->fp = where;
         row->fp_offset = offset;
     } else if (number == REGISTER_RETURN) {
-        row->return_address = where == FP_AT_CFA && offset == -8 ? RETURN_BELOW_CFA : RETURN_ELSEWHERE;
+        row->return_address =
+            (where == FP_AT_CFA && offset) || where == FP_UNCHANGED ? RETURN_KNOWN : RETURN_ELSEWHERE;
+        row->return_offset = offset;
     }
 }
 
 static void restore(struct machine *machine, int64_t number)
 {
-    if (number == REGISTER_FP)
+    if (number == REGISTER_FP) {
         set_saved(&machine->row, number, machine->initial.fp, machine->initial.fp_offset);
-    else if (number == REGISTER_RETURN)
+    } else if (number == REGISTER_RETURN) {
         machine->row.return_address = machine->initial.return_address;
+        machine->row.return_offset = machine->initial.return_offset;
+    }
 }
 
 /* Compilers emit expressions only for a realigned stack, as "fp + offset" with or without a load. */
@@ -283,6 +292,8 @@ static bool run_instruction(struct machine *machine, struct bytes *in)
     uint8_t operand = opcode & 0x3f;
     switch (opcode & 0xc0 ? opcode & 0xc0 : opcode) {
     case CFA_NOP:
+    case CFA_NEGATE_RA_STATE: /* The walk strips every return address, signed or not. */
+    case CFA_NEGATE_RA_STATE_WITH_PC:
         return true;
     case CFA_ADVANCE_LOC:
         machine->location += operand * machine->cie->code_alignment;
@@ -337,11 +348,13 @@ static struct step step_of(const struct row *row)
 {
     if (row->return_address == RETURN_UNDEFINED)
         return (struct step){.kind = STEP_OUTERMOST};
-    if (row->return_address == RETURN_ELSEWHERE || row->cfa_offset != (int32_t)row->cfa_offset)
+    struct step step = {.cfa_offset = (int32_t)row->cfa_offset, .kind = (uint8_t)row->cfa};
+    if (row->return_address == RETURN_ELSEWHERE || step.cfa_offset != row->cfa_offset ||
+        !step_set_return_offset(&step, row->return_offset))
         return (struct step){.kind = STEP_UNSUPPORTED};
-    bool fits = row->fp_offset == (int16_t)row->fp_offset;
-    return (struct step){(int32_t)row->cfa_offset, (int16_t)row->fp_offset, (uint8_t)row->cfa,
-                         (uint8_t)(fits ? row->fp : FP_LOST)};
+    step.fp_offset = (__typeof__(step.fp_offset))row->fp_offset;
+    step.saved_fp = (uint8_t)(step.fp_offset == row->fp_offset ? row->fp : FP_LOST);
+    return step;
 }
 
 /* makecontext makes a coroutine return to the very start of a function, which no call can do. */
@@ -352,7 +365,7 @@ static struct step step_between_functions(const struct module *module, uintptr_t
     return (struct step){.kind = function == address + 1 ? STEP_OUTERMOST : STEP_NO_DATA};
 }
 
-struct step cfi_step(const struct module *module, uintptr_t address)
+static struct step read_step(const struct module *module, uintptr_t address)
 {
     struct cie cie;
     struct machine machine = {.cie = &cie, .row = {.cfa = STEP_UNSUPPORTED}};
@@ -376,4 +389,12 @@ struct step cfi_step(const struct module *module, uintptr_t address)
     if (!understood || !run(&machine, fde, address))
         return (struct step){.kind = STEP_UNSUPPORTED};
     return step_of(&machine.row);
+}
+
+struct step step_find(const struct module *module, uintptr_t address)
+{
+    struct step step = module ? read_step(module, address) : (struct step){.kind = STEP_NO_DATA};
+    if (step.kind > STEP_SIGNAL && is_unmarked_signal_return(address + 1))
+        step.kind = STEP_SIGNAL;
+    return step;
 }

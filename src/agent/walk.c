@@ -1,14 +1,14 @@
 #include "agent/walk.h"
 
-#include <ucontext.h>
-
 /* A frame pointer further away than this is taken for some other value. */
 enum { LARGEST_GUESSED_FRAME = 1 << 20 };
 
 struct cursor {
     uintptr_t address;
     uintptr_t sp;
-    uintptr_t fp_place; /* where the frame pointer was saved, or 0 if it is lost */
+    uintptr_t fp_place;   /* where the frame pointer was saved, or 0 if it is lost */
+    uintptr_t link_place; /* the same for the link register, which only a signal saves */
+    bool sp_is_guessed;   /* it may be too low */
 
     const uintptr_t *base;
     uintptr_t own_low, own_size;
@@ -20,7 +20,7 @@ struct cursor {
 static COLD struct step learn_step(struct walker *walker, struct cached_step *set, uintptr_t address)
 {
     const struct module *module = link_find_module(&agent_link, address);
-    struct step step = module ? cfi_step(module, address) : (struct step){.kind = STEP_NO_DATA};
+    struct step step = step_find(module, address);
     /* An address in no module is not cached, since a library may be loaded there later. */
     if (module) {
         set[1] = set[0];
@@ -70,18 +70,36 @@ static inline bool read_fp(struct cursor *cursor, uintptr_t *fp)
     return cursor->fp_place && read_word(cursor, cursor->fp_place, fp);
 }
 
-static inline bool return_from(struct cursor *cursor, uintptr_t cfa)
+static inline bool return_from(struct cursor *cursor, uintptr_t cfa, intptr_t return_offset)
 {
+    /* A function that has not saved its return address may have no frame at all. */
+    bool advances = return_offset ? cfa > cursor->sp : cursor->link_place != 0;
+    uintptr_t place = return_offset ? cfa + (uintptr_t)return_offset : cursor->link_place;
     uintptr_t return_address;
-    if (cfa <= cursor->sp || !read_word(cursor, cfa - sizeof cfa, &return_address))
+    if (!advances || !read_word(cursor, place, &return_address))
         return false;
     cursor->sp = cfa;
-    cursor->address = return_address - 1;
+    cursor->address = cpu_plain_address(return_address) - 1;
+    cursor->link_place = 0;
     return true;
+}
+
+/* Without the stack pointer, a frame is found only if the frame pointer points at its saved registers. */
+static inline bool rebase_on_fp(struct step *step)
+{
+    if (step->kind != STEP_FROM_SP)
+        return true;
+    step->kind = STEP_FROM_FP;
+    step->cfa_offset = -step->fp_offset;
+    return step->saved_fp == FP_AT_CFA &&
+           step_return_offset(*step) == step->fp_offset + (intptr_t)sizeof(uintptr_t);
 }
 
 static inline bool take_step(struct cursor *cursor, struct step step)
 {
+    if (!RECORD_ENDS_FRAME && unlikely(cursor->sp_is_guessed) && !rebase_on_fp(&step))
+        return false;
+    cursor->sp_is_guessed = false;
     uintptr_t fp = 0;
     if ((step.kind != STEP_FROM_SP || step.saved_fp == FP_AT_FP) && !read_fp(cursor, &fp))
         return false;
@@ -92,16 +110,22 @@ static inline bool take_step(struct cursor *cursor, struct step step)
         cursor->fp_place = cfa + (uintptr_t)(intptr_t)step.fp_offset;
     else if (unlikely(step.saved_fp != FP_UNCHANGED))
         cursor->fp_place = step.saved_fp == FP_AT_FP ? fp + (uintptr_t)(intptr_t)step.fp_offset : 0;
-    return return_from(cursor, cfa);
+    if (likely(return_from(cursor, cfa, step_return_offset(step))))
+        return true;
+    /* A chain of frame pointers ends with a null one, which says what a null return address does. */
+    if (step.kind == STEP_FROM_FP && !fp)
+        cursor->address = UINTPTR_MAX;
+    return false;
 }
 
 static inline bool leave_signal_frame(struct cursor *cursor)
 {
-    uintptr_t registers = cursor->sp + offsetof(ucontext_t, uc_mcontext.gregs);
+    uintptr_t frame = cursor->sp;
     forbid_memo(cursor);
-    cursor->fp_place = registers + REG_RBP * sizeof(greg_t);
-    return read_word(cursor, registers + REG_RIP * sizeof(greg_t), &cursor->address) &&
-           read_word(cursor, registers + REG_RSP * sizeof(greg_t), &cursor->sp);
+    cursor->fp_place = frame + SIGNAL_FP;
+    cursor->link_place = SIGNAL_LINK != 0 ? frame + SIGNAL_LINK : 0;
+    return read_word(cursor, frame + SIGNAL_PC, &cursor->address) &&
+           read_word(cursor, frame + SIGNAL_SP, &cursor->sp);
 }
 
 /* Most JIT compilers keep frame pointers. The guess stands only if it leads to something like code. */
@@ -111,11 +135,12 @@ static inline bool guess_step(struct cursor *cursor)
     if (cursor->sp - cursor->own_low >= cursor->own_size)
         forbid_memo(cursor);
     if (!read_fp(cursor, &fp) || fp - cursor->sp > LARGEST_GUESSED_FRAME ||
-        !return_from(cursor, fp + 2 * sizeof fp))
+        !return_from(cursor, fp + 2 * sizeof fp, -(intptr_t)sizeof fp))
         return false;
     if (cursor->sp - cursor->own_low >= cursor->own_size)
         forbid_memo(cursor);
     cursor->fp_place = fp;
+    cursor->sp_is_guessed = true;
     return cursor->address - cursor->own_low >= cursor->own_size && sys_readable(cursor->address);
 }
 
@@ -124,7 +149,7 @@ void walk(struct walker *walker, struct stack_memory *memory, const struct call 
 {
     stack_memory_reach(memory, (uintptr_t)call);
     struct cursor cursor = {
-        .address = call->return_address - 1,
+        .address = call_origin(call),
         .sp = (uintptr_t)call->stack,
         .fp_place = (uintptr_t)&call->caller_frame_pointer,
         .base = &call->return_address,

@@ -1,7 +1,18 @@
-/* Reduces a module's .eh_frame to the one step that leads from an address to its caller. */
+/*
+ * The one step that leads from an address to its caller's frame.
+ *
+ * The processor's header lays out `struct step`, whose offsets are from the CFA. A return offset of 0 means
+ * that the address is still in the link register.
+ */
 #pragma once
 
 #include "agent/link.h"
+
+#ifdef __aarch64__
+#include "agent/frame_aarch64.h"
+#else
+#include "agent/frame_x86_64.h"
+#endif
 
 /* How the canonical frame address (CFA), the caller's stack pointer, is found. */
 enum step_kind {
@@ -17,13 +28,5 @@ enum step_kind {
 /* Where the caller's frame pointer is. */
 enum saved_fp { FP_UNCHANGED, FP_AT_CFA, FP_AT_FP, FP_LOST };
 
-/* The return address always lies just below the CFA. */
-struct step {
-    int32_t cfa_offset;
-    int16_t fp_offset;
-    uint8_t kind;
-    uint8_t saved_fp;
-};
-
-/* `address` lies inside an instruction of `module`. */
-struct step cfi_step(const struct module *module, uintptr_t address);
+/* `address` lies inside an instruction of `module`, which is NULL for generated code. */
+struct step step_find(const struct module *module, uintptr_t address);

@@ -1,0 +1,178 @@
+#include "bare/sys.h"
+
+#include "bare/compiler.h"
+#include "bare/syscall_linux.h"
+#include "bare/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+int sys_open(const char *path, int flags)
+{
+    return (int)sys(openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+}
+
+void sys_close(int fd)
+{
+    sys(close, fd);
+}
+
+int sys_access(const char *path, int mode)
+{
+    return (int)sys(faccessat, AT_FDCWD, path, mode);
+}
+
+void sys_unlink(const char *path)
+{
+    sys(unlinkat, AT_FDCWD, path, 0);
+}
+
+long sys_read_file(const char *path, char *buffer, size_t size)
+{
+    int fd = sys_open(path, O_RDONLY);
+    if (fd < 0)
+        return fd;
+    size_t filled = 0;
+    long got = 0;
+    while (filled < size && (got = sys(read, fd, buffer + filled, size - filled)) > 0)
+        filled += (size_t)got;
+    sys(close, fd);
+    return got < 0 ? got : (long)filled;
+}
+
+static uint64_t in_nanoseconds(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static struct sys_file describe(int fd, const char *path, int flags)
+{
+    struct stat status = {0};
+    sys(newfstatat, fd, path, &status, flags);
+    return (struct sys_file){status.st_dev, status.st_ino, (uint64_t)status.st_size,
+                             in_nanoseconds(status.st_mtim)};
+}
+
+struct sys_file sys_describe(const char *path)
+{
+    return describe(AT_FDCWD, path, 0);
+}
+
+struct sys_file sys_describe_open(int fd)
+{
+    return describe(fd, "", AT_EMPTY_PATH);
+}
+
+static long write_zeroes(int fd, uint64_t offset, uint64_t size)
+{
+    static char zeroes[32768];
+    for (uint64_t end = offset + size; offset < end;) {
+        long written = sys(pwrite64, fd, zeroes, MIN(end - offset, sizeof zeroes), offset);
+        if (written < 0 && written != -EINTR)
+            return written;
+        offset += (uint64_t)MAX(written, 0);
+    }
+    return 0;
+}
+
+int sys_reserve(int fd, uint64_t offset, uint64_t size)
+{
+    /* Passing this limit would raise SIGXFSZ. */
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    sys(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (offset + size > limit.rlim_cur)
+        return -EFBIG;
+    /* A timer's signal can interrupt fallocate every time, so it gets one try. */
+    long error = sys(fallocate, fd, 0, offset, size);
+    if (error == -EOPNOTSUPP || error == -ENOSYS || error == -EINTR)
+        error = write_zeroes(fd, offset, size);
+    return (int)error;
+}
+
+/* A mapping keeps the open file, and so its lock. */
+void sys_lock_for_life(int fd)
+{
+    while (sys(flock, fd, LOCK_EX) == -EINTR)
+        continue;
+}
+
+static void *mapped(long result)
+{
+    return result < 0 ? NULL : (void *)result;
+}
+
+void *sys_map_file(int fd, uint64_t offset, size_t size, int protection)
+{
+    return mapped(sys(mmap, 0, size, protection, MAP_SHARED, fd, offset));
+}
+
+void sys_keep_from_children(void *pages, size_t size)
+{
+    sys(madvise, pages, size, MADV_DONTFORK);
+}
+
+void *sys_allocate(size_t size)
+{
+    return mapped(sys(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+void sys_free(void *pages, size_t size)
+{
+    sys(munmap, pages, size);
+}
+
+COLD bool sys_readable(uintptr_t address)
+{
+    /* The kernel reads the signal set before it rejects the operation, so this changes nothing. */
+    return page_of(address) != 0 && sys(rt_sigprocmask, -1, page_of(address), 0, 8) == -EINVAL;
+}
+
+uint64_t sys_nanoseconds(int clock)
+{
+    struct timespec now = {0};
+    sys(clock_gettime, clock, &now);
+    return in_nanoseconds(now);
+}
+
+uint64_t sys_uptime(void)
+{
+    return sys_nanoseconds(CLOCK_BOOTTIME);
+}
+
+void sys_yield(void)
+{
+    sys(sched_yield, 0);
+}
+
+void sys_sleep(long nanoseconds)
+{
+    sys(nanosleep, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
+int32_t sys_pid(void)
+{
+    return (int32_t)sys(getpid, 0);
+}
+
+int32_t sys_parent_pid(void)
+{
+    return (int32_t)sys(getppid, 0);
+}
+
+int32_t sys_thread_id(void)
+{
+    return (int32_t)sys(gettid, 0);
+}
+
+void sys_host_name(char *buffer, size_t size)
+{
+    struct utsname system = {0};
+    sys(uname, &system);
+    buffer[0] = '\0';
+    text_append(buffer, size, system.nodename);
+}
