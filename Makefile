@@ -9,8 +9,9 @@ MAKEFLAGS += --no-print-directory
 build = cmake -S . -B $(1) --log-level=WARNING -DCAULK_WERROR=$(WERROR) $(2) >/dev/null && \
         cmake --build $(1) --parallel $(JOBS)
 ctest = cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
+pytest = /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider
 
-.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized bench lint clean
+.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 bench lint clean
 
 all:
 	@$(call build,$(BUILD))
@@ -53,6 +54,15 @@ test-sanitized:
 	@scripts/packages build test
 	@$(call build,$(BUILD)/sanitized,-DCAULK_TESTS=ON -DCAULK_SANITIZE=ON)
 	@$(call ctest,$(BUILD)/sanitized) --label-exclude 'slow|vendor'
+
+# Cross-builds everything for AArch64 Linux and tests it under qemu-user.
+test-aarch64: libraries = $(abspath $(BUILD))/aarch64/libraries
+test-aarch64:
+	@scripts/packages build aarch64
+	@scripts/aarch64-packages $(libraries)
+	@$(call build,$(BUILD)/aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake -DAARCH64_LIBRARIES=$(libraries))
+	@CAULK_BUILD=$(BUILD)/aarch64 CAULK_TARGET=aarch64-linux-gnu scripts/emulate-aarch64 \
+	    $(pytest) tests/test_aarch64.py tests/test_aarch64_emulated.py
 
 bench:
 	@scripts/packages build bench

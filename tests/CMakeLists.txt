@@ -10,7 +10,11 @@ endforeach()
 # The distribution's Python, because its packages provide pytest, pyopencl and OpenCV.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS test_*.py)
-list(FILTER end_to_end_tests EXCLUDE REGEX "test_gpu.py$")
+# These have targets of their own in the Makefile.
+list(FILTER end_to_end_tests EXCLUDE REGEX "test_(gpu|aarch64_emulated|dist|glibc|macos_cross).py$")
+if(NOT caulk_processor STREQUAL "aarch64")
+  list(FILTER end_to_end_tests EXCLUDE REGEX "test_aarch64.py$")
+endif()
 foreach(file IN LISTS end_to_end_tests)
   get_filename_component(name "${file}" NAME_WE)
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
@@ -21,7 +25,7 @@ set_tests_properties(test_vendor_headers test_vendor_libraries test_vendor_stand
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
-file(GLOB programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp standins/*.c ../examples/*/*.c)
+platform_sources(programs programs/*.c programs/*.cpp standins/*.c ../examples/*/*.c)
 add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)

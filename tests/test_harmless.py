@@ -63,8 +63,10 @@ def test_calls_from_a_signal_handler_that_interrupts_the_agent(calls):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_stacks_agree_with_glibcs_unwinder(with_widget, compiler, level):
     program = with_widget(f"unwinding-{compiler}{level}", "unwinding.c", level, "-g0", compiler=compiler)
-    result = run_widgets(program)
+    assert_stacks_are_those_printed(run_widgets(program))
 
+
+def assert_stacks_are_those_printed(result):
     expected = collections.Counter(
         tuple((module, int(offset)) for module, offset in (frame.rsplit("+", 1) for frame in line.split()))
         for line in result.stdout.splitlines()
@@ -72,7 +74,7 @@ def test_stacks_agree_with_glibcs_unwinder(with_widget, compiler, level):
     known = {frame for stack in expected for frame in stack}
     found = collections.Counter()
     for stack in (stack for finding in result.findings for stack in finding["stacks"]):
-        real = [(frame["module"], frame["offset"]) for frame in stack["frames"] if not frame["inlined"]][1:]
+        real = [(f["module"] or "none", f["offset"] or 0) for f in stack["frames"] if not f["inlined"]][1:]
         # caulk gives an address inside the call and glibc the one after it, except at a signal.
         after = [
             (module, offset + 1) if (module, offset + 1) in known else (module, offset)

@@ -216,6 +216,8 @@ void parse_arguments(struct row *row)
             take_float(row);
         else if (scanner_accept(row->in, "struct"))
             parse_struct_by_value(row);
+        else if (scanner_accept(row->in, "hidden"))
+            take_result_address(row);
         else
             parse_integer_argument(row, take_integer(row));
     } while (scanner_accept(row->in, ","));

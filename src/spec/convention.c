@@ -31,3 +31,9 @@ void take_struct(struct row *row, unsigned bytes)
     else
         take_integer(row);
 }
+
+void take_result_address(struct row *row)
+{
+    if (RESULT_ADDRESS_IS_ARGUMENT)
+        take_integer(row);
+}

@@ -23,6 +23,7 @@ enum { PLACE_LATER = 0xff };
 struct operand take_integer(struct row *row);
 void take_float(struct row *row);
 void take_struct(struct row *row, unsigned bytes);
+void take_result_address(struct row *row);
 
 /* arguments.c */
 void parse_arguments(struct row *row);

@@ -21,9 +21,9 @@ enum operand_place {
 };
 
 #ifdef __aarch64__
-enum { REGISTER_WORDS = 8, LARGE_STRUCTS_ON_STACK = false };
+enum { REGISTER_WORDS = 8, LARGE_STRUCTS_ON_STACK = false, RESULT_ADDRESS_IS_ARGUMENT = false };
 #else
-enum { REGISTER_WORDS = 6, LARGE_STRUCTS_ON_STACK = true };
+enum { REGISTER_WORDS = 6, LARGE_STRUCTS_ON_STACK = true, RESULT_ADDRESS_IS_ARGUMENT = true };
 #endif
 enum { FLOAT_REGISTERS = 8, STACK_WORDS_MAX = 200 };
 

@@ -25,8 +25,10 @@ static NOINLINE void leak(void)
     for (int i = 1; i < count; i++) {
         Dl_info info;
         struct link_map *map;
-        CHECK(dladdr1(returns[i], &info, (void **)&map, RTLD_DL_LINKMAP));
-        printf("%s+%lu ", basename(info.dli_fname), (unsigned long)returns[i] - map->l_addr);
+        if (dladdr1(returns[i], &info, (void **)&map, RTLD_DL_LINKMAP))
+            printf("%s+%lu ", basename(info.dli_fname), (unsigned long)returns[i] - map->l_addr);
+        else /* An emulator's return from a signal handler. */
+            printf("none+0 ");
     }
     puts("");
 }

@@ -20,6 +20,7 @@ static bool try_header(struct image *image, const struct link_map *map, uintptr_
         return false;
     for (size_t i = 0; i < header->e_phnum; i++) {
         if (segments[i].p_type == PT_DYNAMIC && map->l_addr + segments[i].p_vaddr == (uintptr_t)map->l_ld) {
+            image->machine = header->e_machine;
             image->segments = segments;
             image->segment_count = header->e_phnum;
             return true;
@@ -53,7 +54,13 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
         else if (entry->d_tag == DT_HASH)
             image->sysv_hash = (const uint32_t *)address;
         else if (entry->d_tag == DT_FLAGS)
-            image->needs_static_tls = entry->d_un.d_val & DF_STATIC_TLS;
+            image->flags = entry->d_un.d_val;
+        else if (entry->d_tag == DT_RELA)
+            image->relocations = (const Elf64_Rela *)address;
+        else if (entry->d_tag == DT_RELASZ)
+            image->relocation_count = entry->d_un.d_val / sizeof(Elf64_Rela);
+        else if (entry->d_tag == DT_RELACOUNT)
+            image->relative_count = entry->d_un.d_val;
     }
     find_segments(image, map, program_headers);
 }
@@ -122,6 +129,23 @@ uintptr_t image_address(const struct image *image, const char *name)
 {
     const Elf64_Sym *symbol = image_find(image, name, rules_hash(name), NULL);
     return symbol ? image->bias + symbol->st_value : 0;
+}
+
+static bool has_initial_exec_access(const struct image *image)
+{
+    /* GNU ld does not set the flag for AArch64. */
+    for (size_t i = image->relative_count; image->machine == EM_AARCH64 && i < image->relocation_count; i++)
+        if (ELF64_R_TYPE(image->relocations[i].r_info) == R_AARCH64_TLS_TPREL)
+            return true;
+    return image->flags & DF_STATIC_TLS;
+}
+
+uint64_t image_static_tls(const struct image *image)
+{
+    for (size_t i = 0; i < image->segment_count; i++)
+        if (image->segments[i].p_type == PT_TLS && has_initial_exec_access(image))
+            return image->segments[i].p_memsz + image->segments[i].p_align;
+    return 0;
 }
 
 int image_protection(const struct image *image, uintptr_t page, uintptr_t page_size)

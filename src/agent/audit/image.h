@@ -13,7 +13,10 @@ struct image {
     const char *strings;
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
-    bool needs_static_tls;
+    uint64_t flags;
+    uint16_t machine;
+    const Elf64_Rela *relocations;
+    size_t relocation_count, relative_count; /* those that only add the bias come first */
 };
 
 /* `program_headers` is AT_PHDR, for a program whose own header cannot be found from its bias. */
@@ -24,6 +27,9 @@ Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash
 
 /* Where the first definition of a name lies, or 0. */
 uintptr_t image_address(const struct image *image, const char *name);
+
+/* The bytes of its thread-local variables, if they have to lie in the static block, or 0. */
+uint64_t image_static_tls(const struct image *image);
 
 /* The PROT_ flags that the page at `page` was mapped with, or -1. */
 int image_protection(const struct image *image, uintptr_t page, uintptr_t page_size);

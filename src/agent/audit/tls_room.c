@@ -44,11 +44,10 @@ static void start_over(uint64_t room, const char *tunables, char **arguments, ch
 void tls_room_ensure(const struct image *image, char **arguments, char **environment)
 {
     static uint64_t needed;
-    if (!image->needs_static_tls)
+    uint64_t own = image_static_tls(image);
+    if (!own)
         return;
-    for (size_t i = 0; i < image->segment_count; i++)
-        if (image->segments[i].p_type == PT_TLS)
-            needed += image->segments[i].p_memsz + image->segments[i].p_align;
+    needed += own;
 
     const char *tunables = text_variable(environment, TUNABLES);
     const char *setting = tunables ? text_after_last(tunables, TLS_ROOM_TUNABLE) : NULL;
