@@ -11,7 +11,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCAULK_WERROR=$(WERROR) $(2) >/d
 ctest = cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 pytest = /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider
 
-.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 bench lint clean
+.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 dist test-dist bench lint clean
 
 all:
 	@$(call build,$(BUILD))
@@ -63,6 +63,19 @@ test-aarch64:
 	@$(call build,$(BUILD)/aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake -DAARCH64_LIBRARIES=$(libraries))
 	@CAULK_BUILD=$(BUILD)/aarch64 CAULK_TARGET=aarch64-linux-gnu scripts/emulate-aarch64 \
 	    $(pytest) tests/test_aarch64.py tests/test_aarch64_emulated.py
+
+# A tarball and a .deb in $(BUILD)/dist, for glibc 2.28 and later.
+dist:
+	@scripts/packages build dist
+	@scripts/conda-packages $(BUILD) glibc-2.28 libraries
+	@$(call build,$(BUILD)/release,-DCMAKE_TOOLCHAIN_FILE=cmake/release.cmake -DCONDA=$(abspath $(BUILD))/conda)
+	@scripts/dist $(BUILD)
+
+test-dist: dist all
+	@scripts/packages dist-test
+	@scripts/conda-packages $(BUILD) glibc-2.34 glibc-2.39
+	@export CAULK_BUILD=$(BUILD)/release CAULK_CONDA=$(BUILD)/conda && \
+	    $(pytest) tests/test_dist.py && $(pytest) tests/test_glibc.py
 
 bench:
 	@scripts/packages build bench

@@ -67,9 +67,11 @@ static struct module *list_module(const struct link_map *map, const struct image
         .headers = image->segments,
         .name = map->l_name,
     };
+    /* The kernel leaves the gap before the dynamic linker's data free, and a library may be put there. */
+    bool is_linker = image_address(image, "_rtld_global_ro");
     for (size_t i = 0; i < image->segment_count; i++) {
         const Elf64_Phdr *segment = &image->segments[i];
-        if (segment->p_type == PT_LOAD) {
+        if (segment->p_type == PT_LOAD && !(is_linker && segment->p_flags & PF_W)) {
             module.start = MIN(module.start, page_of(image->bias + segment->p_vaddr));
             module.end = MAX(module.end, image->bias + segment->p_vaddr + segment->p_memsz);
         }

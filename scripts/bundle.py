@@ -1,0 +1,85 @@
+"""Copies the libraries that an installed caulk needs from a conda environment, with their licences.
+
+They stay shared libraries, so that a user can replace them, as the LGPL of elfutils requires.
+Usage: bundle.py PREFIX ENVIRONMENT
+"""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+SYSTEM_TERMINFO = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
+GPL_3 = Path("/usr/share/common-licenses/GPL-3")
+
+NOTICE = """\
+The libraries in lib/caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
+loads them, and each may be replaced by another build of the same name. They are unchanged, except that
+ncurses looks for terminals' descriptions in the system's folders. Each package's folder here holds its
+licence and, where that is the LGPL, the recipe and patches from which it was built.
+"""
+
+
+def needs_of(file: Path) -> list[str]:
+    listing = subprocess.run(["readelf", "-d", file], capture_output=True, text=True, check=True).stdout
+    return re.findall(r"\(NEEDED\).*\[(.*)\]", listing)
+
+
+def libraries_for(command: Path, environment: Path) -> set[str]:
+    """Those that the environment lacks are glibc's."""
+    found: set[str] = set()
+    waiting = needs_of(command)
+    while waiting:
+        name = waiting.pop()
+        if name not in found and (environment / "lib" / name).exists():
+            found.add(name)
+            waiting += needs_of(environment / "lib" / name)
+    return found
+
+
+def relocated(library: bytes, environment: Path) -> bytes:
+    """conda has written its own folder into the library, and left zeroes after it."""
+    own = bytes(environment / "share/terminfo")
+    size = max(len(own), len(SYSTEM_TERMINFO)) + 1
+    library = library.replace(own.ljust(size, b"\0"), SYSTEM_TERMINFO.ljust(size, b"\0"))
+    if bytes(environment) in library:
+        sys.exit(f"a bundled library would still name {environment}")
+    return library
+
+
+def credit(package: dict[str, Any], folder: Path) -> str:
+    info = Path(package["extracted_package_dir"]) / "info"
+    shutil.copytree(info / "licenses", folder / package["name"])
+    entry = f"\n{package['name']} {package['version']} ({package['build']}): {package['license']}\n"
+    if "GPL" not in package["license"]:
+        return entry
+    # The LGPL is a list of additions to the GPL.
+    shutil.copy(GPL_3, folder / package["name"])
+    shutil.copytree(info / "recipe", folder / package["name"] / "recipe")
+    return entry + f"  Its source is named in {package['name']}/recipe.\n"
+
+
+def bundle(prefix: Path, environment: Path) -> None:
+    names = libraries_for(prefix / "bin/caulk", environment)
+    libraries, licences = prefix / "lib/caulk/bundled", prefix / "share/doc/caulk/bundled"
+    libraries.mkdir()
+    for name in names:
+        (libraries / name).write_bytes(relocated((environment / "lib" / name).read_bytes(), environment))
+
+    notice = NOTICE
+    for record in sorted(environment.glob("conda-meta/*.json")):
+        package = json.loads(record.read_text())
+        provided = {name for name in names if f"lib/{name}" in package["files"]}
+        if provided:
+            notice += credit(package, licences) + f"  {', '.join(sorted(provided))}\n"
+            names -= provided
+    if names:
+        sys.exit(f"no package, and so no licence, is known for {', '.join(names)}")
+    (licences / "NOTICE").write_text(notice)
+
+
+if __name__ == "__main__":
+    bundle(Path(sys.argv[1]), Path(sys.argv[2]))
