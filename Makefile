@@ -3,7 +3,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 PYTHON ?= python3
 WERROR ?= OFF
-JOBS ?= $(shell nproc)
+JOBS ?= $(shell nproc 2>/dev/null || sysctl -n hw.ncpu)
 
 MAKEFLAGS += --no-print-directory
 build = cmake -S . -B $(1) --log-level=WARNING -DCAULK_WERROR=$(WERROR) $(2) >/dev/null && \
@@ -11,7 +11,7 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCAULK_WERROR=$(WERROR) $(2) >/d
 ctest = cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 pytest = /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider
 
-.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 dist test-dist bench lint clean
+.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 cross-macos dist test-dist bench lint clean
 
 all:
 	@$(call build,$(BUILD))
@@ -64,6 +64,15 @@ test-aarch64:
 	@CAULK_BUILD=$(BUILD)/aarch64 CAULK_TARGET=aarch64-linux-gnu scripts/emulate-aarch64 \
 	    $(pytest) tests/test_aarch64.py tests/test_aarch64_emulated.py
 
+# Cross-compiles for macOS on Apple silicon, and checks what can be checked without running the result.
+cross-macos: export CAULK_ZIG = $(abspath $(BUILD))/conda/zig
+cross-macos: export ZIG_GLOBAL_CACHE_DIR = $(abspath $(BUILD))/macos/zig-cache
+cross-macos:
+	@scripts/packages build macos
+	@scripts/conda-packages $(BUILD) zig
+	@$(call build,$(BUILD)/macos,-DCMAKE_TOOLCHAIN_FILE=cmake/macos.cmake -DZIG=$(CAULK_ZIG)/bin/zig) --target caulk-agent
+	@CAULK_BUILD=$(BUILD)/macos $(pytest) tests/test_macos_cross.py
+
 # A tarball and a .deb in $(BUILD)/dist, for glibc 2.28 and later.
 dist:
 	@scripts/packages build dist
@@ -83,7 +92,8 @@ bench:
 	@python3 bench/run.py $(BUILD)
 
 lint:
-	@scripts/packages build test vendor bench lint
+	@scripts/packages build test vendor bench aarch64 lint
+	@scripts/conda-packages $(BUILD) zig
 	@scripts/vendor-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON -DCAULK_EXAMPLES=ON -DCAULK_BENCH=ON) >/dev/null
 	@scripts/lint $(BUILD)

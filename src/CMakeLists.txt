@@ -1,10 +1,16 @@
-find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
-find_library(LIBDW_LIBRARY dw)
-find_library(LIBELF_LIBRARY elf)
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 find_library(JANSSON_LIBRARY jansson)
-if(NOT (LIBDW_INCLUDE_DIR AND LIBDW_LIBRARY AND LIBELF_LIBRARY AND JANSSON_INCLUDE_DIR AND JANSSON_LIBRARY))
-  message(FATAL_ERROR "caulk needs the development packages of libdw (elfutils) and jansson; "
+set(library_headers "${JANSSON_INCLUDE_DIR}")
+set(libraries "${JANSSON_LIBRARY}")
+if(caulk_system STREQUAL "linux")
+  find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
+  find_library(LIBDW_LIBRARY dw)
+  find_library(LIBELF_LIBRARY elf)
+  list(APPEND library_headers "${LIBDW_INCLUDE_DIR}")
+  list(APPEND libraries "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}")
+endif()
+if("${library_headers};${libraries}" MATCHES "-NOTFOUND")
+  message(FATAL_ERROR "caulk needs the development packages of jansson and, on Linux, libdw (elfutils); "
                       "'scripts/packages build' installs or names them")
 endif()
 
@@ -26,13 +32,14 @@ embed(embedded_specs ${specs})
 embed(embedded_wrappers "${PROJECT_SOURCE_DIR}/apis/wrappers.list")
 
 # All of the command but its command line, so that the unit tests can link it.
-platform_sources(core_sources base/*.c spec/*.c recording/*.c symbols/*.c analysis/*.c report/*.c launch/*.c)
+platform_sources(core_sources base/*.c spec/*.c recording/*.c symbols/*.c analysis/*.c report/*.c launch/*.c
+  bare/macho_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
 list(FILTER core_sources EXCLUDE REGEX "/writer.c$")
 add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c
-  bare/map.c bare/program_${caulk_system}.c bare/rank.c bare/sys_${caulk_system}.c bare/text.c)
-target_include_directories(caulk-core PUBLIC . "${LIBDW_INCLUDE_DIR}" "${JANSSON_INCLUDE_DIR}")
+  bare/map.c bare/rank.c bare/text.c)
+target_include_directories(caulk-core PUBLIC . ${library_headers})
 target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}")
-target_link_libraries(caulk-core PUBLIC "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}" "${JANSSON_LIBRARY}" ${CMAKE_DL_LIBS})
+target_link_libraries(caulk-core PUBLIC ${libraries} ${CMAKE_DL_LIBS})
 if(CAULK_SANITIZE)
   target_compile_options(caulk-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(caulk-core PUBLIC -fsanitize=address,undefined)

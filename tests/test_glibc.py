@@ -1,6 +1,6 @@
 """The release's agent and auditor, under the real dynamic linkers of older and newer versions of glibc."""
 
-# ruff: noqa: F401, F811
+# ruff: noqa: F401
 import functools
 
 import pytest
@@ -44,7 +44,9 @@ def folder(glibc, tmp_path_factory):
 @pytest.fixture(scope="session")
 def build(glibc, folder):
     flags = (*sysroots.compile_flags(glibc), sysroots.run_flags(glibc), f"-L{folder}", f"-Wl,-rpath,{folder}")
-    return functools.cache(lambda name, *arguments: compile_program(folder / name, *flags, *arguments, "-ldl"))
+    return functools.cache(
+        lambda name, *arguments: compile_program(folder / name, *flags, *arguments, "-ldl")
+    )
 
 
 def test_leak_at_its_line_on_that_very_glibc(glibc, with_widget):

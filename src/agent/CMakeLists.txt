@@ -1,5 +1,4 @@
 # What runs inside the watched program.
-include(CheckCCompilerFlag)
 include(CheckIPOSupported)
 find_package(Threads REQUIRED)
 
@@ -17,30 +16,10 @@ function(add_agent_library name kind)
   install(TARGETS ${name} DESTINATION ${agent_folder})
 endfunction()
 
-set(agent_patterns *.c *.S ../bare/map.c ../bare/program_*.c ../recording/history.c ../recording/writer.c)
+set(agent_patterns *.c *.S ../bare/macho_*.c ../bare/map.c ../bare/program_*.c ../bare/restrictions_*.c
+    ../recording/history.c ../recording/writer.c)
 
-add_agent_library(caulk-agent MODULE ${agent_patterns})
-add_agent_library(caulk-audit MODULE audit/*.c)
-add_dependencies(caulk-agent caulk-audit)
-target_link_options(caulk-audit PRIVATE -nostdlib)
-set_source_files_properties(../bare/libc_linux.c PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-lto")
-foreach(name caulk-agent caulk-audit)
-  target_link_options(${name} PRIVATE -Wl,-z,now,-z,defs,-z,noexecstack,-Bsymbolic)
-  if(caulk_processor STREQUAL "x86_64")
-    target_compile_options(${name} PRIVATE -mgeneral-regs-only) # see foreign.h
-  else()
-    target_link_options(${name} PRIVATE -Wl,-z,max-page-size=65536)
-  endif()
-endforeach()
-if(caulk_processor STREQUAL "aarch64")
-  check_c_compiler_flag(-mbranch-protection=standard can_protect_branches)
-  foreach(name caulk-agent caulk-audit)
-    target_compile_options(${name} PRIVATE $<$<BOOL:${can_protect_branches}>:-mbranch-protection=standard>)
-  endforeach()
-  # Outlined atomics ask libc what the processor can do.
-  check_c_compiler_flag(-mno-outline-atomics can_inline_atomics)
-  target_compile_options(caulk-audit PRIVATE $<$<BOOL:${can_inline_atomics}>:-mno-outline-atomics>)
-endif()
+include(${caulk_system}.cmake)
 
 # The hot path runs through a dozen files, and the calls between them would be much of its cost.
 check_ipo_supported(RESULT can_inline_across_files LANGUAGES C)

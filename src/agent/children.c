@@ -24,8 +24,7 @@ void children_check(struct call *call, const struct rule *rule)
     const char *run_path = text_variable(environment, RUN_VARIABLE "=");
     int error;
     if (kind != PROGRAM_ORDINARY)
-        run_note(agent_link.run, kind == PROGRAM_STATIC ? NOTE_STATIC_PROGRAM : NOTE_PRIVILEGED_PROGRAM,
-                 program, 0);
+        run_note_program(agent_link.run, kind, program);
     else if (!run_path || !program_is_given_agent(environment))
         run_note(agent_link.run, NOTE_LOST_ENVIRONMENT, program, 0);
     else if ((error = sys_access(run_path, R_OK | W_OK)))

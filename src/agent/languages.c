@@ -21,11 +21,21 @@ static uint32_t python_minor_version(struct exports exports)
     return *version >> 24 == 3 && (*version >> 4 & 0xf) >= RELEASE_CANDIDATE ? *version >> 16 & 0xff : 0;
 }
 
-static void find_python(struct python_runtime *python, struct exports exports, const struct module *module,
-                        const char *name)
+/* A second Python would be a library's private copy. */
+static bool has_python(const struct link *link)
 {
-    uintptr_t thread_state = address_of(exports, "PyGILState_GetThisThreadState");
-    if (!thread_state)
+    for (uint32_t i = 0; link->python.module_serial && i < link->module_count; i++)
+        if (link->modules[i].serial == link->python.module_serial)
+            return true;
+    return false;
+}
+
+void languages_find_python(struct link *link, struct exports exports, const struct module *module,
+                           const char *name)
+{
+    struct python_runtime *python = &link->python;
+    uintptr_t thread_state = address_of(exports, PYTHON_MARK);
+    if (!thread_state || has_python(link))
         return;
     uintptr_t is_finalizing = address_of(exports, "Py_IsFinalizing");
     if (!is_finalizing)
@@ -38,8 +48,9 @@ static void find_python(struct python_runtime *python, struct exports exports, c
     store_release(&python->module_serial, module->serial);
 }
 
-static void find_objc(struct objc_runtime *objc, struct exports exports)
+void languages_find_objc(struct link *link, struct exports exports)
 {
+    struct objc_runtime *objc = &link->objc;
     if (!address_of(exports, "objc_getClassList"))
         return;
     unsigned missing = 0;
@@ -48,15 +59,4 @@ static void find_objc(struct objc_runtime *objc, struct exports exports)
     missing += !objc->name;
     OBJC_FUNCTIONS(OBJC_FIND)
     store_release(&objc->found, missing == !objc->object_getClass);
-}
-
-void languages_find(struct link *link, struct exports exports, const struct module *module, const char *name)
-{
-    /* A second Python would be a library's private copy. */
-    bool has_python = false;
-    for (uint32_t i = 0; link->python.module_serial && i < link->module_count; i++)
-        has_python |= link->modules[i].serial == link->python.module_serial;
-    if (!has_python)
-        find_python(&link->python, exports, module, name);
-    find_objc(&link->objc, exports);
 }

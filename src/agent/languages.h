@@ -9,4 +9,9 @@ struct exports {
     const void *context;
 };
 
-void languages_find(struct link *link, struct exports exports, const struct module *module, const char *name);
+#define PYTHON_MARK "PyGILState_GetThisThreadState"
+
+/* Both leave the link as it is unless the runtime is among the exports. */
+void languages_find_objc(struct link *link, struct exports exports);
+void languages_find_python(struct link *link, struct exports exports, const struct module *module,
+                           const char *name);

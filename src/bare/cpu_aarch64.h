@@ -3,7 +3,11 @@
 
 #include <stdint.h>
 
+#ifdef __APPLE__
+#define CPU_PAGE_MAX 16384UL
+#else
 #define CPU_PAGE_MAX 65536UL
+#endif
 
 static inline long cpu_linux_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -3,13 +3,21 @@
 
 #include <stdbool.h>
 
+#ifdef __APPLE__
+#define AGENT_FILE "libcaulk-agent.dylib"
+#define AGENT_VARIABLES "DYLD_INSERT_LIBRARIES"
+#else
 #define AGENT_FILE "libcaulk-agent.so"
 #define AUDITOR_FILE "libcaulk-audit.so"
+#define AGENT_VARIABLES "LD_AUDIT, LD_PRELOAD"
+#endif
 
 enum program_kind {
     PROGRAM_ORDINARY, /* or a script, or unreadable */
     PROGRAM_STATIC,
     PROGRAM_PRIVILEGED, /* setuid, setgid or with capabilities */
+    PROGRAM_PROTECTED,  /* on macOS: part of the system, or restricted like that */
+    PROGRAM_HARDENED,   /* on macOS: signed so as to refuse other libraries */
 };
 
 enum program_kind program_examine(const char *path);

@@ -19,12 +19,12 @@ static bool gains_privileges(const char *path, const struct stat *status)
 static bool lacks_interpreter(int fd)
 {
     Elf64_Ehdr header = {0};
-    if (sys(pread64, fd, &header, sizeof header, 0) != sizeof header ||
+    if (sys_read_at(fd, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
         return false;
     for (size_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment = {0};
-        long got = sys(pread64, fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment);
+        long got = sys_read_at(fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment);
         if (got != sizeof segment || segment.p_type == PT_INTERP)
             return false;
     }

@@ -18,8 +18,7 @@ void sys_close(int fd);
 int sys_access(const char *path, int mode);
 void sys_unlink(const char *path);
 
-/* Reads up to `size` bytes from the start of a file and returns how many. */
-long sys_read_file(const char *path, char *buffer, size_t size);
+long sys_read_at(int fd, void *buffer, size_t size, uint64_t offset);
 
 struct sys_file {
     uint64_t device, inode;

@@ -32,6 +32,11 @@ void sys_unlink(const char *path)
     sys(unlinkat, AT_FDCWD, path, 0);
 }
 
+long sys_read_at(int fd, void *buffer, size_t size, uint64_t offset)
+{
+    return sys(pread64, fd, buffer, size, offset);
+}
+
 long sys_read_file(const char *path, char *buffer, size_t size)
 {
     int fd = sys_open(path, O_RDONLY);

@@ -8,3 +8,6 @@
 #define SYS_PAD(number, a, b, c, d, e, f, ...)                                                               \
     cpu_linux_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define sys(name, ...) SYS_PAD(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+/* Reads up to `size` bytes from the start of a file and returns how many. */
+long sys_read_file(const char *path, char *buffer, size_t size);

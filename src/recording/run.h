@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "bare/program.h"
+
 #include <stdint.h>
 
 #define RUN_MAGIC "caulkrun"
@@ -31,6 +33,10 @@ enum run_note_kind {
     NOTE_UNKNOWN_FUNCTION,
     NOTE_BLIND_SPOT, /* the subject is a sentence from an .api file */
     NOTE_UNKNOWN_PYTHON,
+    NOTE_PROTECTED_PROGRAM,
+    NOTE_HARDENED_PROGRAM,
+    NOTE_NO_INTERPOSING,
+    NOTE_NOT_INTERPOSED, /* the subject is a module that uses an API */
 };
 
 struct run_note {
@@ -82,6 +88,9 @@ _Static_assert(sizeof(struct run_header) == 8192, "stored format");
 
 /* Adds a note unless there is an equal one. Safe in any thread, a signal handler or a child of vfork. */
 void run_note(struct run_header *run, enum run_note_kind kind, const char *subject, int error);
+
+/* Notes why a program of this kind cannot be watched, unless it is an ordinary one. */
+void run_note_program(struct run_header *run, enum program_kind kind, const char *name);
 
 /* Tells containers apart. 0 if unknown. */
 uint64_t run_pid_namespace(void);

@@ -94,7 +94,9 @@ static void adopt(const struct link_map *map, const struct image *image)
     bool provides = redirect_image(audit.link, image, name);
     if (module) {
         module->is_provider = provides;
-        languages_find(audit.link, (struct exports){find_export, image}, module, name);
+        struct exports exports = {find_export, image};
+        languages_find_python(audit.link, exports, module, name);
+        languages_find_objc(audit.link, exports);
     }
 }
 

@@ -1,0 +1,25 @@
+# The agent, and the auditor that hooks libraries for it.
+include(CheckCCompilerFlag)
+
+add_agent_library(caulk-agent MODULE ${agent_patterns})
+add_agent_library(caulk-audit MODULE audit/*.c)
+add_dependencies(caulk-agent caulk-audit)
+target_link_options(caulk-audit PRIVATE -nostdlib)
+set_source_files_properties(../bare/libc_linux.c PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-lto")
+foreach(name caulk-agent caulk-audit)
+  target_link_options(${name} PRIVATE -Wl,-z,now,-z,defs,-z,noexecstack,-Bsymbolic)
+  if(caulk_processor STREQUAL "x86_64")
+    target_compile_options(${name} PRIVATE -mgeneral-regs-only) # see foreign.h
+  else()
+    target_link_options(${name} PRIVATE -Wl,-z,max-page-size=65536)
+  endif()
+endforeach()
+if(caulk_processor STREQUAL "aarch64")
+  check_c_compiler_flag(-mbranch-protection=standard can_protect_branches)
+  foreach(name caulk-agent caulk-audit)
+    target_compile_options(${name} PRIVATE $<$<BOOL:${can_protect_branches}>:-mbranch-protection=standard>)
+  endforeach()
+  # Outlined atomics ask libc what the processor can do.
+  check_c_compiler_flag(-mno-outline-atomics can_inline_atomics)
+  target_compile_options(caulk-audit PRIVATE $<$<BOOL:${can_inline_atomics}>:-mno-outline-atomics>)
+endif()
