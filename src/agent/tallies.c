@@ -11,7 +11,8 @@ static uint16_t flags_of(const struct site *site, const struct effect *effect, u
            (effect->flags & EFFECT_AUTORELEASED ? REC_TALLY_AUTORELEASED : 0) |
            (effect->kind == EFFECT_RETAIN ? REC_TALLY_BORROWED : 0) |
            (type & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) | (type & TYPE_OBJECT ? REC_TALLY_OBJECT : 0) |
-           (type & TYPE_TRUSTED ? REC_TALLY_TRUSTED : 0) | (from_factory ? REC_TALLY_FACTORY : 0) | (rule_can_fail(rule) ? REC_TALLY_CAN_FAIL : 0);
+           (type & TYPE_TRUSTED ? REC_TALLY_TRUSTED : 0) | (from_factory ? REC_TALLY_FACTORY : 0) |
+           (rule_can_fail(rule) ? REC_TALLY_CAN_FAIL : 0);
 }
 
 static rec_ref add_tally(const struct site *site, const struct effect *effect, uint32_t kind, rec_ref api,

@@ -7,7 +7,9 @@ enum module_role { MODULE_PROGRAM = 1, MODULE_PROVIDER, MODULE_SYSTEM, MODULE_OT
 static enum module_role role_of(struct authorship *authorship, const struct rec_frame *frame)
 {
     if (frame->tag != REC_FRAME_NATIVE)
-        return frame->tag == REC_FRAME_API ? MODULE_SYSTEM : frame->tag == REC_FRAME_PYTHON ? MODULE_PROGRAM : MODULE_OTHER;
+        return frame->tag == REC_FRAME_API      ? MODULE_SYSTEM
+               : frame->tag == REC_FRAME_PYTHON ? MODULE_PROGRAM
+                                                : MODULE_OTHER;
     enum module_role role = map_get(&authorship->roles, frame->where, 0);
     if (role)
         return role;
@@ -53,14 +55,16 @@ enum list { LIST_SYSTEM = 1, LIST_FRAMEWORK, LIST_FOUNDATION, LIST_POOL };
 
 static bool is_in(struct authorship *authorship, const struct rec_frame *frame, enum list list)
 {
-    static const char *const kinds[] = {[LIST_FRAMEWORK] = "framework", [LIST_FOUNDATION] = "foundation", [LIST_POOL] = "pool"};
+    static const char *const kinds[] = {
+        [LIST_FRAMEWORK] = "framework", [LIST_FOUNDATION] = "foundation", [LIST_POOL] = "pool"};
     if (frame->tag != REC_FRAME_NATIVE)
         return false;
     uint32_t answer = map_get(&authorship->roles, frame->where, list);
     if (!answer) {
         const struct rec_module *module = recording_module(authorship->recording, frame->where);
         const char *path = module ? recording_text(authorship->recording, module->path, NULL) : NULL;
-        answer = 1 + (path && (list == LIST_SYSTEM ? wrappers_is_system(path) : wrappers_list(kinds[list], path)));
+        answer =
+            1 + (path && (list == LIST_SYSTEM ? wrappers_is_system(path) : wrappers_list(kinds[list], path)));
         map_set(&authorship->roles, frame->where, list, answer);
     }
     return answer > 1;
@@ -71,9 +75,11 @@ enum author authorship_of_message(struct authorship *authorship, rec_ref ref, bo
     const struct rec_stack *stack = recording_stack(authorship->recording, ref);
     for (size_t i = 0; stack && i < stack->frame_count && stack->frames[i].tag != REC_FRAME_API; i++) {
         const struct rec_frame *frame = &stack->frames[i];
-        if (!is_in(authorship, frame, LIST_SYSTEM) && !(allocates && is_in(authorship, frame, LIST_FOUNDATION)))
+        if (!is_in(authorship, frame, LIST_SYSTEM) &&
+            !(allocates && is_in(authorship, frame, LIST_FOUNDATION)))
             return role_of(authorship, frame) == MODULE_PROVIDER || is_in(authorship, frame, LIST_FRAMEWORK)
-                       ? BY_LIBRARY : BY_PROGRAM;
+                       ? BY_LIBRARY
+                       : BY_PROGRAM;
     }
     return BY_LIBRARY;
 }

@@ -67,9 +67,15 @@ static const char *read_finding(struct baseline *baseline, const json_t *finding
     const json_t *site = json_object_get(finding, "site");
     if (!site)
         site = json_array_get(json_object_get(json_array_get(stacks, 0), "frames"), 0);
-    struct site_facts facts = {0, text_in(finding, "api"), text_in(finding, "type"), text_in(finding, "call"),
-                               text_in(site, "function"), text_in(site, "file"), text_in(site, "module"),
-                               number_in(site, "line"), number_in(site, "offset")};
+    struct site_facts facts = {0,
+                               text_in(finding, "api"),
+                               text_in(finding, "type"),
+                               text_in(finding, "call"),
+                               text_in(site, "function"),
+                               text_in(site, "file"),
+                               text_in(site, "module"),
+                               number_in(site, "line"),
+                               number_in(site, "offset")};
     const char *kind = text_in(finding, "kind");
     if (!kind || !facts.api || !facts.type || !facts.call)
         return "a finding needs the texts 'kind', 'api', 'type' and 'call'";
@@ -120,7 +126,8 @@ static char *read_report(struct baseline *baseline, const char *path, const char
     const json_t *findings = json_object_get(report, "findings");
     char *mistake = NULL;
     if (!json_is_array(findings) || !number_in(report, "schema"))
-        mistake = format("%s:1: not a report of caulk's, which has 'schema' and 'findings'; make one with --json", path);
+        mistake = format(
+            "%s:1: not a report of caulk's, which has 'schema' and 'findings'; make one with --json", path);
     else if (number_in(report, "schema") > SCHEMA)
         mistake = format("%s:1: its schema needs a newer caulk", path);
     for (size_t i = 0; !mistake && i < json_array_size(findings); i++) {
@@ -162,7 +169,8 @@ static uint64_t caller_of(const struct stack *stack)
     size_t at = 0;
     while (!same_text(stack->frames.items[at].place->function, site))
         at++;
-    char *name = at + 1 < stack->frames.count ? utf8_repair(stack->frames.items[at + 1].place->function) : NULL;
+    char *name =
+        at + 1 < stack->frames.count ? utf8_repair(stack->frames.items[at + 1].place->function) : NULL;
     uint64_t hash = hash_text(0, name);
     free(name);
     return hash;

@@ -39,7 +39,8 @@ static char *describe_note(const struct run_note *note, bool recorded)
     case NOTE_BLIND_SPOT:
         return copy_text(subject);
     case NOTE_UNKNOWN_PYTHON:
-        return copy_text("Python's frames were not read: caulk knows CPython 3.10 to 3.14 with the GIL, and this is another version.");
+        return copy_text("Python's frames were not read: caulk knows CPython 3.10 to 3.14 with the GIL, and "
+                         "this is another version.");
     default:
         return NULL;
     }
@@ -49,7 +50,8 @@ static char *explain_silence(const struct run *run)
 {
     if (!run->header.agents_loaded && !(run->running && !run->header.ending))
         return format("caulk's agent was never loaded into %s; it needs a 64-bit program that is "
-                      "dynamically linked with glibc and not setuid.", run->command);
+                      "dynamically linked with glibc and not setuid.",
+                      run->command);
     return format("%s called no API that caulk knows; 'caulk apis' lists them.", run->command);
 }
 
@@ -59,7 +61,9 @@ static void add_unmatched_patterns(text_list *sentences, const struct run *run)
     const char *end = pattern + run->header.class_patterns_size;
     for (unsigned i = 0; pattern < end && i < 64; i++, pattern += strlen(pattern) + 1)
         if (!(run->header.classes_matched >> i & 1))
-            text_list_add_once(sentences, format("--objc-class '%s' matched no class that descends from NSObject.", pattern));
+            text_list_add_once(
+                sentences,
+                format("--objc-class '%s' matched no class that descends from NSObject.", pattern));
 }
 
 void blind_spots_of_run(text_list *sentences, const struct run *run, bool recorded)
@@ -86,8 +90,10 @@ void blind_spots_of_run(text_list *sentences, const struct run *run, bool record
         text_list_add_once(sentences,
                            format("There were more such gaps than the %d that caulk can list.", RUN_NOTES));
     if (header->fault && !header->fault_taken)
-        text_list_add_once(sentences, format("No create was made to fail, since none had the stack %016" PRIx64
-                                             "; it changes when the program is rebuilt.", header->fault));
+        text_list_add_once(sentences,
+                           format("No create was made to fail, since none had the stack %016" PRIx64
+                                  "; it changes when the program is rebuilt.",
+                                  header->fault));
     add_unmatched_patterns(sentences, run);
 }
 
@@ -104,7 +110,9 @@ void blind_spots_of_process(text_list *sentences, const struct recording *record
         text_list_add_once(
             sentences, format("%s is damaged or cut short, so this report is incomplete.", recording->path));
     if (header->copied && process->state != STATE_RUNNING && !process->finished)
-        text_list_add_once(sentences, format("The recording of process %d is a snapshot from before its end, so its last calls are missing.", process->pid));
+        text_list_add_once(sentences, format("The recording of process %d is a snapshot from before its end, "
+                                             "so its last calls are missing.",
+                                             process->pid));
     if (header->missed_calls)
         text_list_add_once(
             sentences,
@@ -130,8 +138,10 @@ static void check_stack(struct verdict *verdict, struct map *seen, const struct 
             state == BINARY_CHANGED ? "has been rebuilt or replaced since the run" : "cannot be read";
         const char *id = binary_build_id(frame->binary);
         text_list_add_once(&verdict->blind_spots,
-                           format("%s %s, so its frames have offsets but no names or lines; give --binaries a folder with the file that ran%s%s.",
-                                  binary_path(frame->binary), why, id ? ", whose build id is " : "", id ? id : ""));
+                           format("%s %s, so its frames have offsets but no names or lines; give --binaries "
+                                  "a folder with the file that ran%s%s.",
+                                  binary_path(frame->binary), why, id ? ", whose build id is " : "",
+                                  id ? id : ""));
     }
     if (wrappers_is_interpreter(stack_site(stack)))
         text_list_add_once(

@@ -4,6 +4,36 @@
 #include "analysis/findings.h"
 #include "analysis/suppressions.h"
 
+static int by_turn(const void *left, const void *right)
+{
+    const struct creator *a = left;
+    const struct creator *b = right;
+    if (a->turn != b->turn)
+        return ORDER(a->turn, b->turn);
+    return a->first_call != b->first_call ? ORDER(a->first_call, b->first_call)
+                                          : ORDER(a->identity, b->identity);
+}
+
+void error_paths_order(struct verdict *ordinary)
+{
+    enum { OF_STACK, OF_SITE };
+    struct map seen = {0};
+    size_t kept = 0;
+    vec_sort(&ordinary->creators, by_turn);
+    vec_each (creator, &ordinary->creators) {
+        if (map_get(&seen, (uintptr_t)creator->stack, OF_STACK))
+            continue;
+        uint64_t site = frame_key(stack_site(creator->stack));
+        creator->turn = map_get(&seen, site, OF_SITE);
+        map_set(&seen, (uintptr_t)creator->stack, OF_STACK, true);
+        map_set(&seen, site, OF_SITE, creator->turn + 1);
+        ordinary->creators.items[kept++] = *creator;
+    }
+    ordinary->creators.count = kept;
+    vec_sort(&ordinary->creators, by_turn);
+    map_clear(&seen);
+}
+
 static void copy_blind_spots(struct verdict *to, const struct verdict *from)
 {
     vec_each (sentence, &from->blind_spots)
@@ -49,15 +79,18 @@ static bool is_fault_of_its_own(const struct finding *finding, const struct verd
 }
 
 /* Many failures share one path, so a site gets the most that any of them left, and not their sum. */
-static void merge(struct verdict *total, struct finding *finding, const struct trial *trial, size_t first_process)
+static void merge(struct verdict *total, struct finding *finding, const struct trial *trial,
+                  size_t first_process)
 {
     finding->severity = SEVERITY_ERROR;
     finding->growing = false;
     finding->rate = finding->byte_rate = 0;
     vec_each (share, &finding->shares)
         share->process += first_process;
-    *vec_add(&finding->related) = (struct related_stack){.role = ROLE_FAULT, .stack = trial->creator->stack,
-                                                         .count = finding->count, .command = trial->command};
+    *vec_add(&finding->related) = (struct related_stack){.role = ROLE_FAULT,
+                                                         .stack = trial->creator->stack,
+                                                         .count = finding->count,
+                                                         .command = trial->command};
     uint64_t key = findings_key(finding, finding->stacks.items[0].stack);
     size_t number = map_get(&total->findings_by_key, key, 0);
     if (!number) {
@@ -78,8 +111,11 @@ static void merge(struct verdict *total, struct finding *finding, const struct t
 static void add_death(const struct trial *trial, struct suppressions *suppressions)
 {
     struct verdict *verdict = trial->verdict;
-    struct finding like = {.kind = trial->timed_out ? FINDING_HANG : FINDING_CRASH, .severity = SEVERITY_ERROR,
-                           .api = trial->creator->api, .type = trial->creator->type, .fatal = true,
+    struct finding like = {.kind = trial->timed_out ? FINDING_HANG : FINDING_CRASH,
+                           .severity = SEVERITY_ERROR,
+                           .api = trial->creator->api,
+                           .type = trial->creator->type,
+                           .fatal = true,
                            .status = trial->timed_out ? 0 : trial->signal};
     struct counted_stack counted = {trial->creator->stack, 1, 0};
     size_t process = 0;
@@ -91,8 +127,8 @@ static void add_death(const struct trial *trial, struct suppressions *suppressio
     findings_rank(verdict);
 }
 
-enum finding_kind error_paths_add(struct verdict *total, const struct verdict *ordinary, const struct trial *trial,
-                                  struct suppressions *suppressions)
+enum finding_kind error_paths_add(struct verdict *total, const struct verdict *ordinary,
+                                  const struct trial *trial, struct suppressions *suppressions)
 {
     struct verdict *verdict = trial->verdict;
     difference_take(verdict, ordinary);

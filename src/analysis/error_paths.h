@@ -11,9 +11,13 @@ struct trial {
     bool timed_out;
 };
 
+/* Leaves one creator for each stack: first one for each call site, in the order of the run. */
+void error_paths_order(struct verdict *ordinary);
+
 /* An empty verdict, with the processes and blind spots of the ordinary run. */
 struct verdict *error_paths_begin(const struct verdict *ordinary);
 
-/* Returns the kind of the worst that the trial has added, or FINDING_KINDS. findings_rank must follow the last. */
-enum finding_kind error_paths_add(struct verdict *total, const struct verdict *ordinary, const struct trial *trial,
-                                  struct suppressions *suppressions);
+/* Returns the kind of the worst that the trial has added, or FINDING_KINDS. findings_rank must follow the
+ * last. */
+enum finding_kind error_paths_add(struct verdict *total, const struct verdict *ordinary,
+                                  const struct trial *trial, struct suppressions *suppressions);

@@ -2,8 +2,17 @@
 
 const char *const severity_names[] = {"note", "warning", "error", "never"};
 const char *const finding_kind_names[] = {
-    "leak", "held", "growth", "double-release", "use-after-release", "wrong-release", "release-after-teardown",
-    "unknown-release", "failed-release", "crash", "hang",
+    "leak",
+    "held",
+    "growth",
+    "double-release",
+    "use-after-release",
+    "wrong-release",
+    "release-after-teardown",
+    "unknown-release",
+    "failed-release",
+    "crash",
+    "hang",
 };
 const char *const role_names[] = {"teardown", "release", "create", "retain", "fault"};
 const char *const keeper_names[] = {"program", "autorelease-pool", "other-objects"};

@@ -64,12 +64,12 @@ struct finding {
     const char *api;
     const char *type;
     const char *call;
-    const char *releaser;        /* may be NULL */
-    bool optional;               /* the caller could have declined the handles */
-    bool borrowed;               /* they were retained, not created, at these stacks */
-    bool pooled;                 /* a pool owns them */
-    bool container;              /* they destroy their members */
-    bool managed;                /* a framework releases them once nothing refers to them */
+    const char *releaser; /* may be NULL */
+    bool optional;        /* the caller could have declined the handles */
+    bool borrowed;        /* they were retained, not created, at these stacks */
+    bool pooled;          /* a pool owns them */
+    bool container;       /* they destroy their members */
+    bool managed;         /* a framework releases them once nothing refers to them */
     enum keeper keeper;
     enum rec_misuse_kind misuse; /* with a kind of misuse: more exactly */
     int status;                  /* of a failed release, or the signal of a crash */

@@ -5,14 +5,15 @@
 uint64_t findings_key(const struct finding *like, const struct stack *stack)
 {
     const uint64_t parts[] = {like->kind, like->misuse, like->severity, like->growing, like->keeper};
-    uint64_t key = hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
+    uint64_t key =
+        hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = hash_mix(key + 1, parts[i]);
     return key;
 }
 
-struct finding *findings_count(struct verdict *verdict, const struct finding *like, struct counted_stack counted,
-                               size_t process)
+struct finding *findings_count(struct verdict *verdict, const struct finding *like,
+                               struct counted_stack counted, size_t process)
 {
     uint64_t key = findings_key(like, counted.stack);
     size_t number = map_get(&verdict->findings_by_key, key, 0);

@@ -30,6 +30,7 @@ void footprint_measure(struct examination *examination, const source_list *sourc
     if (growth.rise * REC_RESIDENT_UNIT < LEAST_RISE)
         return;
     memory->rise = growth.rise * REC_RESIDENT_UNIT;
-    memory->rate = timeline_rate(&examination->recording->header, examination->end, growth) * REC_RESIDENT_UNIT;
+    memory->rate =
+        timeline_rate(&examination->recording->header, examination->end, growth) * REC_RESIDENT_UNIT;
     memory->unexplained = !handles_grow;
 }

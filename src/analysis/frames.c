@@ -128,16 +128,19 @@ void namer_add_frames(struct namer *namer, struct stack *stack, struct recording
                       const struct rec_stack *stored, const char *callee)
 {
     bool names_generated_code = false;
-    for (const struct rec_frame *frame = stored->frames; frame < stored->frames + stored->frame_count; frame++) {
-        struct binary *binary = frame->tag == REC_FRAME_NATIVE ? binary_of(namer, recording, frame->where) : NULL;
+    for (const struct rec_frame *frame = stored->frames; frame < stored->frames + stored->frame_count;
+         frame++) {
+        struct binary *binary =
+            frame->tag == REC_FRAME_NATIVE ? binary_of(namer, recording, frame->where) : NULL;
         const place_list *places = binary ? binary_places(binary, frame->address, callee) : NULL;
         callee = places ? places->items[places->count - 1].function : NULL;
         if (places) {
             vec_each (place, places)
                 *vec_add(&stack->frames) = (struct frame){place, binary, binary_modified(binary)};
         } else if (frame->tag != REC_FRAME_API) {
-            struct place place = frame->tag == REC_FRAME_PYTHON ? python_place(recording, frame)
-                                                                : generated_place(namer, recording, frame->address);
+            struct place place = frame->tag == REC_FRAME_PYTHON
+                                     ? python_place(recording, frame)
+                                     : generated_place(namer, recording, frame->address);
             names_generated_code |= frame->tag == REC_FRAME_JIT && place.function;
             *vec_add(&stack->frames) = (struct frame){keep(namer, place), NULL, recording->header.started};
         }

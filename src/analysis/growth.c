@@ -4,7 +4,7 @@ enum {
     CELLS = 64,
     EPILOGUE_CALLS = 32, /* waiting and reading results back after the last round of work */
     LATE_LEAST = 8,      /* handles, for growth that begins late */
-    SURGE_LEAST = 32, /* new peaks, for growth that begins very late */
+    SURGE_LEAST = 32,    /* new peaks, for growth that begins very late */
     WINDOWS = 8,
 };
 
@@ -104,7 +104,8 @@ static struct growth climb(const series *tallies, const struct outline *outline,
         size_t from = CELLS - window;
         uint64_t rise = steady_rise(floor, from, CELLS);
         if (rise > noise && (!from || stands_out(cells, floor, from, rise)))
-            return (struct growth){rise, outline->first + span * (from + window / 4) / CELLS, outline->last_rise};
+            return (struct growth){rise, outline->first + span * (from + window / 4) / CELLS,
+                                   outline->last_rise};
     }
     return (struct growth){0};
 }
@@ -128,8 +129,8 @@ static struct growth creep(const series *tallies, const struct outline *outline,
 }
 
 /* A rise too recent for the buckets to show its shape. It must be unbroken, and like nothing before it. */
-static struct growth surge(const series *tallies, const struct rec_tally *tally, const struct outline *outline,
-                           uint64_t end)
+static struct growth surge(const series *tallies, const struct rec_tally *tally,
+                           const struct outline *outline, uint64_t end)
 {
     const struct rec_surge *surge = &tally->surge;
     uint64_t start = MIN(surge->start, tally->last_rise);

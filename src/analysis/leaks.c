@@ -64,7 +64,8 @@ static void judge_together(struct inquiry *inquiry, const struct sparse_source *
         vec_each (tally, &source->tallies)
             *vec_add(&tallies) = *tally;
     }
-    struct growth growth = held >= NOTEWORTHY ? growth_of(&tallies, inquiry->examination->end) : (struct growth){0};
+    struct growth growth =
+        held >= NOTEWORTHY ? growth_of(&tallies, inquiry->examination->end) : (struct growth){0};
     /* They end up in one finding, whose rate must count once. */
     for (const struct sparse_source *sparse = first; growth.rise && sparse < end; sparse++) {
         inquiry->judgements[sparse->index].growing = true;
@@ -81,7 +82,8 @@ static void judge_sparse_sites(struct inquiry *inquiry)
         const struct source *source = &inquiry->sources[i];
         const struct stack *stack = inquiry->judgements[i].stack;
         if (stack && source_kept(source) && source_kept(source) < GROWTH_LEAST)
-            *vec_add(&sparse) = (struct sparse_source){hash_text(frame_key(stack_site(stack)), source->type), i};
+            *vec_add(&sparse) =
+                (struct sparse_source){hash_text(frame_key(stack_site(stack)), source->type), i};
     }
     vec_sort(&sparse, by_site);
     for (size_t first = 0, end = 0; first < sparse.count; first = end) {
@@ -113,7 +115,8 @@ static void merge_labels(struct labels *into, const struct labels *labels)
 }
 
 /* Returns NULL if it is suppressed. */
-static struct finding *report(struct inquiry *inquiry, size_t index, struct finding like, struct amount amount)
+static struct finding *report(struct inquiry *inquiry, size_t index, struct finding like,
+                              struct amount amount)
 {
     const struct examination *examination = inquiry->examination;
     const struct source *source = &inquiry->sources[index];
@@ -128,10 +131,12 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     like.pooled = source->pool != 0;
     if (is_suppressed(inquiry, index, &like, amount))
         return NULL;
-    struct finding *finding =
-        findings_count(examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
-                       examination_process(examination));
-    double rate = like.growing ? timeline_rate(&examination->recording->header, examination->end, judgement->growth) : 0;
+    struct finding *finding = findings_count(
+        examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
+        examination_process(examination));
+    double rate = like.growing
+                      ? timeline_rate(&examination->recording->header, examination->end, judgement->growth)
+                      : 0;
     finding->rate += rate;
     finding->byte_rate += rate * (double)amount.bytes / (double)amount.count;
     merge_labels(&finding->purposes, &source->purposes);
@@ -167,7 +172,9 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
         return;
     struct finding like = {
         .kind = finished ? FINDING_LEAK : FINDING_HELD,
-        .severity = growing ? SEVERITY_ERROR : finished ? SEVERITY_WARNING : SEVERITY_NOTE,
+        .severity = growing    ? SEVERITY_ERROR
+                    : finished ? SEVERITY_WARNING
+                               : SEVERITY_NOTE,
         .growing = growing,
         .keeper = keeper,
     };
@@ -200,8 +207,9 @@ bool leaks_find(struct examination *examination, const source_list *sources)
         inquiry.judgements[i] = judge(examination, &inquiry.sources[i]);
     judge_sparse_sites(&inquiry);
     for (size_t i = 0; i < inquiry.count; i++)
-        inquiry.objects_leak |= inquiry.sources[i].flags & REC_TALLY_OBJECT &&
-                                (grows_with(&inquiry, i, KEPT_BY_PROGRAM) || grows_with(&inquiry, i, KEPT_BY_POOL));
+        inquiry.objects_leak |=
+            inquiry.sources[i].flags & REC_TALLY_OBJECT &&
+            (grows_with(&inquiry, i, KEPT_BY_PROGRAM) || grows_with(&inquiry, i, KEPT_BY_POOL));
     bool rising = false;
     for (size_t i = 0; i < inquiry.count; i++) {
         const struct judgement *judgement = &inquiry.judgements[i];

@@ -9,24 +9,27 @@ enum { ALIGNED_CELLS_MAX = 1 << 22 };
 
 struct site_mark mark_from_facts(const struct site_facts *facts)
 {
-    uint64_t likeness = hash_text(hash_text(hash_text(finding_family(facts->kind), facts->api), facts->type), facts->call);
+    uint64_t likeness =
+        hash_text(hash_text(hash_text(finding_family(facts->kind), facts->api), facts->type), facts->call);
     /* A library's version is part of its name. */
     const char *module = facts->module ? facts->module : "";
     const char *version = strstr(module, ".so.");
-    likeness = facts->function ? hash_text(likeness, facts->function)
-                               : hash_bytes(likeness, module, version ? (size_t)(version - module) : strlen(module));
-    return (struct site_mark){.likeness = likeness, .file = hash_text(0, facts->file ? file_name(facts->file) : NULL),
+    likeness = facts->function
+                   ? hash_text(likeness, facts->function)
+                   : hash_bytes(likeness, module, version ? (size_t)(version - module) : strlen(module));
+    return (struct site_mark){.likeness = likeness,
+                              .file = hash_text(0, facts->file ? file_name(facts->file) : NULL),
                               .position = facts->line ? facts->line : facts->offset};
 }
 
 struct site_mark mark_from_finding(const struct finding *finding)
 {
     const struct frame *site = finding_site(finding);
-    char *texts[] = {utf8_repair(finding->type), utf8_repair(site->place->function), utf8_repair(site->place->file),
-                     utf8_repair(frame_module(site))};
-    struct site_mark mark = mark_from_facts(&(struct site_facts){
-        finding->kind, finding->api, texts[0], finding->call, texts[1], texts[2], texts[3], (uint64_t)site->place->line,
-        site->place->address});
+    char *texts[] = {utf8_repair(finding->type), utf8_repair(site->place->function),
+                     utf8_repair(site->place->file), utf8_repair(frame_module(site))};
+    struct site_mark mark = mark_from_facts(
+        &(struct site_facts){finding->kind, finding->api, texts[0], finding->call, texts[1], texts[2],
+                             texts[3], (uint64_t)site->place->line, site->place->address});
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     mark.count = finding->count;
@@ -47,7 +50,8 @@ static uint64_t fit(const struct site_mark *earlier, const struct site_mark *lat
         return 0;
     uint64_t distance = MAX(earlier->position, later->position) - MIN(earlier->position, later->position);
     bool same_size = earlier->bytes / MAX(earlier->count, 1) == later->bytes / MAX(later->count, 1);
-    return PAIR + same_size * SAME_SIZE + (earlier->count == later->count) * SAME_COUNT + NEAR - MIN(distance, NEAR);
+    return PAIR + same_size * SAME_SIZE + (earlier->count == later->count) * SAME_COUNT + NEAR -
+           MIN(distance, NEAR);
 }
 
 static void pair(struct site_mark *earlier, struct site_mark *later)
@@ -99,7 +103,9 @@ static int by_place(const void *left, const void *right)
 
 static int by_group(const struct site_mark *a, const struct site_mark *b, bool by_file)
 {
-    return a->likeness != b->likeness ? ORDER(a->likeness, b->likeness) : by_file ? ORDER(a->file, b->file) : 0;
+    return a->likeness != b->likeness ? ORDER(a->likeness, b->likeness)
+           : by_file                  ? ORDER(a->file, b->file)
+                                      : 0;
 }
 
 /* Moves `*next` past the group of `first`, and lists those of it that have no match yet. */

@@ -13,8 +13,8 @@ struct site_mark {
     uint64_t file;
     uint64_t position; /* the line, or else the offset */
     uint64_t count, bytes;
-    unsigned level; /* a site can be matched only with an earlier one of at least its level */
-    size_t index;   /* the caller's own */
+    unsigned level;                /* a site can be matched only with an earlier one of at least its level */
+    size_t index;                  /* the caller's own */
     const struct site_mark *match; /* the result, or NULL */
 };
 

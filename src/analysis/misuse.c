@@ -32,8 +32,7 @@ static void relate(const struct examination *examination, struct finding *findin
                                 [ROLE_RELEASE] = lives[i]->released,
                                 [ROLE_CREATE] = lives[i]->created};
         for (enum role role = 0; role < COUNT_OF(refs); role++) {
-            const struct stack *stack =
-                refs[role] ? examination_stack(examination, refs[role]) : NULL;
+            const struct stack *stack = refs[role] ? examination_stack(examination, refs[role]) : NULL;
             if (stack)
                 *vec_add(&finding->related) = (struct related_stack){
                     .role = role, .stack = stack, .count = misuse->count, .other_handle = i > 0};
@@ -77,7 +76,8 @@ void misuse_find(struct examination *examination, bool all_seen)
         if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type) ||
             suppressions_apply(examination->inquest->suppressions, &like, counted))
             continue;
-        struct finding *finding = findings_count(examination->verdict, &like, counted, examination_process(examination));
+        struct finding *finding =
+            findings_count(examination->verdict, &like, counted, examination_process(examination));
         finding->fatal |= fatal;
         relate(examination, finding, &misuse);
     }

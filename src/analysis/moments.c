@@ -35,7 +35,8 @@ static int heaviest_first(const void *a, const void *b)
 static void add_holding(struct moment *moment, struct holding holding)
 {
     vec_each (known, &moment->holdings) {
-        if (known->type == holding.type && frame_key(stack_site(known->stack)) == frame_key(stack_site(holding.stack))) {
+        if (known->type == holding.type &&
+            frame_key(stack_site(known->stack)) == frame_key(stack_site(holding.stack))) {
             known->count += holding.count;
             known->bytes += holding.bytes;
             return;
@@ -45,13 +46,15 @@ static void add_holding(struct moment *moment, struct holding holding)
 }
 
 /* Takes `candidates`. */
-static struct moment name_holders(const struct examination *examination, candidate_list candidates, double seconds)
+static struct moment name_holders(const struct examination *examination, candidate_list candidates,
+                                  double seconds)
 {
     struct moment moment = {true, examination_process(examination), seconds, {0}};
     vec_sort(&candidates, heaviest_candidate_first);
     candidates.count = MIN(candidates.count, STACKS_NAMED);
     vec_each (candidate, &candidates) {
-        const struct stack *stack = candidate->amount.count ? examination_stack(examination, candidate->source->stack) : NULL;
+        const struct stack *stack =
+            candidate->amount.count ? examination_stack(examination, candidate->source->stack) : NULL;
         if (stack)
             add_holding(&moment, (struct holding){stack, candidate->source->type, candidate->amount.count,
                                                   candidate->amount.bytes});
@@ -100,8 +103,8 @@ static void find_peak(struct examination *examination, const source_list *source
         if (source_counts(source))
             *vec_add(&candidates) = (struct candidate){source, {level.high, level.bytes}};
     }
-    struct moment peak = name_holders(examination, candidates,
-                                      timeline_seconds(&examination->recording->header, examination->end, to));
+    struct moment peak = name_holders(
+        examination, candidates, timeline_seconds(&examination->recording->header, examination->end, to));
     struct moment *highest = &examination->verdict->peak;
     bool is_higher = total_weight(&peak) > total_weight(highest);
     free(is_higher ? highest->holdings.items : peak.holdings.items);
@@ -125,8 +128,9 @@ static void find_shortage(struct examination *examination, const source_list *so
         if (source_counts(source))
             *vec_add(&candidates) = candidate;
     }
-    examination->verdict->shortage = (struct shortage){name_holders(examination, candidates, (double)stored->time / 1e9),
-                                                       stack, stored->bytes, stored->count, stored->status};
+    examination->verdict->shortage =
+        (struct shortage){name_holders(examination, candidates, (double)stored->time / 1e9), stack,
+                          stored->bytes, stored->count, stored->status};
 }
 
 void moments_find(struct examination *examination, const source_list *sources)

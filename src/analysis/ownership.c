@@ -26,7 +26,8 @@ void ownership_add(struct ownership *ownership, struct recording *recording, siz
         if (reference->flags & REC_REFERENCE_MEMBER)
             break;
         references[count++] = *reference;
-        hash = hash_mix(hash_mix(hash, (uint64_t)reference->stack << 32 | reference->flags), reference->count);
+        hash =
+            hash_mix(hash_mix(hash, (uint64_t)reference->stack << 32 | reference->flags), reference->count);
     }
     size_t number = map_get(&ownership->patterns_by_hash, hash, (uint32_t)source);
     if (!number) {
@@ -50,15 +51,17 @@ static void list_references(struct examination *examination, const struct source
                                          .count = !(source->flags & REC_TALLY_AUTORELEASED),
                                          .by_program = source->author != BY_LIBRARY};
     vec_each (stored, &pattern->references) {
-        enum author author = source->flags & REC_TALLY_OBJECT
-                                 ? authorship_of_message(authorship, stored->stack, false)
-                                 : authorship_of(authorship, stored->stack, stored->flags & REC_REFERENCE_NESTED);
+        enum author author =
+            source->flags & REC_TALLY_OBJECT
+                ? authorship_of_message(authorship, stored->stack, false)
+                : authorship_of(authorship, stored->stack, stored->flags & REC_REFERENCE_NESTED);
         /* A framework's release may answer a retain that it made inside the factory, unseen. */
         if (author == BY_LIBRARY && source->flags & REC_TALLY_FACTORY)
             continue;
         reference_list *list = stored->flags & REC_REFERENCE_RELEASE ? released : taken;
         *vec_add(list) = (struct reference){.stack = examination_stack(examination, stored->stack),
-                                            .count = stored->count, .by_program = author != BY_LIBRARY};
+                                            .count = stored->count,
+                                            .by_program = author != BY_LIBRARY};
     }
 }
 
@@ -74,11 +77,16 @@ static void settle(struct examination *examination, struct source *source, const
         held |= reference->by_program && reference->unmatched;
         if (reference != taken.items && reference->by_program && reference->stack &&
             (reference->unmatched || reference->uncertain))
-            *vec_add(&source->retains) = (struct related_stack){.role = ROLE_RETAIN, .stack = reference->stack,
-                .count = reference->unmatched * pattern->amount.count, .uncertain = reference->uncertain};
+            *vec_add(&source->retains) =
+                (struct related_stack){.role = ROLE_RETAIN,
+                                       .stack = reference->stack,
+                                       .count = reference->unmatched * pattern->amount.count,
+                                       .uncertain = reference->uncertain};
     }
     if (held || (source->flags & REC_TALLY_OBJECT && source->author != BY_LIBRARY)) {
-        struct amount *kept = &source->kept[held ? KEPT_BY_PROGRAM : pattern->awaits_pool ? KEPT_BY_POOL : KEPT_BY_OBJECTS];
+        struct amount *kept = &source->kept[held                   ? KEPT_BY_PROGRAM
+                                            : pattern->awaits_pool ? KEPT_BY_POOL
+                                                                   : KEPT_BY_OBJECTS];
         kept->count += pattern->amount.count;
         kept->bytes += pattern->amount.bytes;
     } else {

@@ -1,23 +1,8 @@
 #include "analysis/processes.h"
 
-#include "bare/sys.h"
-
-#include <time.h>
+#include "recording/liveness.h"
 
 const char *const process_state_names[] = {"exited", "killed", "running", "unknown"};
-
-/* In nanoseconds. Snapshots come every few seconds, unless they are very large. */
-#define SNAPSHOT_LIFE (120 * 1000000000ULL)
-
-static bool is_fresh(uint64_t copied)
-{
-    return copied && copied + SNAPSHOT_LIFE > sys_nanoseconds(CLOCK_REALTIME);
-}
-
-bool run_is_alive(const struct run *run)
-{
-    return run->running || is_fresh(run->header.copied);
-}
 
 static int rank_of(uint32_t stored)
 {
@@ -45,16 +30,18 @@ struct process_summary process_of_recording(struct recording *recording, const s
                                             struct stacks *stacks)
 {
     const struct rec_header *header = &recording->header;
-    struct process_summary process = {.pid = header->pid, .rank = rank_of(header->rank),
+    struct process_summary process = {.pid = header->pid,
+                                      .rank = rank_of(header->rank),
                                       .host = stacks_text(stacks, recording, header->host),
-                                      .state = STATE_UNKNOWN, .status = STATUS_UNKNOWN,
+                                      .state = STATE_UNKNOWN,
+                                      .status = STATUS_UNKNOWN,
                                       .faulted = header->fault != 0,
                                       .seconds = (double)header->latest_time / 1e9};
     const char *command = recording_text(recording, header->command, &process.command_size);
     process.command = stacks_keep(stacks, command ? command : "", process.command_size);
 
     /* What is known of its end comes first: a child forked at the wrong moment can keep the file locked. */
-    if (recording->running || is_fresh(header->copied))
+    if (liveness_of_recording(recording))
         process.state = STATE_RUNNING;
     if (header->ending != REC_NOT_ENDED) {
         process.state = STATE_EXITED;
@@ -64,7 +51,7 @@ struct process_summary process_of_recording(struct recording *recording, const s
     if (run && header->pid == run->header.pid && header->pid_namespace == run->header.pid_namespace) {
         take_launcher_word(&process, &run->header);
         /* Only a kill ends a launcher before it has said how its program ended. */
-        if (process.state == STATE_UNKNOWN && !run_is_alive(run) && !was_replaced(header, collection))
+        if (process.state == STATE_UNKNOWN && !liveness_of_run(run) && !was_replaced(header, collection))
             process.state = STATE_KILLED;
     }
     process.finished = header->ending == REC_EXITED && process.state == STATE_EXITED;
@@ -74,10 +61,11 @@ struct process_summary process_of_recording(struct recording *recording, const s
 struct process_summary process_of_run(const struct run *run, struct stacks *stacks)
 {
     const struct run_header *header = &run->header;
-    struct process_summary process = {.pid = header->pid, .rank = rank_of(header->rank),
+    struct process_summary process = {.pid = header->pid,
+                                      .rank = rank_of(header->rank),
                                       .command = stacks_keep(stacks, run->command, header->command_size),
                                       .command_size = header->command_size,
-                                      .state = run_is_alive(run) ? STATE_RUNNING : STATE_UNKNOWN,
+                                      .state = liveness_of_run(run) ? STATE_RUNNING : STATE_UNKNOWN,
                                       .status = STATUS_UNKNOWN};
     take_launcher_word(&process, header);
     return process;

@@ -8,6 +8,3 @@ struct process_summary process_of_recording(struct recording *recording, const s
 
 /* For a run that has no recording. */
 struct process_summary process_of_run(const struct run *run, struct stacks *stacks);
-
-/* Whether the launcher is at work, here or on the host that snapshots come from. */
-bool run_is_alive(const struct run *run);

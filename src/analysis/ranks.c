@@ -24,7 +24,8 @@ static bool is_far_above(uint64_t count, uint64_t other)
 static void find_odd_rank(struct finding *finding, struct rank_count *counts, size_t ranks)
 {
     qsort(counts, ranks, sizeof *counts, by_count);
-    const struct rank_count *odd = is_far_above(counts[ranks - 1].count, counts[ranks - 2].count) ? &counts[ranks - 1]
+    const struct rank_count *odd = is_far_above(counts[ranks - 1].count, counts[ranks - 2].count)
+                                       ? &counts[ranks - 1]
                                    : ranks > 2 && is_far_above(counts[1].count, counts[0].count) ? &counts[0]
                                                                                                  : NULL;
     if (odd) {
@@ -53,7 +54,8 @@ void ranks_compare(struct verdict *verdict)
             counts[i] = (struct rank_count){ranks.items[i], 0};
         vec_each (share, &finding->shares) {
             int rank = verdict->processes.items[share->process].rank;
-            struct rank_count *own = rank == NO_RANK ? NULL : &counts[map_get(&numbers, (uint64_t)rank, 0) - 1];
+            struct rank_count *own =
+                rank == NO_RANK ? NULL : &counts[map_get(&numbers, (uint64_t)rank, 0) - 1];
             if (own && !own->count)
                 *vec_add(&finding->ranks) = rank;
             if (own)

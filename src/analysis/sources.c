@@ -59,12 +59,13 @@ static void settle_authors(struct gathering *gathering)
         if (source->flags & REC_TALLY_TRUSTED)
             source->author = BY_PROGRAM;
         else if (source->flags & REC_TALLY_OBJECT)
-            source->author = authorship_of_message(authorship, source->stack, !(source->flags & REC_TALLY_FACTORY));
+            source->author =
+                authorship_of_message(authorship, source->stack, !(source->flags & REC_TALLY_FACTORY));
         else
             source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
         source->called_by_program = source->author == BY_PROGRAM;
-        bool is_segment = sees_into_pool && !(source->flags & REC_TALLY_TRUSTED) && is_device_memory(source) &&
-                          authorship_is_pools(authorship, source->stack);
+        bool is_segment = sees_into_pool && !(source->flags & REC_TALLY_TRUSTED) &&
+                          is_device_memory(source) && authorship_is_pools(authorship, source->stack);
         if (is_segment || source->flags & REC_TALLY_CACHE)
             source->author = BY_LIBRARY;
     }

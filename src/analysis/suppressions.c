@@ -39,7 +39,11 @@ static char *parse_line(struct suppression *line)
     size_t length = strcspn(text, "(:");
     char *kind = trimmed(text, length);
     line->kinds = kinds_named(kind);
-    char *cause = line->kinds ? NULL : format("unknown kind '%s'; use 'leak', 'any', or a finding's kind such as 'double-release'", kind);
+    char *cause =
+        line->kinds
+            ? NULL
+            : format("unknown kind '%s'; use 'leak', 'any', or a finding's kind such as 'double-release'",
+                     kind);
     free(kind);
     if (cause)
         return cause;
@@ -110,7 +114,9 @@ static bool fits(const char *pattern, size_t size, const char *text)
     for (size_t left = strlen(text);; at_start = false) {
         const char *star = memchr(pattern, '*', (size_t)(end - pattern));
         size_t length = (size_t)((star ? star : end) - pattern);
-        const char *found = length > left ? NULL : !star && at_end ? text + left - length : memmem(text, left, pattern, length);
+        const char *found = length > left     ? NULL
+                            : !star && at_end ? text + left - length
+                                              : memmem(text, left, pattern, length);
         if (!found || (at_start && found != text) || memcmp(found, pattern, length) != 0)
             return false;
         if (!star)
@@ -145,7 +151,8 @@ static bool fits_stack(const char *pattern, const struct stack *stack)
     return fits(pattern, size, stack->call);
 }
 
-bool suppressions_apply(struct suppressions *suppressions, const struct finding *like, struct counted_stack counted)
+bool suppressions_apply(struct suppressions *suppressions, const struct finding *like,
+                        struct counted_stack counted)
 {
     if (!suppressions)
         return false;

@@ -23,6 +23,7 @@ char *suppressions_add_text(struct suppressions *suppressions, const char *file,
 void suppressions_free(struct suppressions *suppressions);
 
 /* Whether a line fits, in which case that line counts it. `suppressions` may be NULL. */
-bool suppressions_apply(struct suppressions *suppressions, const struct finding *like, struct counted_stack counted);
+bool suppressions_apply(struct suppressions *suppressions, const struct finding *like,
+                        struct counted_stack counted);
 
 void suppressions_forget_counts(struct suppressions *suppressions);

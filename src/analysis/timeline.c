@@ -15,7 +15,8 @@ double timeline_seconds(const struct rec_header *header, uint64_t end, uint64_t 
         }
         before = point;
     }
-    double share = after.clock > before.clock ? ((double)clock - before.clock) / (after.clock - before.clock) : 0;
+    double share =
+        after.clock > before.clock ? ((double)clock - before.clock) / (after.clock - before.clock) : 0;
     return (before.time + MAX(after.time - before.time, 0) * MIN(share, 1)) / 1e9;
 }
 

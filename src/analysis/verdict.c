@@ -24,8 +24,12 @@ static void list_creators(const struct examination *examination, const source_li
         const struct rec_stack *stored = recording_stack(examination->recording, source->stack);
         if (!(source->flags & REC_TALLY_CAN_FAIL) || !source->called_by_program || !stored)
             continue;
-        struct creator creator = {examination_stack(examination, source->stack), source->api, source->type,
-                                  stored->identity, source->tallies.items[0].origin};
+        struct creator creator = {examination_stack(examination, source->stack),
+                                  source->api,
+                                  source->type,
+                                  stored->identity,
+                                  source->tallies.items[0].origin,
+                                  0};
         if (creator.stack)
             *vec_add(&examination->verdict->creators) = creator;
     }
@@ -36,8 +40,8 @@ static void examine(struct verdict *verdict, const struct inquest *inquest, stru
 {
     struct process_summary *process = vec_add(&verdict->processes);
     *process = process_of_recording(recording, collection, inquest->stacks);
-    struct examination examination = {verdict, inquest, recording, {.recording = recording}, process,
-                                      recording_end(recording)};
+    struct examination examination = {
+        verdict, inquest, recording, {.recording = recording}, process, recording_end(recording)};
     source_list sources = sources_gather(&examination);
     bool handles_grow = leaks_find(&examination, &sources);
     misuse_find(&examination, all_functions_seen(collection_run(collection, recording)));

@@ -12,7 +12,7 @@ enum { STATUS_UNKNOWN = -1 };
 
 struct process_summary {
     int pid;
-    int rank; /* or NO_RANK */
+    int rank;            /* or NO_RANK */
     const char *host;    /* may be NULL */
     const char *command; /* the arguments, each with its NUL */
     size_t command_size;
@@ -26,10 +26,10 @@ struct process_summary {
     struct memory {
         uint64_t handles; /* the program's, at the end */
         uint64_t device_bytes, host_bytes;
-        uint64_t resident;    /* private pages, in bytes, or 0 if unknown */
-        uint64_t rise;        /* of those, if they kept rising */
-        double rate;          /* bytes a second */
-        bool unexplained;     /* no handles rose with them */
+        uint64_t resident; /* private pages, in bytes, or 0 if unknown */
+        uint64_t rise;     /* of those, if they kept rising */
+        double rate;       /* bytes a second */
+        bool unexplained;  /* no handles rose with them */
     } memory;
 };
 
@@ -53,6 +53,7 @@ struct creator {
     const char *api, *type;
     uint64_t identity;
     uint64_t first_call; /* the clock */
+    uint32_t turn;       /* how many stacks of its call site come before it */
 };
 
 struct verdict {

@@ -63,7 +63,8 @@ bool wrappers_is_interpreter(const struct frame *frame)
 
 bool wrappers_is_dispatcher(const struct frame *frame)
 {
-    return wrappers_is_interpreter(frame) || (!frame->binary && wrappers_list("dispatch", frame->place->function));
+    return wrappers_is_interpreter(frame) ||
+           (!frame->binary && wrappers_list("dispatch", frame->place->function));
 }
 
 /* "make" fits "gpu::Pool<int>::make", as does "Pool::make". */
@@ -98,7 +99,8 @@ static bool is_wrapper(const struct wrappers *wrappers, const struct frame *fram
             return true;
     return wrappers_list("function", function) || (!frame->place->line && wrappers_list("entry", function)) ||
            wrappers_list("file", frame->place->file) ||
-           (module && (wrappers_list("system", module) || wrappers_list("module", binary_path(frame->binary))));
+           (module &&
+            (wrappers_list("system", module) || wrappers_list("module", binary_path(frame->binary))));
 }
 
 static bool is_installed(const struct frame *frame)
@@ -112,7 +114,9 @@ enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *f
 {
     enum frame_owner owner = map_get(&wrappers->answers, (uintptr_t)frame->place, 0);
     if (!owner) {
-        owner = is_wrapper(wrappers, frame) ? FRAME_OF_WRAPPER : is_installed(frame) ? FRAME_OF_PACKAGE : FRAME_OF_USER;
+        owner = is_wrapper(wrappers, frame) ? FRAME_OF_WRAPPER
+                : is_installed(frame)       ? FRAME_OF_PACKAGE
+                                            : FRAME_OF_USER;
         map_set(&wrappers->answers, (uintptr_t)frame->place, 0, owner);
     }
     return owner;

@@ -1,4 +1,4 @@
-/* The files of apis/, which the build compiles into the command. */
+/* The files of apis/ and of the HTML report, which the build compiles into the command. */
 #pragma once
 
 struct embedded_file {
@@ -9,3 +9,4 @@ struct embedded_file {
 /* Ends with a NULL name. */
 extern const struct embedded_file embedded_specs[];
 extern const struct embedded_file embedded_wrappers[];
+extern const struct embedded_file embedded_page[];

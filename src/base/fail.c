@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,8 +17,17 @@ static PRINTF(1, 0) void print_line(const char *message, va_list arguments)
     fputc('\n', stderr);
 }
 
+static bool silenced;
+
+void complain_no_more(void)
+{
+    silenced = true;
+}
+
 void complain(const char *message, ...)
 {
+    if (silenced)
+        return;
     va_list arguments;
     va_start(arguments, message);
     print_line(message, arguments);

@@ -13,5 +13,8 @@ enum {
 /* Prints "caulk: " and one line on standard error. */
 PRINTF(1, 2) void complain(const char *message, ...);
 
+/* For work that is repeated, and would fill a server's log with the same line. */
+void complain_no_more(void);
+
 /* Complains and exits with STATUS_CAULK_FAILED. */
 PRINTF(1, 2) _Noreturn void fail(const char *message, ...);

@@ -11,7 +11,11 @@ static const struct {
 } commands[] = {
     {"run", command_run, "run a program and its children, then report what they leaked"},
     {"report", command_report, "report on recordings that were kept"},
+    {"top", command_top, "watch a running program"},
+    {"diff", command_diff, "report what one run holds beyond another"},
+    {"faults", command_faults, "make each create fail once, and check the error paths"},
     {"apis", command_apis, "list the APIs that caulk knows"},
+    {"doctor", command_doctor, "check that caulk works on this machine"},
 };
 
 static void print_help(void)

@@ -5,25 +5,57 @@
 #include <getopt.h>
 #include <stdio.h>
 
-enum { OPTION_JSON = 256, OPTION_FAIL_ON, OPTION_SPEC, OPTION_SKIP_FRAME };
+enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200 };
+
+enum value_kind { FLAG, TEXT, TEXTS, COUNT, SECONDS, SEVERITY, IDENTITY, HELP };
+
+#define AT(member) offsetof(struct options, member)
 
 static const struct known_option {
     const char *name;
-    int key; /* the short option, if it is a letter */
+    char letter; /* or 0 */
     unsigned groups;
+    enum value_kind kind;
+    size_t offset;
     const char *value;
     const char *help;
 } known_options[] = {
-    {"output", 'o', OPTIONS_RECORD, "DIR", "keep the recordings in DIR"},
-    {"spec", OPTION_SPEC, OPTIONS_SPEC, "FILE", "load one more .api file; may be repeated"},
-    {"json", OPTION_JSON, OPTIONS_REPORT, "FILE", "also write the report as JSON; - is standard output"},
-    {"fail-on", OPTION_FAIL_ON, OPTIONS_REPORT, "LEVEL",
+    {"output", 'o', OPTIONS_RUN, TEXT, AT(output), "DIR", "keep the recordings in DIR"},
+    {"keep", 0, OPTIONS_RUN, COUNT, AT(keep), "N", "delete all but the latest N earlier runs in that folder"},
+    {"scratch", 0, OPTIONS_RUN, TEXT, AT(scratch), "DIR",
+     "record here, and copy snapshots to the output folder"},
+    {"fault", 0, OPTIONS_RUN, IDENTITY, AT(fault), "ID", "make one create fail, as 'caulk faults' did"},
+    {"max-runs", 0, OPTIONS_FAULTS, COUNT, AT(max_runs), "N", "make at most N creates fail (default 200)"},
+    {"timeout", 0, OPTIONS_FAULTS, SECONDS, AT(timeout), "SECONDS",
+     "call a run hung after this (default: 5 and ten times the first run)"},
+    {"spec", 0, OPTIONS_SPEC, TEXTS, AT(specs), "FILE", "load one more .api file; may be repeated"},
+    {"objc-class", 0, OPTIONS_TRACK, TEXTS, AT(classes), "PATTERN",
+     "track these Objective-C classes too; may be repeated"},
+    {"torch-cpu", 0, OPTIONS_TRACK, FLAG, AT(torch_cpu), NULL, "track PyTorch's host tensors too"},
+    {"json", 0, OPTIONS_REPORT, TEXT, AT(json), "FILE",
+     "also write the report as JSON; - is standard output"},
+    {"html", 0, OPTIONS_REPORT, TEXT, AT(html), "FILE", "also write it as a page with charts"},
+    {"sarif", 0, OPTIONS_REPORT, TEXT, AT(sarif), "FILE", "also write it as SARIF, for pull requests"},
+    {"metrics", 0, OPTIONS_METRICS, TEXT, AT(metrics), "FILE",
+     "write figures for Prometheus, and keep them up to date in a run"},
+    {"fail-on", 0, OPTIONS_REPORT, SEVERITY, AT(fail_on), "LEVEL",
      "exit with 23 from this severity up: error (default), warning, note or never"},
-    {"skip-frame", OPTION_SKIP_FRAME, OPTIONS_REPORT, "PATTERN",
+    {"baseline", 0, OPTIONS_REPORT, TEXT, AT(baseline), "FILE",
+     "leave out what this earlier JSON report already had"},
+    {"suppressions", 0, OPTIONS_VIEW, TEXTS, AT(suppressions), "FILE",
+     "leave out matching findings; may be repeated"},
+    {"skip-frame", 0, OPTIONS_VIEW, TEXTS, AT(skipped_frames), "PATTERN",
      "blame the callers of these wrapper functions; may be repeated"},
-    {"verbose", 'v', OPTIONS_REPORT, NULL, "print every finding with all its stacks"},
-    {"help", 'h', ~0U, NULL, "print this help"},
+    {"binaries", 0, OPTIONS_VIEW, TEXTS, AT(binaries), "DIR",
+     "look here for the programs and libraries that ran; may be repeated"},
+    {"verbose", 'v', OPTIONS_REPORT, FLAG, AT(verbose), NULL, "print every finding with all its stacks"},
+    {"help", 'h', ~0U, HELP, 0, NULL, "print this help"},
 };
+
+static int key_of(const struct known_option *option)
+{
+    return option->letter ? option->letter : LONG_ONLY + (int)(option - known_options);
+}
 
 static _Noreturn void print_help(const struct usage *usage)
 {
@@ -33,8 +65,8 @@ static _Noreturn void print_help(const struct usage *usage)
         if (!(option->groups & usage->groups))
             continue;
         char *long_form = format("--%s %s", option->name, option->value ? option->value : "");
-        if (option->key < OPTION_JSON)
-            printf("  -%c, %-21s %s\n", option->key, long_form, option->help);
+        if (option->letter)
+            printf("  -%c, %-21s %s\n", option->letter, long_form, option->help);
         else
             printf("      %-21s %s\n", long_form, option->help);
         free(long_form);
@@ -50,22 +82,55 @@ static enum severity parse_severity(const char *name)
     fail("--fail-on takes error, warning, note or never, not '%s'", name);
 }
 
+static double parse_number(const struct known_option *option)
+{
+    char *end;
+    double number = option->kind == COUNT ? (double)strtol(optarg, &end, 10) : strtod(optarg, &end);
+    if (*end || !(number >= 0 && number < 1e9) || (option->kind == SECONDS && number <= 0))
+        fail("--%s takes %s, not '%s'", option->name,
+             option->kind == COUNT ? "a whole number from 0 up" : "a number of seconds above 0", optarg);
+    return number;
+}
+
+static uint64_t parse_identity(void)
+{
+    uint64_t identity = strtoull(optarg, NULL, 16);
+    if (!identity || strlen(optarg) > 16 || optarg[strspn(optarg, "0123456789abcdefABCDEF")])
+        fail("--fault takes the hexadecimal number that 'caulk faults' printed, not '%s'", optarg);
+    return identity;
+}
+
 static void take_option(struct options *options, const struct usage *usage, int key)
 {
-    if (key == 'o')
-        options->output = optarg;
-    else if (key == OPTION_JSON)
-        options->json = optarg;
-    else if (key == OPTION_FAIL_ON)
-        options->fail_on = parse_severity(optarg);
-    else if (key == OPTION_SPEC)
-        text_list_add_once(&options->specs, copy_text(optarg));
-    else if (key == OPTION_SKIP_FRAME)
-        text_list_add_once(&options->skipped_frames, copy_text(optarg));
-    else if (key == 'v')
-        options->verbose = true;
-    else
+    const struct known_option *option = known_options;
+    while (key_of(option) != key)
+        option++;
+    void *member = (char *)options + option->offset;
+    switch (option->kind) {
+    case FLAG:
+        *(bool *)member = true;
+        break;
+    case TEXT:
+        *(const char **)member = optarg;
+        break;
+    case TEXTS:
+        text_list_add_once(member, copy_text(optarg));
+        break;
+    case COUNT:
+        *(long *)member = (long)parse_number(option);
+        break;
+    case SECONDS:
+        *(double *)member = parse_number(option);
+        break;
+    case SEVERITY:
+        *(enum severity *)member = parse_severity(optarg);
+        break;
+    case IDENTITY:
+        *(uint64_t *)member = parse_identity();
+        break;
+    case HELP:
         print_help(usage);
+    }
 }
 
 /* getopt accepts abbreviations, which a script would come to rely on and a new option could make ambiguous.
@@ -87,18 +152,18 @@ struct options options_parse(const struct usage *usage, int count, char **argume
          option++) {
         if (!(option->groups & usage->groups))
             continue;
-        *next_long++ =
-            (struct option){option->name, option->value ? required_argument : no_argument, NULL, option->key};
-        if (option->key < OPTION_JSON) {
-            *next_letter++ = (char)option->key;
+        *next_long++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                       key_of(option)};
+        if (option->letter) {
+            *next_letter++ = option->letter;
             next_letter = stpcpy(next_letter, option->value ? ":" : "");
         }
     }
 
-    struct options options = {.fail_on = SEVERITY_ERROR};
+    struct options options = {.fail_on = SEVERITY_ERROR, .keep = -1, .max_runs = DEFAULT_MAX_RUNS};
     for (int key, index = -1; (key = getopt_long(count, arguments, letters, long_options, &index)) != -1;
          index = -1) {
-        bool is_letter = optopt && optopt < OPTION_JSON && strncmp(arguments[optind - 1], "--", 2) != 0;
+        bool is_letter = optopt && optopt < LONG_ONLY && strncmp(arguments[optind - 1], "--", 2) != 0;
         if (key == '?' && is_letter)
             fail("unknown option '-%c'; 'caulk %s --help' lists the options", optopt, arguments[0]);
         if (key == '?')
@@ -117,16 +182,24 @@ struct options options_parse(const struct usage *usage, int count, char **argume
 void options_free(struct options *options)
 {
     text_list_free(&options->specs);
+    text_list_free(&options->classes);
     text_list_free(&options->skipped_frames);
+    text_list_free(&options->suppressions);
+    text_list_free(&options->binaries);
 }
 
 struct spec *options_load_spec(const struct options *options)
 {
-    struct spec *spec = spec_new(false);
+    struct spec *spec = spec_new(options->torch_cpu);
     vec_each (path, &options->specs) {
         char *error = spec_add_file(spec, *path);
         if (error)
             fail("%s", error);
     }
+    if (options->classes.count > CLASS_PATTERNS_MAX)
+        fail("--objc-class can be given at most %d times; one pattern can match many classes",
+             CLASS_PATTERNS_MAX);
+    vec_each (pattern, &options->classes)
+        spec_add_class_pattern(spec, *pattern);
     return spec;
 }

@@ -4,7 +4,15 @@
 #include "analysis/verdict.h"
 #include "spec/spec.h"
 
-enum option_group { OPTIONS_RECORD = 1, OPTIONS_SPEC = 2, OPTIONS_REPORT = 4 };
+enum option_group {
+    OPTIONS_RUN = 1,
+    OPTIONS_SPEC = 2,
+    OPTIONS_TRACK = 4,
+    OPTIONS_VIEW = 8, /* how findings are named, and which are left out */
+    OPTIONS_REPORT = 16,
+    OPTIONS_METRICS = 32,
+    OPTIONS_FAULTS = 64,
+};
 
 struct usage {
     const char *synopsis;
@@ -13,13 +21,19 @@ struct usage {
     bool runs_program; /* its first operand ends the options */
 };
 
+/* Texts are NULL if not given. */
 struct options {
-    const char *output;
-    const char *json;
+    const char *output, *scratch;
+    const char *json, *html, *sarif, *metrics;
+    const char *baseline;
     enum severity fail_on;
     bool verbose;
-    text_list specs;
-    text_list skipped_frames;
+    bool torch_cpu;
+    long keep; /* -1 for all */
+    long max_runs;
+    double timeout; /* 0 if not given */
+    uint64_t fault;
+    text_list specs, classes, skipped_frames, suppressions, binaries;
     char **operands; /* ends with NULL */
 };
 

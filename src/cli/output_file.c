@@ -9,11 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A pipe, a device, or a descriptor that the shell has opened: these are written where they are. */
-static bool is_stream(const char *name)
+bool output_file_is_stream(const char *name)
 {
     struct stat status;
-    return strncmp(name, "/dev/fd/", 8) == 0 || strncmp(name, "/dev/std", 8) == 0 ||
+    return strcmp(name, "-") == 0 || strncmp(name, "/dev/fd/", 8) == 0 || strncmp(name, "/dev/std", 8) == 0 ||
            strncmp(name, "/proc/", 6) == 0 ||
            (stat(name, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
@@ -55,7 +54,7 @@ bool output_file_open(struct output_file *file, const char *name)
     if (strcmp(name, "-") == 0)
         file->stream = fdopen(dup(STDOUT_FILENO), "w");
     else
-        file->stream = is_stream(name) ? fopen(name, "ae") : open_temporary(file);
+        file->stream = output_file_is_stream(name) ? fopen(name, "ae") : open_temporary(file);
     return file->stream || finish(file, false);
 }
 
@@ -75,7 +74,7 @@ bool output_file_close(struct output_file *file)
 void output_file_check(const char *name)
 {
     struct output_file file;
-    if (strcmp(name, "-") == 0 || is_stream(name))
+    if (output_file_is_stream(name))
         return;
     if (!output_file_open(&file, name))
         exit(STATUS_CAULK_FAILED);

@@ -11,6 +11,9 @@ struct output_file {
     char *temporary; /* NULL for a pipe or device, which cannot be replaced */
 };
 
+/* A pipe, a device, or a descriptor that the shell has opened: these are written where they are. */
+bool output_file_is_stream(const char *name);
+
 /* Exits if the file could not be written, so that a long run is not wasted. */
 void output_file_check(const char *name);
 

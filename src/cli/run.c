@@ -1,78 +1,154 @@
 /* caulk run */
+#include "bare/rank.h"
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/deliver.h"
-#include "cli/output_file.h"
+#include "cli/restart.h"
 #include "launch/child.h"
+#include "launch/container.h"
 #include "launch/environment.h"
-#include "launch/workspace.h"
+#include "launch/snapshots.h"
+#include "launch/watcher.h"
 
 #include <unistd.h>
 
-static void record(struct workspace *workspace, const struct options *options, struct child *child)
+struct launch {
+    struct judge judge;
+    struct workspace workspace;
+    struct container container;
+    struct watcher watcher;
+    struct snapshots snapshots;
+    bool copied; /* the last snapshot is whole */
+};
+
+static struct verdict *judge_run(struct launch *launch, char **error)
 {
+    const struct workspace *workspace = &launch->workspace;
+    struct verdict *verdict =
+        judge_files(&launch->judge, (char *[]){workspace->folder, NULL}, workspace->name, error);
+    if (verdict)
+        judge_apply_baseline(&launch->judge, verdict);
+    return verdict;
+}
+
+/* The watcher's work. */
+static void publish(void *data)
+{
+    struct launch *launch = data;
+    snapshots_take(&launch->snapshots, &launch->workspace);
+    char *error = NULL;
+    struct verdict *verdict = launch->judge.options->metrics ? judge_run(launch, &error) : NULL;
+    if (verdict && !deliver_metrics(verdict, launch->judge.options->metrics))
+        complain_no_more();
+    if (verdict)
+        verdict_free(verdict);
+    free(error);
+}
+
+static void measure_container(void *data)
+{
+    struct launch *launch = data;
+    container_measure(&launch->container, &launch->workspace.run->container);
+}
+
+static void hurry(void *data)
+{
+    watcher_wake(&((struct launch *)data)->watcher);
+}
+
+/* A scheduler's SIGKILL may not be far off, so the copy comes before the report. */
+static void secure(void *data)
+{
+    struct launch *launch = data;
+    struct run_header *run = launch->workspace.run;
+    container_count_kills(&launch->container, &run->container);
+    /* After SIGKILL, the rest of the container is likely to follow, and its log with it. */
+    run->retold = !(run->ending == RUN_KILLED && run->status == SIGKILL);
+    watcher_stop(&launch->watcher);
+    launch->copied = snapshots_take(&launch->snapshots, &launch->workspace);
+}
+
+static struct child record(struct launch *launch, bool among_ranks)
+{
+    const struct options *options = launch->judge.options;
+    struct workspace *workspace = &launch->workspace;
     struct spec *spec = options_load_spec(options);
     struct agent_files files = agent_files_find();
-    if (options->json)
-        output_file_check(options->json);
-    workspace_create(workspace, options->output, options->operands, spec);
+    if (options->output)
+        restart_look_back(&launch->judge, among_ranks);
+    workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
+                                                         spec, options->fault});
     spec_free(spec);
 
     text_list environment = environment_make(&files, workspace);
-    child_run(child, options->operands, environment.items, workspace->run, options->json != NULL);
+    launch->container = container_find();
+    if (options->metrics || workspace->destination)
+        launch->watcher = watcher_start(workspace, publish, launch);
+    struct child_duties duties = {measure_container, hurry, secure, launch, deliver_needs_stdout(options)};
+    struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
+    watcher_stop(&launch->watcher);
+    container_free(&launch->container);
+    snapshots_free(&launch->snapshots);
     text_list_free(&environment);
     agent_files_free(&files);
+    return child;
 }
 
-/* A recording is worth keeping where the program's end may call for a second look. */
-static bool ended_badly(const struct verdict *verdict, const struct child *child)
+static bool some_process_runs(const struct verdict *verdict)
 {
-    bool unfinished = child->killed;
     vec_each (process, &verdict->processes)
-        unfinished |= process->state == STATE_RUNNING;
-    return verdict->checked && unfinished;
+        if (process->state == STATE_RUNNING)
+            return true;
+    return false;
+}
+
+/* Returns the status, and sets whether the workspace's own folder must stay. */
+static int conclude(struct launch *launch, const struct verdict *verdict, const struct child *child,
+                    bool among_ranks, bool *keep)
+{
+    const struct options *options = launch->judge.options;
+    const struct workspace *workspace = &launch->workspace;
+    bool brief = among_ranks && !options->verbose;
+    bool written = (brief || deliver_text(verdict, options, STDERR_FILENO)) & deliver_files(verdict, options);
+    /* A recording is worth keeping where the program's end may call for a second look. */
+    bool goes_on = some_process_runs(verdict);
+    bool worth_a_look =
+        !written || (verdict->checked && (child->killed || goes_on)) || (brief && verdict->findings.count);
+    *keep = workspace->destination ? goes_on || !launch->copied : options->output || worth_a_look;
+    const char *folder = *keep && workspace->temporary ? workspace->folder : options->output;
+    if (brief)
+        deliver_one_line(verdict, (int)workspace->run->rank - 1, folder);
+    else if (worth_a_look || !launch->copied)
+        complain("the recording is kept; read it again with 'caulk report %s'", folder);
+    return deliver_status(verdict, options, written && launch->copied);
 }
 
 int command_run(int count, char **arguments)
 {
-    static const struct usage usage = {"run [OPTION...] [--] PROGRAM [ARG...]",
-                                       "Run a program and its children, then report on standard error.",
-                                       OPTIONS_RECORD | OPTIONS_SPEC | OPTIONS_REPORT, true};
+    static const struct usage usage = {
+        "run [OPTION...] [--] PROGRAM [ARG...]",
+        "Run a program and its children, then report on standard error.",
+        OPTIONS_RUN | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS, true};
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk run -- ./app'");
+    if (!options.output && (options.keep >= 0 || options.scratch))
+        fail("--%s needs a folder to keep recordings in; add -o DIR", options.scratch ? "scratch" : "keep");
 
-    struct workspace workspace;
-    struct child child;
-    record(&workspace, &options, &child);
-    if (!child.started) {
-        workspace_remove(&workspace);
-        options_free(&options);
-        return child.status;
-    }
-
-    struct collection collection = {0};
-    char *error = collection_add(&collection, workspace.folder, workspace.name);
-    int status = STATUS_CAULK_FAILED;
-    bool keep = options.output;
-    if (error) {
+    struct launch launch = {.judge = judge_open(&options)};
+    bool among_ranks = rank_has_peers(environ);
+    struct child child = record(&launch, among_ranks);
+    char *error = NULL;
+    struct verdict *verdict = child.started ? judge_run(&launch, &error) : NULL;
+    bool keep = child.started && !launch.workspace.temporary;
+    int status = verdict ? conclude(&launch, verdict, &child, among_ranks, &keep) : STATUS_CAULK_FAILED;
+    if (error)
         complain("the recording is lost: %s", error);
-    } else {
-        struct verdict *verdict = verdict_reach(&collection, &options.skipped_frames);
-        status = deliver(verdict, &options, STDERR_FILENO);
-        if (ended_badly(verdict, &child) || status == STATUS_CAULK_FAILED) {
-            complain("the recording is kept; read it again with 'caulk report %s'",
-                     keep ? options.output : workspace.folder);
-            keep = true;
-        }
+    if (verdict)
         verdict_free(verdict);
-    }
     free(error);
-    collection_free(&collection);
-    if (keep)
-        workspace_close(&workspace);
-    else
-        workspace_remove(&workspace);
+    (keep ? workspace_close : workspace_remove)(&launch.workspace);
+    judge_close(&launch.judge);
     options_free(&options);
     return child.status ? child.status : status;
 }

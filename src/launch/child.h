@@ -1,16 +1,17 @@
 /* Runs the program so that, seen from outside, the launcher behaves as the program would. */
 #pragma once
 
-#include "recording/run.h"
+#include "launch/spawn.h"
 
-#include <stdbool.h>
-
-struct child {
-    bool started; /* if not, the reason has been printed */
-    bool killed;
-    int status; /* as a shell gives it */
+/* What else the launcher does meanwhile. Every signal is blocked while they run. */
+struct child_duties {
+    void (*each_second)(void *data);
+    void (*on_termination)(void *data); /* SIGTERM has come, and has been passed on */
+    void (*at_end)(void *data);
+    void *data;
+    bool keeps_output; /* else it gives up its standard output, as it does its input */
 };
 
-/* Waits for the program, and tells `run` about it. The launcher gives up its standard input and output. */
-void child_run(struct child *child, char **command, char **environment, struct run_header *run,
-               bool keep_output);
+/* Waits for the program, and tells `run` about it. */
+struct child child_run(char **command, char **environment, struct run_header *run,
+                       const struct child_duties *duties);

@@ -6,16 +6,11 @@
 #include "base/fail.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <unistd.h>
 
-static char *find_library(const char *name)
+static char *find_library(const char *command, const char *name)
 {
-    char *command = realpath("/proc/self/exe", NULL);
-    if (!command)
-        fail("cannot find where caulk is installed: /proc/self/exe: %s", strerror(errno));
-    char *path = format("%s/" CAULK_AGENT_FOLDER "/%s", dirname(command), name);
-    free(command);
+    char *path = format("%.*s" CAULK_AGENT_FOLDER "/%s", (int)(file_name(command) - command), command, name);
     char *resolved = realpath(path, NULL);
     if (!resolved || access(resolved, R_OK) != 0)
         fail("the installation is incomplete: %s: %s", path, strerror(errno));
@@ -25,11 +20,16 @@ static char *find_library(const char *name)
 
 struct agent_files agent_files_find(void)
 {
-    return (struct agent_files){find_library(AGENT_FILE), find_library(AUDITOR_FILE)};
+    char *command = realpath("/proc/self/exe", NULL);
+    if (!command)
+        fail("cannot find where caulk is installed: /proc/self/exe: %s", strerror(errno));
+    return (struct agent_files){command, find_library(command, AGENT_FILE),
+                                find_library(command, AUDITOR_FILE)};
 }
 
 void agent_files_free(struct agent_files *files)
 {
+    free(files->command);
     free(files->agent);
     free(files->auditor);
 }
@@ -75,6 +75,17 @@ static void add_library(text_list *environment, const char *name, const char *se
     free(library);
 }
 
+/* Julia then describes the code that it generates. A user's own choice stands, but not an outer caulk's. */
+static void ask_for_jit_dump(text_list *environment, const struct workspace *workspace)
+{
+    const char *folder = getenv("JITDUMPDIR");
+    bool is_outer_runs = folder && getenv(RUN_VARIABLE) && text_after_last(folder, "." RUN_JIT_FOLDER);
+    if (!is_outer_runs && (folder || getenv("ENABLE_JITPROFILING")))
+        return;
+    set(environment, "ENABLE_JITPROFILING", copy_text("1"));
+    set(environment, "JITDUMPDIR", format("%s/%s" RUN_JIT_FOLDER, workspace->folder, workspace->name));
+}
+
 text_list environment_make(const struct agent_files *files, struct workspace *workspace)
 {
     text_list environment = {0};
@@ -92,6 +103,7 @@ text_list environment_make(const struct agent_files *files, struct workspace *wo
         add_item(&environment, "GLIBC_TUNABLES", setting);
         free(setting);
     }
+    ask_for_jit_dump(&environment, workspace);
     *vec_add(&environment) = NULL;
     return environment;
 }

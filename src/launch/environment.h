@@ -4,6 +4,7 @@
 #include "launch/workspace.h"
 
 struct agent_files {
+    char *command; /* caulk itself */
     char *agent;
     char *auditor;
 };

@@ -1,64 +1,40 @@
 #include "launch/workspace.h"
 
+#include "bare/rank.h"
 #include "bare/sys.h"
 #include "base/fail.h"
+#include "launch/folders.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-static char *make_temporary_folder(const char *parent)
-{
-    char *folder = format("%s/caulk-XXXXXX", parent);
-    if (!mkdtemp(folder))
-        fail("cannot create a folder in %s: %s; name another with -o or TMPDIR", parent, strerror(errno));
-    return folder;
-}
-
-static char *make_folders(const char *path)
-{
-    char *folder = copy_text(path);
-    for (char *slash = folder; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(folder, 0777);
-        *slash = '/';
-    }
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
-        fail("cannot create the folder %s: %s", path, strerror(errno));
-    return folder;
-}
-
-static void remove_files(const char *folder, const char *prefix)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
-            unlinkat(dirfd(listing), entry->d_name, 0);
-    closedir(listing);
-}
-
-static char *run_file_content(struct run_header *header, char **command, const struct spec *spec)
+static char *run_file_content(struct run_header *header, const struct workspace_plan *plan)
 {
     size_t rules_size;
-    struct rule_table *rules = spec_compile(spec, &rules_size);
-    for (char **argument = command; *argument; argument++)
+    struct rule_table *rules = spec_compile(plan->spec, &rules_size);
+    for (char **argument = plan->command; *argument; argument++)
         header->command_size += (uint32_t)strlen(*argument) + 1;
-    header->rules_offset = ROUND_UP(sizeof *header + header->command_size, (size_t)sysconf(_SC_PAGESIZE));
+    vec_each (pattern, &plan->spec->class_patterns)
+        header->class_patterns_size += (uint32_t)strlen(*pattern) + 1;
+    header->rules_offset = ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size,
+                                    (size_t)sysconf(_SC_PAGESIZE));
     header->rules_size = rules_size;
 
     char *content = allocate(header->rules_offset + rules_size, 1);
-    char *next = mempcpy(content, header, sizeof *header);
-    for (char **argument = command; *argument; argument++)
+    memcpy(content, header, sizeof *header);
+    char *next = content + sizeof *header;
+    for (char **argument = plan->command; *argument; argument++)
         next = stpcpy(next, *argument) + 1;
+    vec_each (pattern, &plan->spec->class_patterns)
+        next = stpcpy(next, *pattern) + 1;
     memcpy(content + header->rules_offset, rules, rules_size);
     free(rules);
     return content;
@@ -66,9 +42,13 @@ static char *run_file_content(struct run_header *header, char **command, const s
 
 static bool write_run_file(struct workspace *workspace, const char *content, size_t size)
 {
-    int fd = open(workspace->run_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (fd < 0)
+    int created = open(workspace->run_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (created < 0)
         return false;
+    /* The launcher may have been started without its standard descriptors, and later replaces those. */
+    int fd = workspace->lock = fcntl(created, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(created);
+    flock(fd, LOCK_EX);
     /* A limit on file size must be an error here, and still a signal for the program. */
     struct sigaction inherited;
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &inherited);
@@ -80,25 +60,39 @@ static bool write_run_file(struct workspace *workspace, const char *content, siz
                         : MAP_FAILED;
     int error = errno;
     sigaction(SIGXFSZ, &inherited, NULL);
-    close(fd);
     errno = error;
     workspace->run = mapping == MAP_FAILED ? NULL : mapping;
+    /* Last, so that a reader passes over a file that is not yet whole. */
+    if (workspace->run)
+        memcpy(workspace->run->magic, RUN_MAGIC, sizeof workspace->run->magic);
     return workspace->run != NULL;
 }
 
-void workspace_create(struct workspace *workspace, const char *output, char **command,
-                      const struct spec *spec)
+static void choose_folders(struct workspace *workspace, const struct workspace_plan *plan)
 {
-    const char *temporaries = getenv("TMPDIR");
-    char *folder = output ? make_folders(output)
-                          : make_temporary_folder(temporaries && *temporaries ? temporaries : "/tmp");
-    *workspace = (struct workspace){.folder = realpath(folder, NULL), .temporary = !output};
-    if (!workspace->folder)
-        fail("cannot use the folder %s: %s", folder, strerror(errno));
+    char *output = plan->output ? folder_make(plan->output) : NULL;
+    if (output && !plan->scratch && !folder_is_on_network(output)) {
+        workspace->folder = output;
+        return;
+    }
+    if (output && access(output, W_OK | X_OK) != 0)
+        fail("cannot write recordings in %s: %s", plan->output, strerror(errno));
+    char *parent = plan->scratch ? folder_make(plan->scratch) : copy_text(folder_for_temporaries());
+    workspace->folder = folder_make_temporary(parent);
+    workspace->destination = output;
+    workspace->temporary = true;
+    free(parent);
+}
 
-    struct run_header header = {.version = RUN_VERSION, .started = sys_nanoseconds(CLOCK_REALTIME)};
-    memcpy(header.magic, RUN_MAGIC, sizeof header.magic);
-    header.pid_namespace = run_pid_namespace();
+void workspace_create(struct workspace *workspace, const struct workspace_plan *plan)
+{
+    *workspace = (struct workspace){.lock = -1};
+    choose_folders(workspace, plan);
+    struct run_header header = {.version = RUN_VERSION,
+                                .started = sys_nanoseconds(CLOCK_REALTIME),
+                                .pid_namespace = run_pid_namespace(),
+                                .rank = rank_from(environ),
+                                .fault = plan->fault};
     if (getrandom(&header.id, sizeof header.id, GRND_NONBLOCK) != sizeof header.id)
         header.id = hash_mix(header.started, (uint64_t)getpid());
 
@@ -107,14 +101,14 @@ void workspace_create(struct workspace *workspace, const char *output, char **co
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime(&now));
     workspace->name = format("%s-%012" PRIx64 ".", date, header.id >> 16);
     workspace->run_path = format("%s/%s%s", workspace->folder, workspace->name, &RUN_SUFFIX[1]);
-    char *content = run_file_content(&header, command, spec);
+    char *content = run_file_content(&header, plan);
     if (!write_run_file(workspace, content, header.rules_offset + header.rules_size)) {
-        int error = errno;
+        complain("cannot write recordings in %s: %s", workspace->temporary ? workspace->folder : plan->output,
+                 strerror(errno));
         workspace_remove(workspace);
-        fail("cannot write recordings in %s: %s", folder, strerror(error));
+        exit(STATUS_CAULK_FAILED);
     }
     free(content);
-    free(folder);
 }
 
 char *workspace_link(struct workspace *workspace, const char *file)
@@ -122,9 +116,9 @@ char *workspace_link(struct workspace *workspace, const char *file)
     if (!strpbrk(file, " :$"))
         return copy_text(file);
     if (!workspace->links)
-        workspace->links = make_temporary_folder("/tmp");
+        workspace->links = folder_make_temporary("/tmp");
     chmod(workspace->links, 0755);
-    char *link = format("%s/%s", workspace->links, basename(file));
+    char *link = format("%s/%s", workspace->links, file_name(file));
     if (symlink(file, link) != 0)
         fail("cannot create %s: %s", link, strerror(errno));
     return link;
@@ -133,12 +127,15 @@ char *workspace_link(struct workspace *workspace, const char *file)
 void workspace_close(struct workspace *workspace)
 {
     if (workspace->links) {
-        remove_files(workspace->links, "");
+        folder_remove_entries(workspace->links, "");
         rmdir(workspace->links);
     }
     if (workspace->run)
         munmap(workspace->run, sizeof *workspace->run);
+    if (workspace->lock >= 0)
+        close(workspace->lock);
     free(workspace->folder);
+    free(workspace->destination);
     free(workspace->name);
     free(workspace->run_path);
     free(workspace->links);
@@ -146,7 +143,7 @@ void workspace_close(struct workspace *workspace)
 
 void workspace_remove(struct workspace *workspace)
 {
-    remove_files(workspace->folder, workspace->name);
+    folder_remove_entries(workspace->folder, workspace->name);
     if (workspace->temporary)
         rmdir(workspace->folder);
     workspace_close(workspace);

@@ -4,22 +4,31 @@
 #include "recording/run.h"
 #include "spec/spec.h"
 
+struct workspace_plan {
+    const char *output;  /* NULL for a temporary folder */
+    const char *scratch; /* if not NULL, recordings are made there and copied to `output` */
+    char **command;
+    const struct spec *spec;
+    uint64_t fault;
+};
+
 struct workspace {
-    char *folder; /* absolute, since the program may change its directory */
-    char *name;   /* every file of this run starts with it */
+    char *folder;      /* absolute, since the program may change its directory */
+    char *destination; /* where snapshots of that go, or NULL */
+    char *name;        /* every file of this run starts with it */
     char *run_path;
     char *links; /* a folder made by workspace_link, or NULL */
     bool temporary;
     struct run_header *run; /* mapped */
+    int lock;               /* a descriptor, by which readers know that the launcher lives */
 };
 
-/* Without `output`, the folder is a new temporary one. Exits on failure. */
-void workspace_create(struct workspace *workspace, const char *output, char **command,
-                      const struct spec *spec);
+/* Exits on failure. */
+void workspace_create(struct workspace *workspace, const struct workspace_plan *plan);
 
 /* A path to `file` without the spaces and colons that LD_PRELOAD cannot hold, for the caller to free. */
 char *workspace_link(struct workspace *workspace, const char *file);
 
-/* The first keeps the run's files, and the second deletes them. */
+/* The first keeps the run's files in `folder`, and the second deletes them. */
 void workspace_close(struct workspace *workspace);
 void workspace_remove(struct workspace *workspace);

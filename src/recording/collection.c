@@ -1,10 +1,11 @@
 #include "recording/collection.h"
 
+#include "recording/liveness.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ enum { LONGEST_COMMAND = 1 << 24 };
 char *run_read(struct run *run, const char *path, int fd)
 {
     /* Asked first, as for a recording. */
-    *run = (struct run){.running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK};
+    *run = (struct run){.running = liveness_is_locked(fd)};
     struct run_header *header = &run->header;
     bool whole = pread(fd, header, sizeof *header, 0) == sizeof *header &&
                  memcmp(header->magic, RUN_MAGIC, sizeof header->magic) == 0 &&
@@ -35,6 +36,12 @@ char *run_read(struct run *run, const char *path, int fd)
     return NULL;
 }
 
+void run_free(struct run *run)
+{
+    free(run->command);
+    free(run->path);
+}
+
 static const struct run *find_run(const struct collection *collection, uint64_t id)
 {
     vec_each (run, &collection->runs)
@@ -53,12 +60,10 @@ static char *add_run(struct collection *collection, const char *path, int fd)
     struct run run;
     char *error = run_read(&run, path, fd);
     close(fd);
-    if (!error && !find_run(collection, run.header.id)) {
+    if (!error && !find_run(collection, run.header.id))
         *vec_add(&collection->runs) = run;
-    } else {
-        free(run.command);
-        free(run.path);
-    }
+    else
+        run_free(&run);
     return error;
 }
 
@@ -148,12 +153,30 @@ char *collection_add(struct collection *collection, const char *path, const char
     return add_file(collection, path, &unborn);
 }
 
+void collection_keep_runs(struct collection *collection, struct map *ids)
+{
+    size_t kept = 0;
+    vec_each (run, &collection->runs) {
+        if (map_get(ids, run->header.id, 0))
+            collection->runs.items[kept++] = *run;
+        else
+            run_free(run);
+    }
+    collection->runs.count = kept;
+    kept = 0;
+    vec_each (recording, &collection->recordings) {
+        if (map_get(ids, recording->header.run_id, 0))
+            collection->recordings.items[kept++] = *recording;
+        else
+            recording_close(recording);
+    }
+    collection->recordings.count = kept;
+}
+
 void collection_free(struct collection *collection)
 {
-    vec_each (run, &collection->runs) {
-        free(run->command);
-        free(run->path);
-    }
+    vec_each (run, &collection->runs)
+        run_free(run);
     vec_each (recording, &collection->recordings)
         recording_close(recording);
     free(collection->runs.items);

@@ -24,10 +24,14 @@ struct collection {
  */
 char *collection_add(struct collection *collection, const char *path, const char *prefix);
 
+/* Drops all but the runs whose ids are keys of the map. */
+void collection_keep_runs(struct collection *collection, struct map *ids);
+
 /* The run that a recording belongs to, or NULL. */
 const struct run *collection_run(const struct collection *collection, const struct recording *recording);
 
-/* The caller frees `run->command` and `run->path`. Returns NULL, or why it cannot be read. */
+/* Returns NULL, or why it cannot be read. */
 char *run_read(struct run *run, const char *path, int fd);
+void run_free(struct run *run);
 
 void collection_free(struct collection *collection);

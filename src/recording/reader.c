@@ -2,10 +2,10 @@
 
 #include "base/memory.h"
 #include "recording/history.h"
+#include "recording/liveness.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,7 +39,7 @@ static void *read_whole(int fd, size_t size)
 static char *map_file(struct recording *recording, int fd)
 {
     /* Asked first: a process that was found to have ended has finished writing. */
-    recording->running = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    recording->running = liveness_is_locked(fd);
     struct rec_header *header = &recording->header;
     struct stat status;
     if (pread(fd, header, sizeof *header, 0) != sizeof *header || fstat(fd, &status) != 0)

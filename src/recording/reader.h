@@ -15,7 +15,7 @@ struct recording {
     struct rec_header header; /* a copy */
     bool running;
     bool unsettled; /* it is running, or a snapshot of one that was */
-    bool damaged; /* it is cut short, or an accessor has met a bad reference */
+    bool damaged;   /* it is cut short, or an accessor has met a bad reference */
     const char *bytes;
     size_t size;
 };

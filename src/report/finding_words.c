@@ -80,15 +80,18 @@ char *say_origin(const struct finding *finding)
 
 char *say_related(const struct finding *finding, const struct related_stack *related)
 {
-    static const char *const verbs[] = {[ROLE_TEARDOWN] = "ended", [ROLE_RELEASE] = "released",
-                                        [ROLE_CREATE] = "created", [ROLE_RETAIN] = "retained"};
+    static const char *const verbs[] = {[ROLE_TEARDOWN] = "ended",
+                                        [ROLE_RELEASE] = "released",
+                                        [ROLE_CREATE] = "created",
+                                        [ROLE_RETAIN] = "retained"};
     const char *call = related->stack->call;
     if (related->role == ROLE_FAULT)
         return format("after %s was made to fail", call);
     if (finding_is_misuse(finding))
         return format("%s by %s", verbs[related->role], call);
     if (!related->uncertain)
-        return format("kept alive by %s of %s", words_for_amount(related->count, "unmatched call").text, call);
+        return format("kept alive by %s of %s", words_for_amount(related->count, "unmatched call").text,
+                      call);
     bool follows_candidate = related > finding->related.items && related[-1].uncertain;
     return format("%s by %s", follows_candidate ? "or" : "kept alive either", call);
 }
@@ -160,7 +163,8 @@ text_list say_clues(const struct verdict *verdict, const struct finding *finding
     if (finding->keeper == KEPT_BY_POOL)
         *vec_add(&clues) = copy_text("waiting in an autorelease pool that has not been drained");
     if (finding->keeper == KEPT_BY_OBJECTS)
-        *vec_add(&clues) = copy_text("released by the program, but kept by other objects such as a collection");
+        *vec_add(&clues) =
+            copy_text("released by the program, but kept by other objects such as a collection");
     if (has_telling_rate(verdict, finding))
         *vec_add(&clues) = format("growing by %s", words_for_rate(finding->rate, finding->byte_rate).text);
     if (finding->orphans)
@@ -206,6 +210,7 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
         return format("release it with %s", finding->releaser);
     if (finding_is_misuse(finding))
         return copy_text(wordings[finding->misuse].fix);
-    bool may_be_in_use = finding->kind == FINDING_HELD && !finding->growing && verdict->kind != VERDICT_OF_FAULTS;
+    bool may_be_in_use =
+        finding->kind == FINDING_HELD && !finding->growing && verdict->kind != VERDICT_OF_FAULTS;
     return may_be_in_use ? NULL : advice_for_held(finding);
 }

@@ -20,11 +20,11 @@ static json_t *rate_or_null(double rate)
 static json_t *frame_object(const struct frame *frame)
 {
     const struct place *place = frame->place;
-    return json_pack("{so so so so so so sb}", "function", json_text(place->function), "file", json_text(place->file),
-                     "line", json_count_or_null((uint64_t)MAX(place->line, 0)), "module", json_text(frame_module(frame)),
-                     "offset", frame->binary ? json_count(place->address) : json_null(),
-                     "build_id", json_text(frame->binary ? binary_build_id(frame->binary) : NULL),
-                     "inlined", place->inlined);
+    return json_pack(
+        "{so so so so so so sb}", "function", json_text(place->function), "file", json_text(place->file),
+        "line", json_count_or_null((uint64_t)MAX(place->line, 0)), "module", json_text(frame_module(frame)),
+        "offset", frame->binary ? json_count(place->address) : json_null(), "build_id",
+        json_text(frame->binary ? binary_build_id(frame->binary) : NULL), "inlined", place->inlined);
 }
 
 static json_t *frames_array(const struct stack *stack)
@@ -61,18 +61,20 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
         json_array_append_new(stacks, json_pack("{so so}", "count", json_count(counted->count), "frames",
                                                 frames_array(counted->stack)));
     vec_each (other, &finding->related)
-        json_array_append_new(related, json_pack("{ss so so so}", "role", role_names[other->role], "call",
-                                                 json_text(other->stack->call), "reproduce", json_text(other->command),
-                                                 "frames", frames_array(other->stack)));
-    return json_pack("{ss ss sb so so so so so so so so so ss so so so so so so so}",
-                     "kind", finding_kind_names[finding->kind], "severity", severity_names[finding->severity],
-                     "growing", finding->growing, "api", json_text(finding->api), "type", json_text(finding->type),
-                     "call", json_text(finding->call), "count", json_count(finding->count), "bytes", json_count(finding->bytes),
-                     "count_per_second", rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate),
-                     "purpose", json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]),
-                     "kept_by", keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans),
-                     "pids", pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank),
-                     "site", frame_object(finding_site(finding)), "stacks", stacks, "related", related);
+        json_array_append_new(related,
+                              json_pack("{ss so so so}", "role", role_names[other->role], "call",
+                                        json_text(other->stack->call), "reproduce", json_text(other->command),
+                                        "frames", frames_array(other->stack)));
+    return json_pack(
+        "{ss ss sb so so so so so so so so so ss so so so so so so so}", "kind",
+        finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
+        finding->growing, "api", json_text(finding->api), "type", json_text(finding->type), "call",
+        json_text(finding->call), "count", json_count(finding->count), "bytes", json_count(finding->bytes),
+        "count_per_second", rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate),
+        "purpose", json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]), "kept_by",
+        keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans), "pids",
+        pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank), "site",
+        frame_object(finding_site(finding)), "stacks", stacks, "related", related);
 }
 
 static json_t *process_object(const struct process_summary *process)
@@ -81,13 +83,15 @@ static json_t *process_object(const struct process_summary *process)
     json_t *command = json_array();
     for (size_t at = 0; at < process->command_size; at += strlen(process->command + at) + 1)
         json_array_append_new(command, json_text(process->command + at));
-    return json_pack("{si so so so ss so so s{so so so so so sb}}", "pid", process->pid, "rank", rank_or_null(process->rank),
-                     "host", json_text(process->host), "command", command, "state", process_state_names[process->state],
-                     "status", process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status),
-                     "created", json_count(process->created), "memory", "handles", json_count(memory->handles),
-                     "device_bytes", json_count(memory->device_bytes), "host_bytes", json_count(memory->host_bytes),
-                     "resident_bytes", json_count_or_null(memory->resident),
-                     "resident_bytes_per_second", rate_or_null(memory->rate), "grows_without_handles", memory->unexplained);
+    return json_pack("{si so so so ss so so s{so so so so so sb}}", "pid", process->pid, "rank",
+                     rank_or_null(process->rank), "host", json_text(process->host), "command", command,
+                     "state", process_state_names[process->state], "status",
+                     process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status),
+                     "created", json_count(process->created), "memory", "handles",
+                     json_count(memory->handles), "device_bytes", json_count(memory->device_bytes),
+                     "host_bytes", json_count(memory->host_bytes), "resident_bytes",
+                     json_count_or_null(memory->resident), "resident_bytes_per_second",
+                     rate_or_null(memory->rate), "grows_without_handles", memory->unexplained);
 }
 
 static json_t *moment_object(const struct verdict *verdict, const struct moment *moment)
@@ -96,11 +100,12 @@ static json_t *moment_object(const struct verdict *verdict, const struct moment 
         return json_null();
     json_t *holders = json_array();
     vec_each (holding, &moment->holdings)
-        json_array_append_new(holders, json_pack("{so so so so}", "type", json_text(holding->type), "count",
-                                                 json_count(holding->count), "bytes", json_count(holding->bytes), "site",
-                                                 frame_object(stack_site(holding->stack))));
-    return json_pack("{si sf so}", "pid", verdict->processes.items[moment->process].pid, "seconds", moment->seconds,
-                     "holders", holders);
+        json_array_append_new(holders,
+                              json_pack("{so so so so}", "type", json_text(holding->type), "count",
+                                        json_count(holding->count), "bytes", json_count(holding->bytes),
+                                        "site", frame_object(stack_site(holding->stack))));
+    return json_pack("{si sf so}", "pid", verdict->processes.items[moment->process].pid, "seconds",
+                     moment->seconds, "holders", holders);
 }
 
 static json_t *shortage_object(const struct verdict *verdict)
@@ -108,9 +113,9 @@ static json_t *shortage_object(const struct verdict *verdict)
     const struct shortage *shortage = &verdict->shortage;
     json_t *object = moment_object(verdict, &shortage->moment);
     if (shortage->stack)
-        json_object_update_new(object, json_pack("{so so si so}", "call", json_text(shortage->stack->call), "bytes",
-                                                 json_count(shortage->bytes), "status", shortage->status, "frames",
-                                                 frames_array(shortage->stack)));
+        json_object_update_new(object, json_pack("{so so si so}", "call", json_text(shortage->stack->call),
+                                                 "bytes", json_count(shortage->bytes), "status",
+                                                 shortage->status, "frames", frames_array(shortage->stack)));
     return object;
 }
 
@@ -118,8 +123,9 @@ static json_t *cgroup_object(const struct run_container *container)
 {
     if (!container->used)
         return json_null();
-    return json_pack("{so so so so}", "used_bytes", json_count(container->used), "peak_bytes", json_count(container->peak),
-                     "limit_bytes", json_count_or_null(container->limit), "oom_kills", json_count(container->kills));
+    return json_pack("{so so so so}", "used_bytes", json_count(container->used), "peak_bytes",
+                     json_count(container->peak), "limit_bytes", json_count_or_null(container->limit),
+                     "oom_kills", json_count(container->kills));
 }
 
 static json_t *suppressions_array(const struct suppressions *suppressions)
@@ -127,9 +133,9 @@ static json_t *suppressions_array(const struct suppressions *suppressions)
     json_t *lines = json_array();
     for (size_t i = 0; suppressions && i < suppressions->lines.count; i++) {
         const struct suppression *line = &suppressions->lines.items[i];
-        json_array_append_new(lines, json_pack("{so si so so so}", "file", json_text(line->file), "line", (int)line->line,
-                                               "text", json_text(line->text), "count", json_count(line->count), "bytes",
-                                               json_count(line->bytes)));
+        json_array_append_new(lines, json_pack("{so si so so so}", "file", json_text(line->file), "line",
+                                               (int)line->line, "text", json_text(line->text), "count",
+                                               json_count(line->count), "bytes", json_count(line->bytes)));
     }
     return lines;
 }

@@ -29,13 +29,15 @@ static void append_label(char **labels, const char *name, const char *value)
 static void begin(struct sink *sink, const char *metric, const char *help)
 {
     bool is_counter = strstr(metric, "_total");
-    fprintf(sink->out, "# HELP caulk_%s %s\n# TYPE caulk_%s %s\n", metric, help, metric, is_counter ? "counter" : "gauge");
+    fprintf(sink->out, "# HELP caulk_%s %s\n# TYPE caulk_%s %s\n", metric, help, metric,
+            is_counter ? "counter" : "gauge");
     sink->metric = metric;
 }
 
 static void sample(const struct sink *sink, const char *labels, double value)
 {
-    fprintf(sink->out, "caulk_%s{%s%s%s} %.15g\n", sink->metric, sink->common, labels ? "," : "", labels ? labels : "", value);
+    fprintf(sink->out, "caulk_%s{%s%s%s} %.15g\n", sink->metric, sink->common, labels ? "," : "",
+            labels ? labels : "", value);
 }
 
 static void sample_by(const struct sink *sink, const char *name, const char *label, double value)
@@ -137,7 +139,8 @@ static void write_processes(struct sink *sink, const struct verdict *verdict)
     sample_by(sink, "memory", "device", (double)total.device_bytes);
     sample_by(sink, "memory", "host", (double)total.host_bytes);
     single(sink, "resident_bytes", "Their private resident memory.", total.resident);
-    single(sink, "memory_grows_without_handles", "1 if that keeps rising while handles do not.", total.unexplained);
+    single(sink, "memory_grows_without_handles", "1 if that keeps rising while handles do not.",
+           total.unexplained);
     single(sink, "created_handles_total", "Handles created since the run began.", verdict->created);
 }
 
@@ -159,10 +162,12 @@ void report_metrics(FILE *out, const struct verdict *verdict, const char *name)
     write_sites(&sink, verdict);
     write_processes(&sink, verdict);
     if (verdict->container.used)
-        single(&sink, "cgroup_used_bytes", "Host memory that the control group uses.", verdict->container.used);
+        single(&sink, "cgroup_used_bytes", "Host memory that the control group uses.",
+               verdict->container.used);
     if (verdict->container.limit)
         single(&sink, "cgroup_limit_bytes", "Its limit.", verdict->container.limit);
-    single(&sink, "blind_spots", "Things that caulk could not see; the report names them.", verdict->blind_spots.count);
+    single(&sink, "blind_spots", "Things that caulk could not see; the report names them.",
+           verdict->blind_spots.count);
     single(&sink, "updated_timestamp_seconds", "When this was written.", (uint64_t)time(NULL));
     free(sink.common);
 }

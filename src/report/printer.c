@@ -90,7 +90,8 @@ struct words words_for_size(uint64_t bytes)
 static const struct period {
     const char *symbol, *per;
     double seconds;
-} periods[] = {{"s", "a second", 1}, {"min", "a minute", 60}, {"h", "an hour", 3600}, {"days", "a day", 86400}};
+} periods[] = {
+    {"s", "a second", 1}, {"min", "a minute", 60}, {"h", "an hour", 3600}, {"days", "a day", 86400}};
 
 struct words words_for_seconds(double seconds)
 {
@@ -99,7 +100,8 @@ struct words words_for_seconds(double seconds)
     while (period + 1 < periods + COUNT_OF(periods) && seconds >= 2 * period[1].seconds)
         period++;
     double value = seconds < 1 ? seconds * 1000 : seconds / period->seconds;
-    snprintf(words.text, sizeof words.text, "%.*f %s", value < 10 ? 1 : 0, value, seconds < 1 ? "ms" : period->symbol);
+    snprintf(words.text, sizeof words.text, "%.*f %s", value < 10 ? 1 : 0, value,
+             seconds < 1 ? "ms" : period->symbol);
     return words;
 }
 
@@ -112,7 +114,8 @@ struct words words_for_rate(double handles, double bytes)
 {
     struct words words;
     const struct period *period = periods;
-    while (period + 1 < periods + COUNT_OF(periods) && (handles > 0 ? handles : bytes / 1024) * period->seconds < 2)
+    while (period + 1 < periods + COUNT_OF(periods) &&
+           (handles > 0 ? handles : bytes / 1024) * period->seconds < 2)
         period++;
     uint64_t count = MAX(rounded(handles * period->seconds), 1);
     uint64_t size = rounded(bytes * period->seconds);

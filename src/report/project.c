@@ -54,7 +54,8 @@ char *project_path(const char *root, const char *file)
     char *resolved = realpath(file, NULL);
     const char *path = resolved ? resolved : file;
     size_t length = strcmp(root, "/") == 0 ? 0 : strlen(root);
-    char *relative = strncmp(path, root, length) == 0 && path[length] == '/' ? copy_text(path + length + 1) : NULL;
+    char *relative =
+        strncmp(path, root, length) == 0 && path[length] == '/' ? copy_text(path + length + 1) : NULL;
     /* -ffile-prefix-map leaves such paths. */
     if (!resolved && *file != '/') {
         char *candidate = format("%s/%s", root, file);

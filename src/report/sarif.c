@@ -67,19 +67,22 @@ static json_t *location(const char *root, const struct frame *frame)
     const struct place *place = frame->place;
     json_t *physical = NULL;
     if (place->file && place->line > 0)
-        physical = json_pack("{so s{si}}", "artifactLocation", artifact(root, place->file), "region", "startLine", place->line);
+        physical = json_pack("{so s{si}}", "artifactLocation", artifact(root, place->file), "region",
+                             "startLine", place->line);
     else if (frame->binary)
-        physical = json_pack("{so s{so}}", "artifactLocation", artifact(root, binary_path(frame->binary)), "address",
-                             "absoluteAddress", json_count(place->address));
-    return json_pack("{so* s[{so ss}]}", "physicalLocation", physical, "logicalLocations", "fullyQualifiedName",
-                     json_words(frame_title(frame)), "kind", "function");
+        physical = json_pack("{so s{so}}", "artifactLocation", artifact(root, binary_path(frame->binary)),
+                             "address", "absoluteAddress", json_count(place->address));
+    return json_pack("{so* s[{so ss}]}", "physicalLocation", physical, "logicalLocations",
+                     "fullyQualifiedName", json_words(frame_title(frame)), "kind", "function");
 }
 
 /* A pull request can show only the project's own files. */
 static const struct frame *frame_to_show(const char *root, const struct stack *stack)
 {
     for (size_t i = stack->site; i < stack->frames.count; i++) {
-        char *path = stack->frames.items[i].place->line ? project_path(root, stack->frames.items[i].place->file) : NULL;
+        char *path = stack->frames.items[i].place->line
+                         ? project_path(root, stack->frames.items[i].place->file)
+                         : NULL;
         bool inside = path != NULL;
         free(path);
         if (inside)
@@ -108,9 +111,14 @@ static uint64_t fingerprint(const char *root, const struct finding *finding)
 {
     const struct frame *site = finding_site(finding);
     char *path = project_path(root, site->place->file);
-    const char *parts[] = {finding_kind_names[finding_family(finding->kind)], finding->api, finding->type, finding->call,
+    const char *parts[] = {finding_kind_names[finding_family(finding->kind)],
+                           finding->api,
+                           finding->type,
+                           finding->call,
                            site->place->function ? site->place->function : frame_module(site),
-                           path ? path : site->place->file ? file_name(site->place->file) : NULL};
+                           path                ? path
+                           : site->place->file ? file_name(site->place->file)
+                                               : NULL};
     uint64_t hash = 0xcbf29ce484222325U;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *c = parts[i] ? parts[i] : "";
@@ -134,8 +142,10 @@ static int by_line(const void *left, const void *right)
     const struct identity *a = left;
     const struct identity *b = right;
     if (a->fingerprint != b->fingerprint || a->place->line != b->place->line)
-        return a->fingerprint != b->fingerprint ? ORDER(a->fingerprint, b->fingerprint) : ORDER(a->place->line, b->place->line);
-    return a->place->address != b->place->address ? ORDER(a->place->address, b->place->address) : ORDER(a->finding, b->finding);
+        return a->fingerprint != b->fingerprint ? ORDER(a->fingerprint, b->fingerprint)
+                                                : ORDER(a->place->line, b->place->line);
+    return a->place->address != b->place->address ? ORDER(a->place->address, b->place->address)
+                                                  : ORDER(a->finding, b->finding);
 }
 
 static int by_finding(const void *a, const void *b)
@@ -148,7 +158,8 @@ static struct identity *identify(const char *root, const struct verdict *verdict
     size_t count = verdict->findings.count;
     struct identity *all = allocate(count, sizeof *all);
     for (size_t i = 0; i < count; i++)
-        all[i] = (struct identity){fingerprint(root, &verdict->findings.items[i]), finding_site(&verdict->findings.items[i])->place, i, 1};
+        all[i] = (struct identity){fingerprint(root, &verdict->findings.items[i]),
+                                   finding_site(&verdict->findings.items[i])->place, i, 1};
     qsort(all, count, sizeof *all, by_line);
     for (size_t i = 1; i < count; i++)
         all[i].ordinal += all[i].fingerprint == all[i - 1].fingerprint ? all[i - 1].ordinal : 0;
@@ -187,14 +198,16 @@ static json_t *result(const char *root, const struct verdict *verdict, const str
         if (other->command)
             append(&title, "; reproduce with: %s", other->command);
         json_t *place = location(root, frame_to_show(root, other->stack));
-        json_object_update_new(place, json_pack("{si so}", "id", (int)i + 1, "message", message(copy_text(title))));
+        json_object_update_new(place,
+                               json_pack("{si so}", "id", (int)i + 1, "message", message(copy_text(title))));
         json_array_append_new(related, place);
         add_stack(stacks, root, other->stack, title);
     }
-    return json_pack("{ss si ss so s[o] so so s{so}}", "ruleId", finding_kind_names[finding->kind], "ruleIndex", finding->kind,
-                     "level", severity_names[finding->severity], "message", message(describe(verdict, finding)),
-                     "locations", location(root, frame_to_show(root, finding->stacks.items[0].stack)),
-                     "relatedLocations", related, "stacks", stacks, "partialFingerprints", "callSite/v1",
+    return json_pack("{ss si ss so s[o] so so s{so}}", "ruleId", finding_kind_names[finding->kind],
+                     "ruleIndex", finding->kind, "level", severity_names[finding->severity], "message",
+                     message(describe(verdict, finding)), "locations",
+                     location(root, frame_to_show(root, finding->stacks.items[0].stack)), "relatedLocations",
+                     related, "stacks", stacks, "partialFingerprints", "callSite/v1",
                      json_words(format("%016" PRIx64 ":%u", identity->fingerprint, identity->ordinal)));
 }
 
@@ -202,9 +215,10 @@ static json_t *tool(void)
 {
     json_t *rules = json_array();
     for (size_t kind = 0; kind < FINDING_KINDS; kind++)
-        json_array_append_new(rules, json_pack("{ss s{ss}}", "id", finding_kind_names[kind], "shortDescription", "text",
-                                               descriptions[kind]));
-    return json_pack("{s{ss ss so}}", "driver", "name", "caulk", "semanticVersion", CAULK_VERSION, "rules", rules);
+        json_array_append_new(rules, json_pack("{ss s{ss}}", "id", finding_kind_names[kind],
+                                               "shortDescription", "text", descriptions[kind]));
+    return json_pack("{s{ss ss so}}", "driver", "name", "caulk", "semanticVersion", CAULK_VERSION, "rules",
+                     rules);
 }
 
 void report_sarif(FILE *out, const struct verdict *verdict)
@@ -213,14 +227,18 @@ void report_sarif(FILE *out, const struct verdict *verdict)
     struct identity *identities = identify(root, verdict);
     json_t *notices = json_array();
     vec_each (sentence, &verdict->blind_spots)
-        json_array_append_new(notices, json_pack("{ss so}", "level", "warning", "message", message(copy_text(*sentence))));
+        json_array_append_new(
+            notices, json_pack("{ss so}", "level", "warning", "message", message(copy_text(*sentence))));
 
-    fputs("{\"version\": \"2.1.0\",\n \"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\",\n \"runs\": [{\n  \"tool\": ", out);
+    fputs("{\"version\": \"2.1.0\",\n \"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\",\n "
+          "\"runs\": [{\n  \"tool\": ",
+          out);
     json_write(out, tool());
     fputs(",\n  \"originalUriBaseIds\": ", out);
     json_write(out, json_pack("{s{so}}", "SRCROOT", "uri", uri("file://", root, root[1] ? "/" : "")));
     fputs(",\n  \"invocations\": ", out);
-    json_write(out, json_pack("[{sb so}]", "executionSuccessful", true, "toolExecutionNotifications", notices));
+    json_write(out,
+               json_pack("[{sb so}]", "executionSuccessful", true, "toolExecutionNotifications", notices));
     fputs(",\n  \"results\": [", out);
     for (size_t i = 0; i < verdict->findings.count; i++)
         json_write_item(out, result(root, verdict, &identities[i]), i == 0);

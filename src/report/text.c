@@ -86,8 +86,8 @@ static void print_holdings(const struct printer *printer, const struct moment *m
     }
     for (size_t i = 0; i < shown; i++) {
         const struct holding *holding = &moment->holdings.items[i];
-        print(printer, PLAIN, "    %9s  %*s ", holding->bytes ? words_for_bytes(holding->bytes).text : "", count_width,
-              words_for_count(holding->count).text);
+        print(printer, PLAIN, "    %9s  %*s ", holding->bytes ? words_for_bytes(holding->bytes).text : "",
+              count_width, words_for_count(holding->count).text);
         print_column(printer, PLAIN, holding->type, type_width + 2);
         print_frame(printer, stack_site(holding->stack), PLAIN, 0);
         end_line(printer);
@@ -164,7 +164,8 @@ void report_text(const struct printer *printer, const struct verdict *verdict)
     }
 }
 
-void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank, const char *folder)
+void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank,
+                     const char *folder)
 {
     print(printer, BOLD, "caulk: rank %d:", rank);
     print_summary(printer, verdict);

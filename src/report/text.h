@@ -7,4 +7,5 @@
 void report_text(const struct printer *printer, const struct verdict *verdict);
 
 /* For one rank among many. `folder` holds its recording, or is NULL. */
-void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank, const char *folder);
+void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank,
+                     const char *folder);

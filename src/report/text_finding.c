@@ -65,7 +65,8 @@ static void print_lives(const struct printer *printer, const struct finding *fin
             continue;
         bool starts_other = related->other_handle && !(previous && previous->other_handle);
         if (starts_other) {
-            print(printer, PLAIN, "  a release may have been meant for another handle at this address, which was");
+            print(printer, PLAIN,
+                  "  a release may have been meant for another handle at this address, which was");
             end_line(printer);
         }
         /* Of each role, the likeliest comes first. */
@@ -92,7 +93,8 @@ static void print_faults(const struct printer *printer, const struct finding *fi
     print_rest(printer, printer->verbose ? 0 : count - MIN(count, 1), "more such failure");
 }
 
-void print_finding(const struct printer *printer, const struct verdict *verdict, const struct finding *finding)
+void print_finding(const struct printer *printer, const struct verdict *verdict,
+                   const struct finding *finding)
 {
     char *headline = say_headline(verdict, finding);
     print_severity(printer, finding->severity);

@@ -45,8 +45,7 @@ static size_t widen(size_t width, const struct frame *frame)
                                   : width;
 }
 
-/* Where the interesting frames end: after main, or before the start-up code of the process or thread. */
-static size_t useful_end(const struct stack *stack)
+size_t stack_useful_end(const struct stack *stack)
 {
     size_t end = stack->site + 1;
     for (size_t i = stack->site; i < stack->frames.count; i++) {
@@ -106,13 +105,13 @@ static void print_frames(const struct printer *printer, const struct stack *stac
 
 void print_stack(const struct printer *printer, const struct stack *stack)
 {
-    print_frames(printer, stack, useful_end(stack));
+    print_frames(printer, stack, stack_useful_end(stack));
 }
 
 void print_brief_stack(const struct printer *printer, const struct stack *stack)
 {
     print_frames(printer, stack,
-                 printer->verbose ? useful_end(stack) : MIN(useful_end(stack), stack->site + 2));
+                 printer->verbose ? stack_useful_end(stack) : MIN(stack_useful_end(stack), stack->site + 2));
 }
 
 static const struct frame *above_site(const struct stack *stack, size_t steps)
@@ -204,7 +203,7 @@ void print_stacks(const struct printer *printer, const struct finding *finding)
     caller_list callers = callers_at(finding, depth);
     /* Offsets far up a stripped stack would not help anyone to tell the callers apart. */
     bool worth_listing = callers.count > 1 && (depth == 1 || callers.items[0].frame->place->function);
-    print_frames(printer, first, worth_listing ? first->site + depth : useful_end(first));
+    print_frames(printer, first, worth_listing ? first->site + depth : stack_useful_end(first));
     if (worth_listing)
         print_callers(printer, &callers);
     free(callers.items);

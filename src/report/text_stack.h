@@ -13,6 +13,9 @@ char *frame_title(const struct frame *frame);
 /* The title, filled up to `width`, and then the file and line or the module. */
 void print_frame(const struct printer *printer, const struct frame *frame, enum style style, size_t width);
 
+/* Where the interesting frames end: after main, or before the start-up code of the process or thread. */
+size_t stack_useful_end(const struct stack *stack);
+
 /* From the call site, with its line of source, toward main. */
 void print_stack(const struct printer *printer, const struct stack *stack);
 

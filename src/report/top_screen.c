@@ -84,7 +84,8 @@ static void draw_finding(const struct verdict *verdict, const struct finding *fi
 
 static uint64_t site_of(const struct finding *finding)
 {
-    return hash_text(hash_text(frame_key(finding_site(finding)), finding->type), finding->call) + finding->kind;
+    return hash_text(hash_text(frame_key(finding_site(finding)), finding->type), finding->call) +
+           finding->kind;
 }
 
 static void follow_selection(const top_rows *rows)
@@ -103,7 +104,9 @@ static void draw_rows(const top_rows *rows, int y)
     view.first_shown = MAX(view.first_shown, view.selected + 1 - MIN(view.selected + 1, view.page));
     for (size_t i = view.first_shown; i < MIN(rows->count, view.first_shown + view.page); i++) {
         enum severity severity = rows->items[i]->severity;
-        attr_t colour = COLOR_PAIR(severity == SEVERITY_ERROR ? PAIR_ERROR : severity == SEVERITY_WARNING ? PAIR_WARNING : 0);
+        attr_t colour = COLOR_PAIR(severity == SEVERITY_ERROR     ? PAIR_ERROR
+                                   : severity == SEVERITY_WARNING ? PAIR_WARNING
+                                                                  : 0);
         char *row = top_row(rows->items[i], (size_t)COLS);
         draw_line(y++, colour | (i == view.selected ? A_REVERSE : A_NORMAL), row);
         free(row);

@@ -62,9 +62,10 @@ text_list top_heading(const struct verdict *verdict)
     append(&title, "; %s of calls; %s", words_for_seconds(seconds).text, outcome);
     free(outcome);
 
-    char *memory = format("%s: %s on devices, %s on the host; process memory %s", words_for_amount(total.handles, "handle").text,
-                          words_for_bytes(total.device_bytes).text, words_for_bytes(total.host_bytes).text,
-                          words_for_bytes(total.resident).text);
+    char *memory =
+        format("%s: %s on devices, %s on the host; process memory %s",
+               words_for_amount(total.handles, "handle").text, words_for_bytes(total.device_bytes).text,
+               words_for_bytes(total.host_bytes).text, words_for_bytes(total.resident).text);
     if (verdict->container.limit)
         append(&memory, "; cgroup %s of %s", words_for_bytes(verdict->container.used).text,
                words_for_bytes(verdict->container.limit).text);
@@ -87,9 +88,9 @@ static int history_width(size_t width)
 
 char *top_columns(enum top_order order, size_t width)
 {
-    return format("%9s %9s %9s %-*.*s %-*s %s", order == BY_COUNT ? "*COUNT" : "COUNT", order == BY_BYTES ? "*BYTES" : "BYTES",
-                  order == BY_RATE ? "*RATE" : "RATE", history_width(width), history_width(width), "HISTORY", TYPE_WIDTH,
-                  "TYPE", "CALL SITE");
+    return format("%9s %9s %9s %-*.*s %-*s %s", order == BY_COUNT ? "*COUNT" : "COUNT",
+                  order == BY_BYTES ? "*BYTES" : "BYTES", order == BY_RATE ? "*RATE" : "RATE",
+                  history_width(width), history_width(width), "HISTORY", TYPE_WIDTH, "TYPE", "CALL SITE");
 }
 
 static char *rate_of(const struct finding *finding)
@@ -107,10 +108,11 @@ char *top_row(const struct finding *finding, size_t width)
     const struct frame *site = finding_site(finding);
     char *rate = rate_of(finding);
     char *title = frame_title(site);
-    char *row = format("%9s %9s %9s %s %s%*s %s", words_for_count(finding->count).text,
-                       finding->bytes ? words_for_bytes(finding->bytes).text : "-", rate,
-                       words_for_history(finding->history, HISTORY_POINTS, (size_t)history_width(width)).text, finding->type,
-                       (int)(TYPE_WIDTH - MIN(utf8_width(finding->type), TYPE_WIDTH)), "", title);
+    char *row =
+        format("%9s %9s %9s %s %s%*s %s", words_for_count(finding->count).text,
+               finding->bytes ? words_for_bytes(finding->bytes).text : "-", rate,
+               words_for_history(finding->history, HISTORY_POINTS, (size_t)history_width(width)).text,
+               finding->type, (int)(TYPE_WIDTH - MIN(utf8_width(finding->type), TYPE_WIDTH)), "", title);
     if (site->place->file && site->place->line)
         append(&row, "  %s:%d", file_name(site->place->file), site->place->line);
     free(rate);

@@ -15,13 +15,15 @@ char *say_outcome(const struct verdict *verdict)
     char *text = NULL;
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
         if (counts[severity])
-            append(&text, "%s%s", text ? ", " : "", words_for_amount(counts[severity], severity_names[severity]).text);
+            append(&text, "%s%s", text ? ", " : "",
+                   words_for_amount(counts[severity], severity_names[severity]).text);
     if (text || !verdict->checked)
         return text ? text : copy_text("nothing was checked");
-    return format("%s%s", verdict->kind == VERDICT_OF_DIFFERENCE ? "nothing beyond the first run"
-                          : verdict->kind == VERDICT_OF_FAULTS   ? "no leaks, misuse or crashes on error paths"
-                          : verdict->baseline.known              ? "no new leaks or misuse"
-                                                                 : "no leaks or misuse",
+    return format("%s%s",
+                  verdict->kind == VERDICT_OF_DIFFERENCE ? "nothing beyond the first run"
+                  : verdict->kind == VERDICT_OF_FAULTS   ? "no leaks, misuse or crashes on error paths"
+                  : verdict->baseline.known              ? "no new leaks or misuse"
+                                                         : "no leaks or misuse",
                   verdict->blind_spots.count ? " in what it could see" : "");
 }
 
@@ -53,8 +55,9 @@ char *say_unexplained_growth(const struct verdict *verdict)
     if (!worst || verdict->kind != VERDICT_OF_RUN)
         return NULL;
     char *name = say_process(worst);
-    char *text = format("the memory of %s is growing by %s, to %s so far, while its handles are not", name,
-                        words_for_rate(0, worst->memory.rate).text, words_for_bytes(worst->memory.resident).text);
+    char *text =
+        format("the memory of %s is growing by %s, to %s so far, while its handles are not", name,
+               words_for_rate(0, worst->memory.rate).text, words_for_bytes(worst->memory.resident).text);
     free(name);
     return text;
 }
@@ -98,7 +101,8 @@ static char *say_ending(const struct process_summary *process)
 {
     char *text = say_process(process);
     if (process->state == STATE_KILLED && process->status != STATUS_UNKNOWN)
-        append(&text, " was killed by signal %d (%s)", process->status - 128, strsignal(process->status - 128));
+        append(&text, " was killed by signal %d (%s)", process->status - 128,
+               strsignal(process->status - 128));
     else if (process->state == STATE_KILLED)
         append(&text, " was killed, and caulk with it");
     else if (process->state == STATE_RUNNING)
@@ -114,9 +118,9 @@ static char *say_memory(const struct process_summary *process)
 {
     const struct memory *memory = &process->memory;
     char *text = say_process(process);
-    append(&text, " %s %s, with %s on devices and %s on the host", process->state == STATE_RUNNING ? "has" : "had",
-           words_for_amount(memory->handles, "handle").text, words_for_bytes(memory->device_bytes).text,
-           words_for_bytes(memory->host_bytes).text);
+    append(&text, " %s %s, with %s on devices and %s on the host",
+           process->state == STATE_RUNNING ? "has" : "had", words_for_amount(memory->handles, "handle").text,
+           words_for_bytes(memory->device_bytes).text, words_for_bytes(memory->host_bytes).text);
     if (memory->resident)
         append(&text, "; its own memory: %s", words_for_bytes(memory->resident).text);
     if (memory->rise)
@@ -152,13 +156,15 @@ static bool add_endings(text_list *remarks, const struct verdict *verdict, bool 
 
 static char *say_container(const struct run_container *container)
 {
-    char *text = format("the control group last used %s of host memory", words_for_bytes(container->used).text);
+    char *text =
+        format("the control group last used %s of host memory", words_for_bytes(container->used).text);
     if (container->peak > container->used)
         append(&text, ", and at most %s", words_for_bytes(container->peak).text);
     append(&text, "; %s%s", container->limit ? "its limit is " : "it has no limit",
            container->limit ? words_for_bytes(container->limit).text : "");
     if (container->kills)
-        append(&text, ", and the kernel killed %s for lack of memory", words_for_amount(container->kills, "process").text);
+        append(&text, ", and the kernel killed %s for lack of memory",
+               words_for_amount(container->kills, "process").text);
     return text;
 }
 
@@ -173,19 +179,22 @@ static void add_suppressions(text_list *remarks, const struct suppressions *supp
         used += line->count > 0;
     }
     if (used)
-        *vec_add(remarks) = format("%s suppressed %s%s", words_for_amount(used, "line").text,
-                                   words_for_amount(count, count == 1 ? "handle or call" : "handles or call").text,
-                                   words_for_size(bytes).text);
+        *vec_add(remarks) =
+            format("%s suppressed %s%s", words_for_amount(used, "line").text,
+                   words_for_amount(count, count == 1 ? "handle or call" : "handles or call").text,
+                   words_for_size(bytes).text);
     size_t unused = 0;
     vec_each (line, &suppressions->lines) {
         if (!line->count && (++unused <= UNUSED_SHOWN || verbose))
             *vec_add(remarks) = format("%s:%u is unused: %s", line->file, line->line, line->text);
         else if (line->count && verbose)
-            *vec_add(remarks) = format("%s:%u suppressed %s%s: %s", line->file, line->line,
-                                       words_for_count(line->count).text, words_for_size(line->bytes).text, line->text);
+            *vec_add(remarks) =
+                format("%s:%u suppressed %s%s: %s", line->file, line->line, words_for_count(line->count).text,
+                       words_for_size(line->bytes).text, line->text);
     }
     if (unused > UNUSED_SHOWN && !verbose)
-        *vec_add(remarks) = format("%s unused (--verbose lists them)", words_for_amount(unused - UNUSED_SHOWN, "more line").text);
+        *vec_add(remarks) = format("%s unused (--verbose lists them)",
+                                   words_for_amount(unused - UNUSED_SHOWN, "more line").text);
 }
 
 text_list say_remarks(const struct verdict *verdict, bool verbose)
@@ -197,10 +206,12 @@ text_list say_remarks(const struct verdict *verdict, bool verbose)
     if (verdict->suppressions)
         add_suppressions(&remarks, verdict->suppressions, verbose);
     if (verdict->baseline.known)
-        *vec_add(&remarks) = format("the baseline already had %s", words_for_amount(verdict->baseline.known, "finding").text);
+        *vec_add(&remarks) =
+            format("the baseline already had %s", words_for_amount(verdict->baseline.known, "finding").text);
     if (verdict->baseline.gone)
-        *vec_add(&remarks) = format("%s of the baseline did not come up in the same form; a new baseline would drop %s",
-                                    words_for_amount(verdict->baseline.gone, "finding").text,
-                                    verdict->baseline.gone == 1 ? "it" : "them");
+        *vec_add(&remarks) =
+            format("%s of the baseline did not come up in the same form; a new baseline would drop %s",
+                   words_for_amount(verdict->baseline.gone, "finding").text,
+                   verdict->baseline.gone == 1 ? "it" : "them");
     return remarks;
 }

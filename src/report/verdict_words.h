@@ -14,8 +14,9 @@ char *say_process(const struct process_summary *process);
 
 /* That memory grows while handles do not, or NULL. */
 char *say_unexplained_growth(const struct verdict *verdict);
-#define UNEXPLAINED_GROWTH_ADVICE \
-    "what grows is the program's own heap or a vendor's runtime; a heap profiler such as heaptrack can tell which"
+#define UNEXPLAINED_GROWTH_ADVICE                                                                            \
+    "what grows is the program's own heap or a vendor's runtime; a heap profiler such as heaptrack can "     \
+    "tell which"
 
 /* NULL if the verdict has none. */
 char *say_shortage(const struct verdict *verdict);

@@ -62,6 +62,13 @@ static void parse_description(struct parser *parser, char **description)
     }
 }
 
+static void parse_runtime(struct parser *parser)
+{
+    char name[TOKEN_MAX];
+    if (scanner_take(&parser->in, TOKEN_STRING, "a library's name in quotation marks", name))
+        text_list_add_once(&parser->spec->apis.items[parser->api].runtimes, copy_text(name));
+}
+
 static void parse_owner(struct parser *parser, struct handle_type *type)
 {
     struct spec_type *owner = parse_type_name(parser);
@@ -201,6 +208,8 @@ static void parse_line(struct parser *parser)
         parse_description(parser, &parser->spec->apis.items[parser->api].covers);
     else if (scanner_accept(in, "tested"))
         parse_description(parser, &parser->spec->apis.items[parser->api].tested);
+    else if (scanner_accept(in, "runtime"))
+        parse_runtime(parser);
     else if (scanner_accept(in, "frozen"))
         parser->frozen = true;
     else if (scanner_accept(in, "tolerate"))

@@ -98,6 +98,7 @@ void spec_free(struct spec *spec)
         free(api->name);
         free(api->covers);
         free(api->tested);
+        text_list_free(&api->runtimes);
     }
     vec_each (type, &spec->types)
         free(type->name);

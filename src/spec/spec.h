@@ -8,6 +8,7 @@ struct spec_api {
     char *name;
     char *covers; /* may be NULL, as may `tested` */
     char *tested;
+    text_list runtimes; /* the names of its libraries, as far as every version shares them */
     uint32_t stored_name;
     int32_t tolerated;
     int32_t failure;

@@ -10,7 +10,14 @@
 enum { MAGIC = 0x4a695444, CODE_LOAD = 0, DEBUG_INFO = 2 };
 
 /* Offsets within records, which are not aligned. */
-enum { RECORD_HEADER = 16, LOAD_ADDRESS = 32, LOAD_SIZE = 40, LOAD_NAME = 56, DEBUG_ENTRIES = 32, ENTRY_FILE = 16 };
+enum {
+    RECORD_HEADER = 16,
+    LOAD_ADDRESS = 32,
+    LOAD_SIZE = 40,
+    LOAD_NAME = 56,
+    DEBUG_ENTRIES = 32,
+    ENTRY_FILE = 16
+};
 
 /* LLVM adds this to the addresses of lines, for the header of the file that perf makes of each function. */
 enum { ELF_HEADER_SIZE = 0x40 };
@@ -48,8 +55,8 @@ static const char *text_at(struct bytes bytes, size_t offset)
 static void index_file(struct jit_dump *dump, struct bytes file)
 {
     struct bytes lines = {0};
-    for (size_t at = number_at(file, 8, 4), size; (size = number_at(file, at + 4, 4)) >= RECORD_HEADER &&
-                                                  size <= file.size - at; at += size) {
+    for (size_t at = number_at(file, 8, 4), size;
+         (size = number_at(file, at + 4, 4)) >= RECORD_HEADER && size <= file.size - at; at += size) {
         struct bytes record = {file.start + at, size};
         uint64_t kind = number_at(record, 0, 4);
         if (kind == CODE_LOAD && text_at(record, LOAD_NAME))
@@ -104,7 +111,8 @@ static void find_line(struct bytes lines, uint64_t start, uint64_t address, stru
     uint64_t bias = number_at(lines, DEBUG_ENTRIES, 8) >= start + ELF_HEADER_SIZE ? ELF_HEADER_SIZE : 0;
     const char *file = NULL;
     const char *name;
-    for (size_t at = DEBUG_ENTRIES; (name = text_at(lines, at + ENTRY_FILE)) && number_at(lines, at, 8) - bias <= address;
+    for (size_t at = DEBUG_ENTRIES;
+         (name = text_at(lines, at + ENTRY_FILE)) && number_at(lines, at, 8) - bias <= address;
          at += ENTRY_FILE + strlen(name) + 1) {
         file = strcmp(name, "\xff") == 0 ? file : name;
         place->line = (int)(number_at(lines, at + 8, 4) & INT32_MAX);

@@ -48,11 +48,13 @@ static int try_file(const struct binary *binary, char *candidate, bool is_copy, 
 static int search_tree(const struct binary *binary, char *folder, char **path)
 {
     const char *name = file_name(binary->path);
-    FTS *tree = fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
+    FTS *tree =
+        fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_XDEV, NULL);
     int fd = -1;
     for (const FTSENT *entry; tree && fd < 0 && (entry = fts_read(tree));)
         if ((entry->fts_info == FTS_F || entry->fts_info == FTS_SL) &&
-            (strncmp(entry->fts_name, name, strlen(name)) == 0 || (entry->fts_level <= 1 && *binary->build_id)))
+            (strncmp(entry->fts_name, name, strlen(name)) == 0 ||
+             (entry->fts_level <= 1 && *binary->build_id)))
             fd = try_file(binary, copy_text(entry->fts_path), true, path);
     if (tree)
         fts_close(tree);
@@ -62,7 +64,8 @@ static int search_tree(const struct binary *binary, char *folder, char **path)
 static int search_folder(const struct binary *binary, char *folder, char **path)
 {
     const char *id = binary->build_id;
-    int fd = *id ? try_file(binary, format("%s/.build-id/%.2s/%s.debug", folder, id, id + 2), true, path) : -1;
+    int fd =
+        *id ? try_file(binary, format("%s/.build-id/%.2s/%s.debug", folder, id, id + 2), true, path) : -1;
     if (fd < 0)
         fd = try_file(binary, format("%s/%s", folder, binary->path), true, path);
     return fd < 0 ? search_tree(binary, folder, path) : fd;

@@ -8,6 +8,10 @@
 #include "agent/audit/tls_room.h"
 #include "agent/languages.h"
 #include "bare/sys.h"
+#include "bare/syscall_linux.h"
+#include "bare/text.h"
+
+#include <fcntl.h>
 
 /* Not LAV_CURRENT, which is 1 in older headers: on AArch64, glibc refuses that from 2.35 on. */
 enum { NEWEST_INTERFACE = 2 };
@@ -87,10 +91,22 @@ static uintptr_t find_export(const void *image, const char *name)
     return image_address(image, name);
 }
 
+/* Julia would make the folder of its dump itself, and open to others. */
+static void prepare_for_julia(void)
+{
+    static char folder[PATH_MAX];
+    folder[0] = '\0';
+    text_append(folder, strlen(audit.link->run_path) - strlen(RUN_SUFFIX) + 2, audit.link->run_path);
+    if (text_append(folder, sizeof folder, RUN_JIT_FOLDER))
+        sys(mkdirat, AT_FDCWD, folder, 0700);
+}
+
 static void adopt(const struct link_map *map, const struct image *image)
 {
     struct module *module = list_module(map, image);
     const char *name = *map->l_name ? map->l_name : audit.arguments[0];
+    if (text_after_last(name, "/libjulia-codegen."))
+        prepare_for_julia();
     bool provides = redirect_image(audit.link, image, name);
     if (module) {
         module->is_provider = provides;

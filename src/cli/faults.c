@@ -1,0 +1,191 @@
+/* caulk faults */
+#include "analysis/error_paths.h"
+#include "analysis/findings.h"
+#include "base/fail.h"
+#include "cli/commands.h"
+#include "cli/deliver.h"
+#include "cli/judge.h"
+#include "cli/shell_words.h"
+#include "launch/environment.h"
+#include "launch/trial.h"
+#include "report/text_stack.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+/* Without --timeout, a run has hung after so many seconds and so many times the first one's. */
+enum { GRACE_SECONDS = 5, GRACE_FACTOR = 10 };
+
+struct campaign {
+    struct judge judge;
+    struct spec *spec;
+    struct agent_files files;
+    struct verdict *ordinary;
+    struct verdict *total;
+    double timeout;
+    size_t unreached;
+    int interruption;
+};
+
+/* The verdict is NULL if the program could not be started. */
+static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struct trial_run *run)
+{
+    const struct options *options = campaign->judge.options;
+    struct workspace workspace;
+    workspace_create(&workspace, &(struct workspace_plan){
+                                     .command = options->operands, .spec = campaign->spec, .fault = fault});
+    text_list environment = environment_make(&campaign->files, &workspace);
+    *run = trial_run(options->operands, environment.items, workspace.run, campaign->timeout,
+                     !fault || options->verbose);
+    campaign->interruption = run->interruption;
+    char *error = NULL;
+    campaign->judge.inquest.wants_creators = !fault;
+    struct verdict *verdict =
+        run->child.started
+            ? judge_files(&campaign->judge, (char *[]){workspace.folder, NULL}, workspace.name, &error)
+            : NULL;
+    workspace_remove(&workspace);
+    text_list_free(&environment);
+    if (error)
+        fail("the recording is lost: %s", error);
+    return verdict;
+}
+
+static void append_each(char **command, const char *option, const text_list *values)
+{
+    vec_each (value, values) {
+        shell_append(command, option);
+        shell_append(command, *value);
+    }
+}
+
+static const char *reproduction(const struct campaign *campaign, const struct creator *creator)
+{
+    const struct options *options = campaign->judge.options;
+    char *command = format("caulk run --fault %016" PRIx64 " --fail-on warning", creator->identity);
+    append_each(&command, "--spec", &options->specs);
+    append_each(&command, "--objc-class", &options->classes);
+    append(&command, "%s --", options->torch_cpu ? " --torch-cpu" : "");
+    for (char **word = options->operands; *word; word++)
+        shell_append(&command, *word);
+    const char *kept = stacks_keep(campaign->judge.inquest.stacks, command, strlen(command));
+    free(command);
+    return kept;
+}
+
+/* On a terminal, only the runs that found something keep their lines. */
+static void show_progress(const struct creator *creator, size_t number, size_t count, const char *outcome,
+                          bool notable)
+{
+    bool on_terminal = isatty(STDERR_FILENO);
+    if (!outcome && !on_terminal)
+        return;
+    struct printer printer = {.out = stderr};
+    /* The line must not wrap, or it could not be taken back. */
+    fputs(on_terminal ? "\r\033[K\033[?7l" : "", stderr);
+    if (!outcome || notable || !on_terminal) {
+        print(&printer, PLAIN, "caulk: [%zu/%zu] %s%s%s in ", number, count, outcome ? outcome : "",
+              outcome ? ": " : "", creator->stack->call);
+        print_frame(&printer, stack_site(creator->stack), PLAIN, 0);
+        fputs(outcome ? "\n" : "", stderr);
+    }
+    fputs(on_terminal ? "\033[?7h" : "", stderr);
+}
+
+static void try_creator(struct campaign *campaign, const struct creator *creator, size_t number, size_t count)
+{
+    struct trial_run run;
+    show_progress(creator, number, count, NULL, false);
+    struct verdict *verdict = run_once(campaign, creator->identity, &run);
+    if (!verdict || !verdict->fault || run.interruption) {
+        campaign->unreached += !run.interruption;
+        show_progress(creator, number, count, run.interruption ? "interrupted" : "not reached", false);
+    } else {
+        struct trial trial = {creator, reproduction(campaign, creator), verdict,
+                              run.child.killed ? run.child.status - 128 : 0, run.timed_out};
+        enum finding_kind worst = error_paths_add(campaign->total, campaign->ordinary, &trial,
+                                                  campaign->judge.inquest.suppressions);
+        show_progress(creator, number, count,
+                      worst == FINDING_KINDS ? "clean" : finding_kind_names[finding_family(worst)],
+                      worst != FINDING_KINDS);
+    }
+    if (verdict)
+        verdict_free(verdict);
+}
+
+static void try_all(struct campaign *campaign)
+{
+    struct verdict *ordinary = campaign->ordinary;
+    text_list *blind_spots = &campaign->total->blind_spots;
+    error_paths_order(ordinary);
+    size_t count = MIN(ordinary->creators.count, (size_t)campaign->judge.options->max_runs);
+    size_t done = 0;
+    for (; done < count && !campaign->interruption; done++)
+        try_creator(campaign, &ordinary->creators.items[done], done + 1, count);
+    size_t left = ordinary->creators.count - done + (campaign->interruption != 0);
+    if (left)
+        *vec_add(blind_spots) =
+            format("%zu of the %zu creating stacks were not tried%s.", left, ordinary->creators.count,
+                   campaign->interruption ? ", since caulk was interrupted" : "; raise --max-runs");
+    if (campaign->unreached)
+        *vec_add(blind_spots) = format("%s did not come up again in a later run, so %s not tried.",
+                                       words_for_amount(campaign->unreached, "creating stack").text,
+                                       campaign->unreached == 1 ? "it was" : "they were");
+    if (ordinary->checked && !ordinary->creators.count)
+        *vec_add(blind_spots) = copy_text("The program called no create that caulk can make fail.");
+    findings_rank(campaign->total);
+}
+
+static int campaign_run(struct campaign *campaign)
+{
+    const struct options *options = campaign->judge.options;
+    struct trial_run first;
+    campaign->ordinary = run_once(campaign, 0, &first);
+    if (!campaign->ordinary || first.interruption)
+        return first.interruption ? 128 + first.interruption : first.child.status;
+    campaign->total = error_paths_begin(campaign->ordinary);
+    if (first.child.killed)
+        *vec_add(&campaign->total->blind_spots) =
+            format("No create was made to fail, since the program %s even without that.",
+                   first.timed_out ? "outlasted --timeout" : "was killed");
+    if (campaign->ordinary->findings.count)
+        complain("even without a failure there %s %s, which 'caulk run' shows and this report leaves out",
+                 campaign->ordinary->findings.count == 1 ? "is" : "are",
+                 words_for_amount(campaign->ordinary->findings.count, "finding").text);
+    if (options->timeout <= 0)
+        campaign->timeout = GRACE_SECONDS + GRACE_FACTOR * first.seconds;
+    if (!first.child.killed)
+        try_all(campaign);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    judge_apply_baseline(&campaign->judge, campaign->total);
+    int status = deliver(campaign->total, options, STDERR_FILENO);
+    return campaign->interruption ? 128 + campaign->interruption
+           : first.child.status   ? first.child.status
+                                  : status;
+}
+
+int command_faults(int count, char **arguments)
+{
+    static const struct usage usage = {
+        "faults [OPTION...] [--] PROGRAM [ARG...]",
+        "Run a program once for each stack that creates a handle, with that create failing, and report what "
+        "that adds.",
+        OPTIONS_FAULTS | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT, true};
+    struct options options = options_parse(&usage, count, arguments);
+    if (!options.operands[0])
+        fail("no program given; try 'caulk faults -- ./app'");
+    struct campaign campaign = {judge_open(&options), options_load_spec(&options), agent_files_find(),
+                                .timeout = options.timeout};
+    campaign.judge.inquest.wants_peak = false;
+    int status = campaign_run(&campaign);
+    if (campaign.ordinary)
+        verdict_free(campaign.ordinary);
+    if (campaign.total)
+        verdict_free(campaign.total);
+    agent_files_free(&campaign.files);
+    spec_free(campaign.spec);
+    judge_close(&campaign.judge);
+    options_free(&options);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* Starts the program, and says why if it cannot be. */
+#pragma once
+
+#include "recording/run.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct child {
+    bool started; /* if not, the reason has been printed */
+    bool killed;
+    int status; /* as a shell gives it */
+    pid_t pid;
+};
+
+struct spawn {
+    char **command;
+    char **environment;
+    const sigset_t *mask;          /* the program's */
+    void (*prepare)(const void *); /* runs in the new process, if not NULL */
+    const void *data;
+};
+
+struct child spawn_program(const struct spawn *spawn, struct run_header *run);
+
+/* Takes what waitpid gave for the program's end. */
+void spawn_note_end(struct child *child, struct run_header *run, int wait_status);
+
+/* The file that would be run, or NULL. The caller frees it. */
+char *spawn_find(const char *name);

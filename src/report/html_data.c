@@ -1,0 +1,152 @@
+#include "report/html_data.h"
+
+#include "report/finding_words.h"
+#include "report/json_values.h"
+#include "report/source_line.h"
+#include "report/text_stack.h"
+#include "report/verdict_words.h"
+
+#include <string.h>
+
+/* Frames are listed once, and stacks name them by number. */
+struct frame_table {
+    json_t *frames;
+    struct map numbers;
+};
+
+static json_t *words(const char *text)
+{
+    return json_words(text ? copy_text(text) : NULL);
+}
+
+/* Takes `list`. */
+static json_t *words_array(text_list list)
+{
+    json_t *array = json_array();
+    vec_each (text, &list)
+        json_array_append_new(array, json_words(*text));
+    free(list.items);
+    return array;
+}
+
+static json_t *frame_number(struct frame_table *table, const struct frame *frame)
+{
+    size_t number = map_get(&table->numbers, frame_key(frame), 0);
+    if (!number) {
+        const struct place *place = frame->place;
+        char *where = place->file && place->line ? source_name(frame) : NULL;
+        if (where)
+            append(&where, ":%d", place->line);
+        else if (place->function && frame->binary)
+            where = copy_text(frame_module(frame));
+        json_array_append_new(table->frames, json_pack("[ooo]", json_words(frame_title(frame)),
+                                                       json_words(where), json_words(source_line(frame))));
+        map_set(&table->numbers, frame_key(frame), 0, number = json_array_size(table->frames));
+    }
+    return json_count(number - 1);
+}
+
+static json_t *stack_array(struct frame_table *table, const struct stack *stack)
+{
+    json_t *frames = json_array();
+    for (size_t i = stack->site, end = stack_useful_end(stack); i < end; i++)
+        json_array_append_new(frames, frame_number(table, &stack->frames.items[i]));
+    return frames;
+}
+
+/* Each value with how often it repeats, since most histories are flat. */
+static json_t *history_array(const uint64_t *values)
+{
+    json_t *runs = json_array();
+    for (size_t first = 0, end = 0; first < HISTORY_POINTS; first = end) {
+        while (end < HISTORY_POINTS && values[end] == values[first])
+            end++;
+        json_array_append_new(runs, json_count(values[first]));
+        json_array_append_new(runs, json_count(end - first));
+    }
+    return runs;
+}
+
+static json_t *finding_object(struct frame_table *table, const struct verdict *verdict,
+                              const struct finding *finding)
+{
+    json_t *stacks = json_array();
+    json_t *related = json_array();
+    vec_each (counted, &finding->stacks)
+        json_array_append_new(stacks, json_pack("{so so so}", "count", json_count(counted->count), "bytes",
+                                                json_count(counted->bytes), "frames",
+                                                stack_array(table, counted->stack)));
+    vec_each (other, &finding->related) {
+        char *title = say_related(finding, other);
+        if (other->other_handle)
+            append(&title, " (another handle at this address)");
+        json_array_append_new(related,
+                              json_pack("{so so so}", "title", json_words(title), "command",
+                                        words(other->command), "frames", stack_array(table, other->stack)));
+    }
+    return json_pack(
+        "{ss ss sb sb so so so so so so so so so so so so so so}", "kind", finding_kind_names[finding->kind],
+        "severity", severity_names[finding->severity], "growing", finding->growing, "misuse",
+        finding_is_misuse(finding), "api", words(finding->api), "type", words(finding->type), "count",
+        json_count(finding->count), "bytes", json_count(finding->bytes), "headline",
+        json_words(say_headline(verdict, finding)), "origin", json_words(say_origin(finding)), "advice",
+        json_words(say_advice(verdict, finding)), "ranks", json_words(say_ranks(verdict, finding)), "clues",
+        words_array(say_clues(verdict, finding, true)), "site", frame_number(table, finding_site(finding)),
+        "stacks", stacks, "related", related, "handleRuns", history_array(finding->history), "byteRuns",
+        history_array(finding->byte_history));
+}
+
+/* Takes `title`. */
+static void add_moment(json_t *moments, struct frame_table *table, char *title, const struct moment *moment,
+                       const struct stack *stack)
+{
+    if (!title)
+        return;
+    json_t *holders = json_array();
+    vec_each (holding, &moment->holdings)
+        json_array_append_new(holders,
+                              json_pack("{so so so so}", "type", words(holding->type), "count",
+                                        json_count(holding->count), "bytes", json_count(holding->bytes),
+                                        "site", frame_number(table, stack_site(holding->stack))));
+    json_array_append_new(moments, json_pack("{so so so}", "title", json_words(title), "holders", holders,
+                                             "frames", stack ? stack_array(table, stack) : json_array()));
+}
+
+static json_t *process_object(const struct process_summary *process)
+{
+    char *command = copy_text("");
+    for (size_t at = 0; at < process->command_size; at += strlen(process->command + at) + 1)
+        append(&command, "%s%s", at ? " " : "", process->command + at);
+    return json_pack(
+        "{si si so so ss si so so so so so}", "pid", process->pid, "rank", process->rank, "host",
+        words(process->host), "command", json_words(command), "state", process_state_names[process->state],
+        "status", process->status, "created", json_count(process->created), "handles",
+        json_count(process->memory.handles), "device", json_count(process->memory.device_bytes), "pinned",
+        json_count(process->memory.host_bytes), "resident", json_count(process->memory.resident));
+}
+
+json_t *html_data(const struct verdict *verdict)
+{
+    struct frame_table table = {.frames = json_array()};
+    json_t *findings = json_array();
+    json_t *processes = json_array();
+    json_t *moments = json_array();
+    json_t *blind_spots = json_array();
+    vec_each (finding, &verdict->findings)
+        json_array_append_new(findings, finding_object(&table, verdict, finding));
+    vec_each (process, &verdict->processes)
+        json_array_append_new(processes, process_object(process));
+    vec_each (sentence, &verdict->blind_spots)
+        json_array_append_new(blind_spots, words(*sentence));
+    add_moment(moments, &table, say_shortage(verdict), &verdict->shortage.moment, verdict->shortage.stack);
+    add_moment(moments, &table, say_peak(verdict), &verdict->peak, NULL);
+    char *growth = say_unexplained_growth(verdict);
+    if (growth)
+        append(&growth, "; " UNEXPLAINED_GROWTH_ADVICE);
+    map_clear(&table.numbers);
+    return json_pack("{so so sb sb so so so so so so so}", "outcome", json_words(say_outcome(verdict)),
+                     "coverage", json_words(say_coverage(verdict)), "checked", verdict->checked, "hasHistory",
+                     verdict->kind != VERDICT_OF_FAULTS, "growth", json_words(growth), "remarks",
+                     words_array(say_remarks(verdict, false)), "blindSpots", blind_spots, "moments", moments,
+                     "processes", processes, "findings", findings, "frames", table.frames);
+}
