@@ -1,0 +1,129 @@
+/* The public calls on an allocator as a whole, and on whole devices. */
+#include "allocator/allocator.h"
+
+#include "base/sized.h"
+#include "checker.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void free_allocator(struct caulk_allocator *allocator, size_t devices)
+{
+    for (size_t i = 0; i < devices; i++)
+        pthread_mutex_destroy(&allocator->devices[i].lock);
+    free(allocator);
+}
+
+int caulk_allocator_create(const struct caulk_backend *backend, const struct caulk_allocator_options *options,
+                           struct caulk_allocator **allocator)
+{
+    if (!allocator)
+        return FAIL(CAULK_ERROR_INVALID, "the place for the allocator is NULL");
+    struct settings settings;
+    int error = caulki_settings_read(&settings, backend, options);
+    if (error)
+        return error;
+    struct caulk_allocator *made =
+        malloc(sizeof *made + settings.backend.device_count * sizeof(struct device));
+    if (!made)
+        return FAIL_HOST_MEMORY("an allocator");
+    made->settings = settings;
+    for (size_t i = 0; i < settings.backend.device_count; i++) {
+        error = caulki_device_init(&made->devices[i], &made->settings, (int)i);
+        if (error) {
+            free_allocator(made, i);
+            return error;
+        }
+    }
+    caulki_find_checker();
+    *allocator = made;
+    return 0;
+}
+
+size_t caulk_allocator_destroy(struct caulk_allocator *allocator)
+{
+    if (!allocator)
+        return 0;
+    const struct caulk_backend *backend = &allocator->settings.backend;
+    size_t leaked = 0;
+    for (size_t i = 0; i < backend->device_count; i++) {
+        struct device *device = &allocator->devices[i];
+        caulki_device_lock(device);
+        leaked += caulki_device_clear(device);
+        pthread_mutex_unlock(&device->lock);
+    }
+    if (backend->close)
+        backend->close(backend->context);
+    free_allocator(allocator, backend->device_count);
+    return leaked;
+}
+
+static int on_devices(struct caulk_allocator *allocator, int number, int (*action)(struct device *))
+{
+    bool all = number == CAULK_ALL_DEVICES;
+    int error = check_device(allocator, all ? 0 : number);
+    if (error)
+        return logged(allocator, error);
+    char cause[MESSAGE_SIZE];
+    size_t end = all ? allocator->settings.backend.device_count : (size_t)number + 1;
+    for (size_t i = all ? 0 : (size_t)number; i < end; i++) {
+        struct device *device = &allocator->devices[i];
+        caulki_device_lock(device);
+        int result = action(device);
+        pthread_mutex_unlock(&device->lock);
+        if (result) {
+            error = logged(allocator, result);
+            snprintf(cause, sizeof cause, "%s", caulk_error_message());
+        }
+    }
+    return error ? FAIL(error, "%s", cause) : 0;
+}
+
+static int clear(struct device *device)
+{
+    caulki_device_clear(device);
+    return 0;
+}
+
+static int bury(struct device *device)
+{
+    caulki_device_bury(device);
+    return 0;
+}
+
+int caulk_trim(struct caulk_allocator *allocator, int device)
+{
+    return on_devices(allocator, device, caulki_device_trim);
+}
+
+int caulk_clear(struct caulk_allocator *allocator, int device)
+{
+    return on_devices(allocator, device, clear);
+}
+
+int caulk_device_lost(struct caulk_allocator *allocator, int device)
+{
+    return on_devices(allocator, device, bury);
+}
+
+int caulk_get_stats(struct caulk_allocator *allocator, int device, struct caulk_stats *stats)
+{
+    int error = check_device(allocator, device);
+    if (error)
+        return logged(allocator, error);
+    struct device *chosen = &allocator->devices[device];
+    const struct ledger *ledger = &chosen->ledger;
+    const struct source *source = &chosen->source;
+    caulki_device_lock(chosen);
+    struct caulk_stats now = {.requested = ledger->requested,
+                              .peak_requested = ledger->peak_requested,
+                              .handed_out = ledger->handed_out,
+                              .peak_handed_out = ledger->peak_handed_out,
+                              .reserved = source->reserved,
+                              .peak_reserved = source->peak_reserved,
+                              .blocks = ledger->blocks,
+                              .backend_allocations = source->allocations,
+                              .backend_frees = source->frees};
+    pthread_mutex_unlock(&chosen->lock);
+    return logged(allocator, caulki_write_sized(stats, &now, sizeof now, "caulk_stats"));
+}

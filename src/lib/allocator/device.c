@@ -1,0 +1,203 @@
+#include "allocator/device.h"
+
+#include "checker.h"
+
+int caulki_device_init(struct device *device, const struct settings *settings, int number)
+{
+    *device = (struct device){.settings = settings, .number = number};
+    caulki_ledger_init(&device->ledger, number);
+    caulki_source_init(&device->source, settings);
+    return pthread_mutex_init(&device->lock, NULL) ? FAIL_HOST_MEMORY("a lock") : 0;
+}
+
+void caulki_device_lock(struct device *device)
+{
+    const struct caulk_backend *backend = &device->settings->backend;
+    pthread_mutex_lock(&device->lock);
+    if (UNLIKELY(device->source.lost ||
+                 (backend->was_reset && backend->was_reset(backend->context, device->number))))
+        caulki_device_bury(device);
+}
+
+static void make_pool(struct device *device)
+{
+    const struct caulk_pool *pool = &device->settings->pool;
+    caulki_forget_message();
+    int result = pool->create(pool->context, &device->source.calls, device->number, &device->pool);
+    device->has_pool = result == 0;
+    if (result && !device->warned_of_no_pool) {
+        device->warned_of_no_pool = true;
+        caulki_callback_failed(result, "the pool's create");
+        caulki_log(device->settings, CAULK_LOG_WARNING,
+                   "device %d has no pool, so the back end serves directly: %s", device->number,
+                   caulk_error_message());
+    }
+}
+
+static int take_memory(struct device *device, const struct caulk_request *request, struct record *record)
+{
+    const struct caulk_pool *pool = &device->settings->pool;
+    if (UNLIKELY(!device->has_pool && pool->create))
+        make_pool(device);
+    if (!device->has_pool) {
+        record->origin = FROM_BACKEND;
+        record->memory = (struct caulk_block){.size = request->size};
+        return device->source.calls.allocate(&device->source, device->number, request->memory,
+                                             &record->memory);
+    }
+    record->origin = FROM_POOL;
+    record->memory = (struct caulk_block){0};
+    caulki_forget_message();
+    int result = pool->allocate(device->pool, request, &record->memory);
+    if (UNLIKELY(result))
+        return caulki_callback_failed(result, "the pool's allocate");
+    if (UNLIKELY(record->memory.size < request->size)) {
+        pool->free(device->pool, request->memory, request->stream, &record->memory);
+        return FAIL(CAULK_ERROR_BACKEND, "the pool gave %zu bytes for a request of %zu", record->memory.size,
+                    request->size);
+    }
+    return 0;
+}
+
+static int trim_pool(struct device *device)
+{
+    if (!device->has_pool || !device->settings->pool.trim)
+        return 0;
+    caulki_forget_message();
+    int result = device->settings->pool.trim(device->pool);
+    return result ? caulki_callback_failed(result, "the pool's trim") : 0;
+}
+
+int caulki_device_trim(struct device *device)
+{
+    TELL_CHECKER(enter_pool());
+    int error = trim_pool(device);
+    TELL_CHECKER(leave_pool());
+    return error;
+}
+
+int caulki_device_allocate(struct device *device, const struct caulk_request *request, const char *key,
+                           struct record **record)
+{
+    int error = caulki_ledger_prepare(&device->ledger, request, key, record);
+    if (UNLIKELY(error))
+        return error;
+    TELL_CHECKER(enter_pool());
+    error = take_memory(device, request, *record);
+    if (UNLIKELY(error == CAULK_ERROR_OUT_OF_MEMORY && device->has_pool)) {
+        trim_pool(device); /* if it fails, what it did free may still be enough */
+        error = take_memory(device, request, *record);
+    }
+    TELL_CHECKER(leave_pool());
+    /* A pool may have learnt of the loss from a fence, and then gone on to hand out cached memory. */
+    if (UNLIKELY(!error && device->source.lost))
+        error = FAIL(CAULK_ERROR_DEVICE_LOST, "device %d is lost", device->number);
+    if (UNLIKELY(error)) {
+        caulki_ledger_abandon(*record);
+        return error;
+    }
+    caulki_ledger_commit(&device->ledger, *record);
+    TELL_CHECKER(allocated(device->settings, (*record)->id, request->size, (int)request->memory,
+                           request->purpose, key));
+    return 0;
+}
+
+static int free_directly(struct device *device, const struct record *record)
+{
+    return device->source.calls.free(&device->source, device->number, record->kind, &record->memory);
+}
+
+/* vkFreeMemory and aclrtFree do not wait for queued work. */
+static int wait_for_stream(struct device *device, void *stream)
+{
+    const struct caulk_backend *source = &device->source.calls;
+    void *fence;
+    int error = source->record_fence(source->context, device->number, stream, &fence);
+    if (error)
+        return error;
+    error = source->poll_fence(source->context, device->number, fence, true);
+    source->destroy_fence(source->context, device->number, fence);
+    return error;
+}
+
+static int return_memory(struct device *device, const struct record *record)
+{
+    if (record->origin == FROM_POOL) {
+        caulki_forget_message();
+        int result = device->settings->pool.free(device->pool, record->kind, record->stream, &record->memory);
+        return UNLIKELY(result) ? caulki_callback_failed(result, "the pool's free") : 0;
+    }
+    if (record->origin == DEAD)
+        return 0;
+    int error = wait_for_stream(device, record->stream);
+    return error ? error : free_directly(device, record);
+}
+
+int caulki_device_release(struct device *device, struct record *record)
+{
+    uintptr_t id = record->id;
+    if (record->references > 1) {
+        record->references--;
+    } else {
+        TELL_CHECKER(enter_pool());
+        int error = return_memory(device, record);
+        TELL_CHECKER(leave_pool());
+        if (UNLIKELY(error))
+            return error;
+        caulki_ledger_remove(&device->ledger, record);
+    }
+    /* The lock is held, so the block cannot have been reused yet. */
+    TELL_CHECKER(released(device->settings, id));
+    return 0;
+}
+
+/* Gives back all memory, and leaves the records dead. */
+static void close_device(struct device *device)
+{
+    const struct settings *settings = device->settings;
+    TELL_CHECKER(enter_pool());
+    for (size_t place = 0; place < device->ledger.places; place++) {
+        struct record *record = ledger_at(&device->ledger, place);
+        if (!record->id)
+            continue;
+        if (record->origin == FROM_BACKEND)
+            free_directly(device, record);
+        caulki_ledger_mark_dead(&device->ledger, record);
+    }
+    if (device->has_pool)
+        settings->pool.destroy(device->pool);
+    if (device->source.reserved && !device->source.lost)
+        caulki_log(settings, CAULK_LOG_WARNING, "device %d: %zu bytes could not be returned to the back end",
+                   device->number, device->source.reserved);
+    if (settings->backend.close_device)
+        settings->backend.close_device(settings->backend.context, device->number, device->source.lost);
+    TELL_CHECKER(leave_pool());
+    device->has_pool = device->source.lost = false;
+    device->source.reserved = 0;
+}
+
+void caulki_device_bury(struct device *device)
+{
+    device->source.lost = true;
+    close_device(device);
+}
+
+size_t caulki_device_clear(struct device *device)
+{
+    close_device(device);
+    size_t leaked = 0;
+    for (size_t place = 0; place < device->ledger.places; place++) {
+        struct record *record = ledger_at(&device->ledger, place);
+        if (!record->id)
+            continue;
+        caulki_log(device->settings, CAULK_LOG_WARNING,
+                   "device %d: %zu bytes of %s memory were never freed: %s%s%s", device->number,
+                   record->requested, caulki_memory_name(record->kind), purpose_name(record->purpose),
+                   record->key ? ", under the key " : "", record->key ? record->key : "");
+        TELL_CHECKER(reclaimed(device->settings, record->id));
+        caulki_ledger_remove(&device->ledger, record);
+        leaked++;
+    }
+    caulki_ledger_shrink(&device->ledger);
+    return leaked;
+}

@@ -1,0 +1,80 @@
+#include "measure.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+static int allocate(void *context, int device, enum caulk_memory memory, struct caulk_block *block)
+{
+    (void)context, (void)device, (void)memory;
+    static uintptr_t next = 1 << 20;
+    block->address = (void *)next;
+    next += (block->size + 255) / 256 * 256;
+    return 0;
+}
+
+static int give_back(void *context, int device, enum caulk_memory memory, const struct caulk_block *block)
+{
+    (void)context, (void)device, (void)memory, (void)block;
+    return 0;
+}
+
+int create_counting_allocator(struct caulk_allocator **allocator)
+{
+    return caulk_allocator_create(
+        &CAULK_SIZED(caulk_backend, .device_count = 1, .allocate = allocate, .free = give_back), NULL,
+        allocator);
+}
+
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+bool make_locks_real(void)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0;
+}
+
+double now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static int run_steps(struct caulk_allocator *allocator, const struct trace *trace, struct caulk_block *blocks)
+{
+    struct caulk_request request = CAULK_SIZED(caulk_request, .purpose = "replayed tensor");
+    int error = 0;
+    for (const struct step *step = trace->steps; !error && step < trace->steps + 2 * trace->pairs; step++) {
+        request.size = step->size;
+        error = step->size ? caulk_allocate(allocator, &request, &blocks[step->slot])
+                           : caulk_free(allocator, blocks[step->slot].id);
+    }
+    return error;
+}
+
+int replay(const struct trace *trace, struct caulk_stats *stats, double *ns_per_pair)
+{
+    struct caulk_block *blocks = calloc(trace->slots, sizeof *blocks);
+    if (!blocks)
+        return caulk_fail(CAULK_ERROR_HOST_MEMORY, "no host memory for the replay");
+    struct caulk_allocator *allocator = NULL;
+    int error = create_counting_allocator(&allocator);
+    if (!error) {
+        double start = now_ns();
+        error = run_steps(allocator, trace, blocks);
+        *ns_per_pair = (now_ns() - start) / (double)trace->pairs;
+    }
+    /* After a failure the allocator is left alone, since destroying it would bury the cause under its blocks.
+     */
+    if (!error) {
+        stats->struct_size = sizeof *stats;
+        error = caulk_get_stats(allocator, 0, stats);
+        caulk_allocator_destroy(allocator);
+    }
+    free(blocks);
+    return error;
+}

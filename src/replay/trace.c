@@ -1,0 +1,122 @@
+#include "trace.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ID, LOWER, UPPER, SIZE, FIELDS };
+
+struct event {
+    long long time;
+    size_t size; /* 0 for a free */
+    size_t pair;
+};
+
+struct events {
+    struct event *all;
+    size_t count, capacity;
+};
+
+static bool parse_row(const char *text, long long fields[FIELDS])
+{
+    for (int i = 0; i < FIELDS; i++) {
+        char *end;
+        errno = 0;
+        fields[i] = strtoll(text, &end, 10);
+        if (end == text || errno || (i < SIZE ? *end != ',' : end[strspn(end, " \r\n")] != '\0'))
+            return false;
+        text = end + 1;
+    }
+    return fields[SIZE] >= 0 && fields[LOWER] < LLONG_MAX;
+}
+
+static bool add_pair(struct events *events, const long long row[FIELDS])
+{
+    if (events->count == events->capacity) {
+        events->capacity = 2 * events->capacity + 1024;
+        struct event *grown = realloc(events->all, events->capacity * sizeof *grown);
+        if (!grown)
+            return false;
+        events->all = grown;
+    }
+    size_t pair = events->count / 2;
+    events->all[events->count++] = (struct event){row[LOWER], (size_t)row[SIZE], pair};
+    events->all[events->count++] =
+        (struct event){row[UPPER] > row[LOWER] ? row[UPPER] : row[LOWER] + 1, 0, pair};
+    return true;
+}
+
+/* Returns the problem, if there is one. */
+static const char *read_events(FILE *file, struct events *events, size_t *line)
+{
+    char text[256];
+    while (fgets(text, sizeof text, file)) {
+        long long row[FIELDS];
+        if ((++*line == 1 && strncmp(text, "id,", 3) == 0) || !text[strspn(text, " \r\n")])
+            continue;
+        if (!parse_row(text, row))
+            return "expected id,lower,upper,size as four integers";
+        if (row[SIZE] && !add_pair(events, row))
+            return strerror(ENOMEM);
+    }
+    *line = 0;
+    return ferror(file) ? strerror(errno) : NULL;
+}
+
+static int compare(const void *left, const void *right)
+{
+    const struct event *a = left;
+    const struct event *b = right;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    if (!a->size != !b->size)
+        return a->size ? 1 : -1;
+    return (a->pair > b->pair) - (a->pair < b->pair);
+}
+
+static const char *make_steps(struct events *events, struct trace *trace)
+{
+    if (!events->count)
+        return "it has no blocks";
+    qsort(events->all, events->count, sizeof *events->all, compare);
+    *trace =
+        (struct trace){.steps = malloc(events->count * sizeof *trace->steps), .pairs = events->count / 2};
+    size_t *slot_of = calloc(events->count, sizeof *slot_of);
+    if (!trace->steps || !slot_of) {
+        free(trace->steps);
+        free(slot_of);
+        return strerror(ENOMEM);
+    }
+    size_t *vacant = slot_of + trace->pairs;
+    size_t vacancies = 0;
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->all[i];
+        if (event->size)
+            slot_of[event->pair] = vacancies ? vacant[--vacancies] : trace->slots++;
+        else
+            vacant[vacancies++] = slot_of[event->pair];
+        trace->steps[i] = (struct step){event->size, slot_of[event->pair]};
+    }
+    free(slot_of);
+    return NULL;
+}
+
+bool trace_read(const char *path, struct trace *trace)
+{
+    struct events events = {0};
+    size_t line = 0;
+    FILE *file = fopen(path, "r");
+    const char *problem = file ? read_events(file, &events, &line) : strerror(errno);
+    if (file)
+        fclose(file);
+    if (!problem)
+        problem = make_steps(&events, trace);
+    free(events.all);
+    if (problem && line)
+        fprintf(stderr, "%s:%zu: %s\n", path, line, problem);
+    else if (problem)
+        fprintf(stderr, "%s: %s\n", path, problem);
+    return !problem;
+}
