@@ -28,3 +28,4 @@ if(CUDA_INCLUDE_DIR)
   target_include_directories(test-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"
                              "${PROJECT_BINARY_DIR}/vendor/cutensor/include" "$ENV{CUTENSOR_ROOT}/include")
 endif()
+add_subdirectory(lib)

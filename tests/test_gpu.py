@@ -7,7 +7,7 @@ import time
 
 import pytest
 import vendor
-from harness import execute, run
+from harness import BUILD, ROOT, execute, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, PLANS
 
 if not (shutil.which("nvidia-smi") and "GPU" in execute("nvidia-smi", "-L").stdout):
@@ -155,3 +155,65 @@ def test_cuda_aware_mpi_runs_unharmed():
     if not shutil.which("mpirun"):
         pytest.skip("mpirun is not installed")
     assert_unharmed("mpirun", "-n", "2", sys.executable, "-c", MPI)
+
+
+ALLOCATOR = """
+#include <caulk/caulk.h>
+#include <cstdio>
+#include <cstdlib>
+#include <initializer_list>
+#define CHECK(ok) if (!(ok)) { printf("line %d: %s", __LINE__, caulk_error_message()); exit(1); }
+__global__ void fill(int *words, int word) { words[threadIdx.x] = word; }
+__global__ void hold(volatile int *gate) { while (!*gate) {} }
+caulk_allocator *allocator;
+caulk_block take(size_t size, int memory, cudaStream_t stream) {
+    caulk_request request = {sizeof request, size, 0, caulk_memory(memory), "test", stream};
+    caulk_block block;
+    CHECK(!caulk_allocate(allocator, &request, &block));
+    return block;
+}
+int main() {
+    cudaStream_t one, two; caulk_block blocks[96]; int words[64];
+    CHECK(!cudaStreamCreate(&one) && !cudaStreamCreate(&two));
+    CHECK(!caulk_allocator_create_cuda(nullptr, &allocator));
+    for (int i = 0; i < 96; i++) {
+        blocks[i] = take(sizeof words, i % 3, one);
+        fill<<<1, 64, 0, one>>>((int *)blocks[i].address, i);
+    }
+    CHECK(!cudaStreamSynchronize(one));
+    for (int i = 0; i < 96; i++) {
+        CHECK(!cudaMemcpy(words, blocks[i].address, sizeof words, cudaMemcpyDefault));
+        CHECK(words[0] == i && words[63] == i && !caulk_free(allocator, blocks[i].id));
+    }
+
+    // Both segments are made first, as the driver may wait for running kernels when it allocates.
+    caulk_block gate = take(4, CAULK_MEMORY_PINNED, one);
+    caulk_block first = take(4 << 20, 0, one), large = take(8 << 20, 0, 0);
+    CHECK(!caulk_free(allocator, large.id) && !cudaDeviceSynchronize());
+    *(volatile int *)gate.address = 0;
+    hold<<<1, 1, 0, one>>>((int *)gate.address);
+    CHECK(!caulk_free(allocator, first.id));
+    caulk_block early = take(4 << 20, 0, two);
+    *(volatile int *)gate.address = 1;
+    CHECK(early.address == large.address && !cudaDeviceSynchronize());
+    caulk_block pad = take(4 << 20, 0, two), late = take(4 << 20, 0, two);
+    CHECK(late.address == first.address);
+
+    CHECK(!cudaStreamDestroy(one) && !cudaStreamDestroy(two) && !cudaDeviceReset());
+    caulk_stats stats = {sizeof stats};
+    CHECK(!caulk_get_stats(allocator, 0, &stats) && stats.reserved == 0);
+    caulk_block fresh = take(sizeof words, 0, nullptr);
+    for (void *id : {gate.id, early.id, pad.id, late.id})
+        CHECK(!caulk_free(allocator, id) && caulk_free(allocator, id) == CAULK_ERROR_NOT_FOUND);
+    fill<<<1, 64>>>((int *)fresh.address, 7);
+    CHECK(!cudaDeviceSynchronize() && !caulk_free(allocator, fresh.id));
+    CHECK(!caulk_allocator_destroy(allocator));
+}
+"""
+
+
+def test_library_neighbours_fences_and_reset(nvcc):
+    program = nvcc(ALLOCATOR, f"-I{ROOT}/include", BUILD / "lib/libcaulk.a")
+    native = execute(program)
+    assert (native.returncode, native.stdout) == (0, "")
+    run(program).assert_no_findings()

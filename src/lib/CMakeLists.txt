@@ -1,7 +1,6 @@
 include(CheckIPOSupported)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
-find_package(Threads REQUIRED)
 
 set(sources
   allocator/allocator.c allocator/device.c allocator/give_back.c allocator/ledger.c allocator/purposes.c
@@ -14,6 +13,7 @@ set_property(GLOBAL PROPERTY CAULK_LIBRARY_SOURCES ${sources})
 
 # The tests use this too, for builds with sanitizers.
 function(add_caulk_library name type)
+  find_package(Threads REQUIRED)
   get_property(sources GLOBAL PROPERTY CAULK_LIBRARY_SOURCES)
   add_library(${name} ${type} ${sources})
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)

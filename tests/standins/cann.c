@@ -6,8 +6,8 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
-enum { TENSOR = 1, LIST, EXECUTOR, REPEATABLE, CONTEXT, STREAM, MEMORY, BUFFER, DATASET };
-enum { ARENA = -2, INVALID = 100000, OTHER_CONTEXT = 107003 };
+enum { TENSOR = 1, LIST, EXECUTOR, REPEATABLE, CONTEXT, STREAM, MEMORY, BUFFER, DATASET, PINNED, EVENT };
+enum { ARENA = -2, INVALID = 100000, NO_CONTEXT = 107002, OTHER_CONTEXT = 107003, OUT_OF_MEMORY = 207001 };
 
 static bool in_arena;
 static char default_contexts[2];
@@ -109,6 +109,7 @@ int aclrtResetDevice(int32_t device)
 int aclrtCreateContext(void **context, int32_t device)
 {
     current = *context = heap_take(CONTEXT, NO_HOME);
+    ((struct cell *)current)->members[0] = &default_contexts[device];
     return 0;
 }
 int aclrtDestroyContext(void *context)
@@ -139,12 +140,67 @@ int aclrtDestroyStream(void *stream)
 
 int aclrtMalloc(void **memory, size_t size, int policy)
 {
-    return size ? make(memory, MEMORY, NO_HOME) : INVALID;
+    return size >> 44 ? OUT_OF_MEMORY : size ? make(memory, MEMORY, NO_HOME) : INVALID;
 }
 int aclrtFree(void *memory)
 {
     return end(memory, MEMORY);
 }
+int aclrtMallocHost(void **memory, size_t size)
+{
+    return size ? make(memory, PINNED, NO_HOME) : INVALID;
+}
+int aclrtFreeHost(void *memory)
+{
+    return end(memory, PINNED);
+}
+int aclrtGetDeviceCount(uint32_t *count)
+{
+    *count = 2;
+    return 0;
+}
+int aclrtGetDevice(int32_t *device)
+{
+    const void *context = heap_holds(current, CONTEXT) ? ((struct cell *)current)->members[0] : current;
+    *device = context == &default_contexts[1];
+    return context ? 0 : NO_CONTEXT;
+}
+
+/* An event's member is the stream that it waits for. A stream's work ends only when something waits for it.
+ */
+int aclrtCreateEvent(void **event)
+{
+    return make(event, EVENT, NO_HOME);
+}
+int aclrtRecordEvent(void *event, void *stream)
+{
+    if (stream && ((struct cell *)stream)->home != (long)current)
+        return OTHER_CONTEXT;
+    ((struct cell *)event)->members[0] = stream;
+    return 0;
+}
+int aclrtQueryEventStatus(void *event, int *status)
+{
+    *status = !((struct cell *)event)->members[0];
+    return 0;
+}
+int aclrtSynchronizeEvent(void *event)
+{
+    ((struct cell *)event)->members[0] = NULL;
+    return 0;
+}
+int aclrtDestroyEvent(void *event)
+{
+    return end(event, EVENT);
+}
+int aclrtSynchronizeStream(void *stream)
+{
+    for (size_t i = 0; i < cells_used; i++)
+        if (heap[i].kind == EVENT && heap[i].members[0] == stream)
+            heap[i].members[0] = NULL;
+    return 0;
+}
+
 void *aclCreateDataBuffer(void *data, size_t size)
 {
     return heap_take(BUFFER, NO_HOME);

@@ -7,10 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEMORY = 1, PINNED, STREAM, GRAPH, CONTEXT, PHYSICAL, LIBRARY };
+enum { MEMORY = 1, PINNED, STREAM, GRAPH, CONTEXT, PHYSICAL, LIBRARY, EVENT };
 
 static char primary[2];
 static int retains[2];
+static unsigned long long resets[2];
 static CUcontext contexts[8];
 static size_t depth;
 static bool gone;
@@ -56,6 +57,17 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id)
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = 2;
+    return CUDA_SUCCESS;
+}
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return ordinal < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     retains[device]++;
@@ -65,6 +77,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device)
 {
+    resets[device]++;
     heap_end_home((long)&primary[device]);
     return CUDA_SUCCESS;
 }
@@ -95,14 +108,39 @@ CUresult cuCtxSetCurrent(CUcontext context)
     contexts[depth] = context;
     return CUDA_SUCCESS;
 }
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = contexts[depth];
+    return CUDA_SUCCESS;
+}
+CUresult cuCtxPushCurrent(CUcontext context)
+{
+    if (gone)
+        return CUDA_ERROR_DEINITIALIZED;
+    contexts[++depth] = context;
+    return CUDA_SUCCESS;
+}
+CUresult cuCtxPopCurrent(CUcontext *context)
+{
+    *context = contexts[depth--];
+    return CUDA_SUCCESS;
+}
+
+/* Of a primary context, which keeps its address through a reset but not its id. */
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    bool second = context == (CUcontext)&primary[1];
+    *id = 2 * resets[second] + second;
+    return gone ? CUDA_ERROR_DEINITIALIZED : CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize(void)
 {
     return CUDA_SUCCESS;
 }
 CUresult cuMemAlloc(CUdeviceptr *memory, size_t size)
 {
-    (void)size;
-    return make(memory, MEMORY, home());
+    return size >> 44 ? CUDA_ERROR_OUT_OF_MEMORY : make(memory, MEMORY, home());
 }
 CUresult cuMemAllocManaged(CUdeviceptr *memory, size_t size, unsigned flags)
 {
@@ -137,8 +175,41 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
     (void)flags;
     return make(stream, STREAM, home());
 }
+
+/* An event's member is the stream that it waits for. A stream's work ends only when something waits for it.
+ */
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    (void)flags;
+    return make(event, EVENT, home());
+}
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    if (!heap_holds(event, EVENT) ||
+        (stream && ((struct cell *)stream)->home != ((struct cell *)event)->home))
+        return CUDA_ERROR_INVALID_HANDLE;
+    ((struct cell *)event)->members[0] = stream;
+    return CUDA_SUCCESS;
+}
+CUresult cuEventQuery(CUevent event)
+{
+    return ((struct cell *)event)->members[0] ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+CUresult cuEventSynchronize(CUevent event)
+{
+    ((struct cell *)event)->members[0] = NULL;
+    return CUDA_SUCCESS;
+}
+CUresult cuEventDestroy(CUevent event)
+{
+    return end(event, EVENT);
+}
+
 CUresult cuStreamSynchronize(CUstream stream)
 {
+    for (size_t i = 0; i < cells_used; i++)
+        if (heap[i].kind == EVENT && heap[i].members[0] == stream)
+            heap[i].members[0] = NULL;
     return !stream || heap_holds(stream, STREAM) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 

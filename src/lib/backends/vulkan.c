@@ -22,6 +22,7 @@ struct vulkan {
         struct caulk_vulkan_device given;
         int types[MEMORY_KINDS];
         uint64_t heap_sizes[MEMORY_KINDS];
+        struct link issued;  /* fences that a pool still has */
         struct link retired; /* fences that are no longer wanted, but that the queue has yet to signal */
     } gpus[];
 };
@@ -105,6 +106,7 @@ static int record_fence(void *context, int device, void *stream, void **made)
     if (!error) {
         int status = vulkan->vk.vkQueueSubmit(stream, 0, NULL, fence->handle);
         if (!status) {
+            list_append(&vulkan->gpus[device].issued, &fence->link);
             *made = fence;
             return 0;
         }
@@ -127,33 +129,46 @@ static int poll_fence(void *context, int device, void *fence, bool wait)
     return status == VK_ERROR_DEVICE_LOST ? 0 : check(status, wait ? "vkWaitForFences" : "vkGetFenceStatus");
 }
 
-static void destroy_retired(struct vulkan *vulkan, int device, bool wait, bool lost)
+static void destroy_retired(struct vulkan *vulkan, int device, bool wait)
 {
     struct gpu *gpu = &vulkan->gpus[device];
     for (struct link *link = gpu->retired.next, *next; link != &gpu->retired; link = next) {
         next = link->next;
         struct fence *fence = LIST_ITEM(link, struct fence, link);
-        if (!lost) {
-            if (poll_fence(vulkan, device, fence, wait) && !wait)
-                return;
-            vulkan->vk.vkDestroyFence(gpu->given.device, fence->handle, NULL);
-        }
+        if (poll_fence(vulkan, device, fence, wait) && !wait)
+            return;
+        vulkan->vk.vkDestroyFence(gpu->given.device, fence->handle, NULL);
         list_remove(link);
         free(fence);
     }
 }
 
 /* Unlike other APIs' events, a fence must not be destroyed while it is pending. */
-static void destroy_fence(void *context, int device, void *fence)
+static void destroy_fence(void *context, int device, void *unwanted)
 {
     struct vulkan *vulkan = context;
-    list_append(&vulkan->gpus[device].retired, &((struct fence *)fence)->link);
-    destroy_retired(vulkan, device, false, false);
+    struct fence *fence = unwanted;
+    list_remove(&fence->link);
+    list_append(&vulkan->gpus[device].retired, &fence->link);
+    destroy_retired(vulkan, device, false);
+}
+
+static void forget_fences(struct link *list)
+{
+    for (struct link *link = list->next, *next; link != list; link = next) {
+        next = link->next;
+        free(LIST_ITEM(link, struct fence, link));
+    }
+    list_init(list);
 }
 
 static void close_device(void *context, int device, bool lost)
 {
-    destroy_retired(context, device, true, lost);
+    struct vulkan *vulkan = context;
+    if (!lost)
+        destroy_retired(vulkan, device, true);
+    forget_fences(&vulkan->gpus[device].issued);
+    forget_fences(&vulkan->gpus[device].retired);
 }
 
 /* Vulkan lists types with fewer flags first, so the first that has enough is the plainest. */
@@ -174,6 +189,7 @@ static int add_device(struct vulkan *vulkan, struct gpu *gpu, const void *given)
         gpu->given.alignment & (gpu->given.alignment - 1))
         return FAIL(CAULK_ERROR_INVALID,
                     "a Vulkan device needs both handles, and an alignment that is a power of two");
+    list_init(&gpu->issued);
     list_init(&gpu->retired);
 
     /* What suits a buffer with every usage suits one with fewer. */

@@ -1,0 +1,12 @@
+add_executable(keys keys.c)
+target_link_libraries(keys PRIVATE caulk-measure)
+
+find_path(VMA_INCLUDE_DIR vk_mem_alloc.h HINTS "${PROJECT_BINARY_DIR}/vendor/vma" PATH_SUFFIXES vma include/vma)
+if(VMA_INCLUDE_DIR)
+  enable_language(CXX)
+  add_executable(versus-vma versus_vma.cpp)
+  target_compile_features(versus-vma PRIVATE cxx_std_17)
+  target_compile_definitions(versus-vma PRIVATE NDEBUG)
+  target_include_directories(versus-vma SYSTEM PRIVATE "${VMA_INCLUDE_DIR}" ${Vulkan_INCLUDE_DIRS})
+  target_link_libraries(versus-vma PRIVATE caulk-measure)
+endif()

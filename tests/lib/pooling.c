@@ -1,0 +1,163 @@
+/* What the caching pool reuses and when, and what happens when memory runs out. */
+#include "fake.h"
+
+static void use_and_free(struct caulk_allocator *allocator, void *stream, const struct caulk_block *block)
+{
+    fake_queue_work(0, stream, block);
+    assert_ok(caulk_free(allocator, block->id));
+}
+
+static void neighbours_are_split_and_merged(void **state)
+{
+    (void)state;
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 12 * MIB)).id));
+    struct caulk_block parts[3];
+    for (int i = 0; i < 3; i++)
+        parts[i] = allocate_ok(allocator, CAULK_REQUEST(.size = 4 * MIB));
+    for (int i = 0; i < 3; i++)
+        assert_ok(caulk_free(allocator, parts[i * 2 % 3].id));
+    assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 12 * MIB)).id));
+    assert_int_equal(stats_of(allocator, 0).backend_allocations, 1);
+    assert_int_equal(stats_of(allocator, 1).reserved, 0);
+    fake_finish(allocator);
+}
+
+static void a_loop_stops_calling_the_back_end(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {100, 30 * MIB, MIB, 3 * MIB, 64 * MIB};
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    for (int i = 0; i < 500; i++) {
+        void *stream = STREAM(i % FAKE_STREAMS);
+        struct caulk_block block =
+            allocate_ok(allocator, CAULK_REQUEST(.size = sizes[i % 5], .stream = stream));
+        use_and_free(allocator, stream, &block);
+        fake_run_stream(0, stream);
+    }
+    assert_int_equal(stats_of(allocator, 0).backend_allocations, 3);
+    assert_int_equal(stats_of(allocator, 0).reserved, 66 * MIB);
+    fake_finish(allocator);
+}
+
+static void another_stream_gets_a_block_only_after_the_fence(void **state)
+{
+    (void)state;
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    const struct caulk_request *on_one = CAULK_REQUEST(.size = 4 * MIB, .stream = STREAM(1));
+    const struct caulk_request *on_two = CAULK_REQUEST(.size = 4 * MIB, .stream = STREAM(2));
+    struct caulk_block first = allocate_ok(allocator, on_one);
+    use_and_free(allocator, STREAM(1), &first);
+    struct caulk_block same_stream = allocate_ok(allocator, on_one);
+    assert_ptr_equal(same_stream.address, first.address);
+    use_and_free(allocator, STREAM(1), &same_stream);
+
+    assert_ptr_not_equal(allocate_ok(allocator, on_two).address, first.address);
+    fake_run_stream(0, STREAM(1));
+    assert_ptr_equal(allocate_ok(allocator, on_two).address, first.address);
+    assert_int_equal(fake.devices[0].waits, 0);
+    assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+static void pinned_memory_waits_even_on_its_own_stream(void **state)
+{
+    (void)state;
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    const struct caulk_request *request =
+        CAULK_REQUEST(.size = KIB, .memory = CAULK_MEMORY_PINNED, .stream = STREAM(1));
+    struct caulk_block first = allocate_ok(allocator, request);
+    use_and_free(allocator, STREAM(1), &first);
+    assert_ptr_not_equal(allocate_ok(allocator, request).address, first.address);
+    fake_run_stream(0, STREAM(1));
+    assert_ptr_equal(allocate_ok(allocator, request).address, first.address);
+    assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+static void a_limit_can_be_used_to_the_last_byte(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.limit = 3 * MIB + 512;
+    struct caulk_allocator *allocator = fake_allocator(&options);
+    struct caulk_block block = allocate_ok(allocator, CAULK_REQUEST(.size = 1, .stream = STREAM(1)));
+    use_and_free(allocator, STREAM(1), &block);
+    allocate_ok(allocator, CAULK_REQUEST(.size = 3 * MIB));
+    assert_int_equal(fake.devices[0].waits, 1);
+    allocate_ok(allocator, CAULK_REQUEST(.size = 512));
+    assert_fails(caulk_allocate(allocator, CAULK_REQUEST(.size = 1), &block), CAULK_ERROR_OUT_OF_MEMORY,
+                 "the limit is 3146240 bytes");
+    allocate_ok(allocator, CAULK_REQUEST(.size = 3 * MIB, .device = 1));
+    assert_int_equal(caulk_allocator_destroy(allocator), 3);
+}
+
+static struct {
+    struct caulk_allocator *allocator;
+    void *garbage;
+    int runs;
+} collector;
+
+static void collect(void *context, int device, size_t size)
+{
+    (void)context;
+    collector.runs++;
+    struct caulk_stats stats = stats_of(collector.allocator, device);
+    assert_int_equal(stats.reserved, stats.handed_out);
+    struct caulk_block block;
+    assert_int_equal(caulk_allocate(collector.allocator, CAULK_REQUEST(.size = size), &block),
+                     CAULK_ERROR_OUT_OF_MEMORY);
+    assert_ok(caulk_free(collector.allocator, collector.garbage));
+    collector.garbage = NULL;
+}
+
+static void out_of_memory_trims_then_collects_then_names_the_holders(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.out_of_memory = collect;
+    fake.devices[0].capacity = 32 * MIB;
+    struct caulk_allocator *allocator = collector.allocator = fake_allocator(&options);
+    allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB, .purpose = "bias"));
+    allocate_ok(allocator, CAULK_REQUEST(.size = 4 * MIB));
+    allocate_ok(allocator, CAULK_REQUEST(.size = 4 * MIB, .purpose = "weights"));
+    allocate_ok(allocator, CAULK_REQUEST(.size = 4 * MIB, .purpose = "weights"));
+    collector.garbage = allocate_ok(allocator, CAULK_REQUEST(.size = 10 * MIB)).id;
+    assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 1)).id));
+
+    allocate_ok(allocator, CAULK_REQUEST(.size = 16 * MIB, .purpose = "activations"));
+    assert_int_equal(collector.runs, 1);
+    struct caulk_block block;
+    assert_int_equal(
+        caulk_allocate(allocator, CAULK_REQUEST(.size = 8 * MIB, .purpose = "gradients"), &block),
+        CAULK_ERROR_OUT_OF_MEMORY);
+    assert_string_equal(
+        caulk_error_message(),
+        "device 0 is out of device memory for 8388608 bytes of gradients (the fake is full); "
+        "31457280 bytes are live and 31457280 reserved; largest holders: activations (16777216 bytes in 1), "
+        "weights (8388608 bytes in 2), no stated purpose (4194304 bytes in 1)");
+    assert_int_equal(collector.runs, 2);
+    assert_int_equal(caulk_allocator_destroy(allocator), 5);
+}
+
+static void the_largest_request_fits_the_bins(void **state)
+{
+    (void)state;
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    struct caulk_block block = allocate_ok(allocator, CAULK_REQUEST(.size = (size_t)1 << 48));
+    allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB));
+    assert_int_equal(stats_of(allocator, 0).reserved, block.size + 1024 * (size_t)MIB);
+    assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+int test_pooling(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(neighbours_are_split_and_merged),
+        cmocka_unit_test(a_loop_stops_calling_the_back_end),
+        cmocka_unit_test(another_stream_gets_a_block_only_after_the_fence),
+        cmocka_unit_test(pinned_memory_waits_even_on_its_own_stream),
+        cmocka_unit_test(a_limit_can_be_used_to_the_last_byte),
+        cmocka_unit_test(out_of_memory_trims_then_collects_then_names_the_holders),
+        cmocka_unit_test(the_largest_request_fits_the_bins),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
