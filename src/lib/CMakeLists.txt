@@ -6,7 +6,7 @@ set(sources
   allocator/allocator.c allocator/device.c allocator/give_back.c allocator/ledger.c allocator/purposes.c
   allocator/settings.c allocator/source.c allocator/take.c
   backends/cann.c backends/cuda.c backends/host.c backends/opencl.c backends/runtime.c backends/vulkan.c
-  base/error.c base/sized.c base/table.c checker.c
+  base/error.c base/lock.c base/sized.c base/table.c checker.c
   ownership/cache.c ownership/scope.c ownership/slot.c pool/caching.c pool/segments.c)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set_property(GLOBAL PROPERTY CAULK_LIBRARY_SOURCES ${sources})

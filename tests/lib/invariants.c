@@ -113,8 +113,8 @@ static void check_device_state(const struct device *device)
 void check_invariants(struct caulk_allocator *allocator)
 {
     for (size_t i = 0; i < allocator->settings.backend.device_count; i++) {
-        pthread_mutex_lock(&allocator->devices[i].lock);
+        lock_take(&allocator->devices[i].lock);
         check_device_state(&allocator->devices[i]);
-        pthread_mutex_unlock(&allocator->devices[i].lock);
+        lock_drop(&allocator->devices[i].lock);
     }
 }

@@ -10,7 +10,7 @@
 static void free_allocator(struct caulk_allocator *allocator, size_t devices)
 {
     for (size_t i = 0; i < devices; i++)
-        pthread_mutex_destroy(&allocator->devices[i].lock);
+        caulki_lock_destroy(&allocator->devices[i].lock);
     free(allocator);
 }
 
@@ -48,9 +48,9 @@ size_t caulk_allocator_destroy(struct caulk_allocator *allocator)
     size_t leaked = 0;
     for (size_t i = 0; i < backend->device_count; i++) {
         struct device *device = &allocator->devices[i];
-        caulki_device_lock(device);
+        device_lock(device);
         leaked += caulki_device_clear(device);
-        pthread_mutex_unlock(&device->lock);
+        device_unlock(device);
     }
     if (backend->close)
         backend->close(backend->context);
@@ -68,9 +68,9 @@ static int on_devices(struct caulk_allocator *allocator, int number, int (*actio
     size_t end = all ? allocator->settings.backend.device_count : (size_t)number + 1;
     for (size_t i = all ? 0 : (size_t)number; i < end; i++) {
         struct device *device = &allocator->devices[i];
-        caulki_device_lock(device);
+        device_lock(device);
         int result = action(device);
-        pthread_mutex_unlock(&device->lock);
+        device_unlock(device);
         if (result) {
             error = logged(allocator, result);
             snprintf(cause, sizeof cause, "%s", caulk_error_message());
@@ -114,7 +114,7 @@ int caulk_get_stats(struct caulk_allocator *allocator, int device, struct caulk_
     struct device *chosen = &allocator->devices[device];
     const struct ledger *ledger = &chosen->ledger;
     const struct source *source = &chosen->source;
-    caulki_device_lock(chosen);
+    device_lock(chosen);
     struct caulk_stats now = {.requested = ledger->requested,
                               .peak_requested = ledger->peak_requested,
                               .handed_out = ledger->handed_out,
@@ -124,6 +124,6 @@ int caulk_get_stats(struct caulk_allocator *allocator, int device, struct caulk_
                               .blocks = ledger->blocks,
                               .backend_allocations = source->allocations,
                               .backend_frees = source->frees};
-    pthread_mutex_unlock(&chosen->lock);
+    device_unlock(chosen);
     return logged(allocator, caulki_write_sized(stats, &now, sizeof now, "caulk_stats"));
 }

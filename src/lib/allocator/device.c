@@ -7,22 +7,20 @@ int caulki_device_init(struct device *device, const struct settings *settings, i
     *device = (struct device){.settings = settings, .number = number};
     caulki_ledger_init(&device->ledger, number);
     caulki_source_init(&device->source, settings);
-    return pthread_mutex_init(&device->lock, NULL) ? FAIL_HOST_MEMORY("a lock") : 0;
+    return caulki_lock_init(&device->lock) ? 0 : FAIL_HOST_MEMORY("a lock");
 }
 
-void caulki_device_lock(struct device *device)
+/* The caching pool always leaves a message, which spares the fast path a thread-local access. */
+static void before_pool_call(const struct device *device)
 {
-    const struct caulk_backend *backend = &device->settings->backend;
-    pthread_mutex_lock(&device->lock);
-    if (UNLIKELY(device->source.lost ||
-                 (backend->was_reset && backend->was_reset(backend->context, device->number))))
-        caulki_device_bury(device);
+    if (UNLIKELY(device->settings->options.pool))
+        caulki_forget_message();
 }
 
-static void make_pool(struct device *device)
+static SLOW_PATH void make_pool(struct device *device)
 {
     const struct caulk_pool *pool = &device->settings->pool;
-    caulki_forget_message();
+    before_pool_call(device);
     int result = pool->create(pool->context, &device->source.calls, device->number, &device->pool);
     device->has_pool = result == 0;
     if (result && !device->warned_of_no_pool) {
@@ -47,7 +45,7 @@ static int take_memory(struct device *device, const struct caulk_request *reques
     }
     record->origin = FROM_POOL;
     record->memory = (struct caulk_block){0};
-    caulki_forget_message();
+    before_pool_call(device);
     int result = pool->allocate(device->pool, request, &record->memory);
     if (UNLIKELY(result))
         return caulki_callback_failed(result, "the pool's allocate");
@@ -59,11 +57,11 @@ static int take_memory(struct device *device, const struct caulk_request *reques
     return 0;
 }
 
-static int trim_pool(struct device *device)
+static SLOW_PATH int trim_pool(struct device *device)
 {
     if (!device->has_pool || !device->settings->pool.trim)
         return 0;
-    caulki_forget_message();
+    before_pool_call(device);
     int result = device->settings->pool.trim(device->pool);
     return result ? caulki_callback_failed(result, "the pool's trim") : 0;
 }
@@ -76,6 +74,12 @@ int caulki_device_trim(struct device *device)
     return error;
 }
 
+static SLOW_PATH int trim_and_retry(struct device *device, const struct caulk_request *request, struct record *record)
+{
+    trim_pool(device); /* if it fails, what it did free may still be enough */
+    return take_memory(device, request, record);
+}
+
 int caulki_device_allocate(struct device *device, const struct caulk_request *request, const char *key,
                            struct record **record)
 {
@@ -84,10 +88,8 @@ int caulki_device_allocate(struct device *device, const struct caulk_request *re
         return error;
     TELL_CHECKER(enter_pool());
     error = take_memory(device, request, *record);
-    if (UNLIKELY(error == CAULK_ERROR_OUT_OF_MEMORY && device->has_pool)) {
-        trim_pool(device); /* if it fails, what it did free may still be enough */
-        error = take_memory(device, request, *record);
-    }
+    if (UNLIKELY(error == CAULK_ERROR_OUT_OF_MEMORY && device->has_pool))
+        error = trim_and_retry(device, request, *record);
     TELL_CHECKER(leave_pool());
     /* A pool may have learnt of the loss from a fence, and then gone on to hand out cached memory. */
     if (UNLIKELY(!error && device->source.lost))
@@ -108,7 +110,7 @@ static int free_directly(struct device *device, const struct record *record)
 }
 
 /* vkFreeMemory and aclrtFree do not wait for queued work. */
-static int wait_for_stream(struct device *device, void *stream)
+static SLOW_PATH int wait_for_stream(struct device *device, void *stream)
 {
     const struct caulk_backend *source = &device->source.calls;
     void *fence;
@@ -123,7 +125,7 @@ static int wait_for_stream(struct device *device, void *stream)
 static int return_memory(struct device *device, const struct record *record)
 {
     if (record->origin == FROM_POOL) {
-        caulki_forget_message();
+        before_pool_call(device);
         int result = device->settings->pool.free(device->pool, record->kind, record->stream, &record->memory);
         return UNLIKELY(result) ? caulki_callback_failed(result, "the pool's free") : 0;
     }

@@ -6,11 +6,11 @@
 
 #include "allocator/ledger.h"
 #include "allocator/source.h"
-
-#include <pthread.h>
+#include "base/error.h"
+#include "base/lock.h"
 
 struct device {
-    pthread_mutex_t lock;
+    struct lock lock;
     const struct settings *settings; /* also what the checker knows the allocator by */
     int number;
     bool has_pool, warned_of_no_pool;
@@ -20,9 +20,6 @@ struct device {
 };
 
 int caulki_device_init(struct device *device, const struct settings *settings, int number);
-
-/* Takes the lock, and catches up with a reset if there has been one. */
-void caulki_device_lock(struct device *device);
 
 /* `key` may be NULL. Out of memory, it trims and tries again. */
 int caulki_device_allocate(struct device *device, const struct caulk_request *request, const char *key,
@@ -34,7 +31,21 @@ int caulki_device_release(struct device *device, struct record *record);
 int caulki_device_trim(struct device *device);
 
 /* Forgets the device's memory. The records stay, as dead. */
-void caulki_device_bury(struct device *device);
+SLOW_PATH void caulki_device_bury(struct device *device);
 
 /* Frees everything, and returns how many blocks had not been freed. */
 size_t caulki_device_clear(struct device *device);
+
+/* It also catches up with a reset, if there has been one. */
+static inline void device_lock(struct device *device)
+{
+    const struct caulk_backend *backend = &device->settings->backend;
+    lock_take(&device->lock);
+    if (UNLIKELY(device->source.lost || (backend->was_reset && backend->was_reset(backend->context, device->number))))
+        caulki_device_bury(device);
+}
+
+static inline void device_unlock(struct device *device)
+{
+    lock_drop(&device->lock);
+}

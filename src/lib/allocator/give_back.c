@@ -10,10 +10,10 @@ static int free_id(struct caulk_allocator *allocator, void *id)
     size_t number = (size_t)device_of_id((uintptr_t)id);
     if (number < allocator->settings.backend.device_count) {
         struct device *device = &allocator->devices[number];
-        caulki_device_lock(device);
+        device_lock(device);
         struct record *record = ledger_find_id(&device->ledger, (uintptr_t)id);
         int error = record ? caulki_device_release(device, record) : 0;
-        pthread_mutex_unlock(&device->lock);
+        device_unlock(device);
         if (record)
             return error;
     }
@@ -21,7 +21,7 @@ static int free_id(struct caulk_allocator *allocator, void *id)
                 "the block with the id %p was already freed, or is not this allocator's", id);
 }
 
-int caulk_free(struct caulk_allocator *allocator, void *id)
+FAST_PATH int caulk_free(struct caulk_allocator *allocator, void *id)
 {
     return logged(allocator, free_id(allocator, id));
 }
@@ -40,7 +40,7 @@ int caulk_free_address(struct caulk_allocator *allocator, int device, const void
     if (error || !address)
         return logged(allocator, error);
     struct device *chosen = &allocator->devices[device];
-    caulki_device_lock(chosen);
+    device_lock(chosen);
     struct record *record = caulki_ledger_find_address(&chosen->ledger, address);
     if (!record)
         error =
@@ -51,7 +51,7 @@ int caulk_free_address(struct caulk_allocator *allocator, int device, const void
                      record->key);
     else
         error = caulki_device_release(chosen, record);
-    pthread_mutex_unlock(&chosen->lock);
+    device_unlock(chosen);
     return logged(allocator, error);
 }
 
@@ -61,10 +61,10 @@ int caulk_release(struct caulk_allocator *allocator, int device, const char *key
     if (error)
         return logged(allocator, error);
     struct device *chosen = &allocator->devices[device];
-    caulki_device_lock(chosen);
+    device_lock(chosen);
     struct record *record = caulki_ledger_find_key(&chosen->ledger, key, true);
     error = record ? caulki_device_release(chosen, record)
                    : FAIL(CAULK_ERROR_NOT_FOUND, "device %d has no block under the key '%s'", device, key);
-    pthread_mutex_unlock(&chosen->lock);
+    device_unlock(chosen);
     return logged(allocator, error);
 }

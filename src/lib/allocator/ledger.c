@@ -19,7 +19,7 @@ void caulki_ledger_init(struct ledger *ledger, int device)
     *ledger = (struct ledger){.next_id = serial * ONE_SERIAL + (uintptr_t)device};
 }
 
-static int add_page(struct ledger *ledger)
+static SLOW_PATH int add_page(struct ledger *ledger)
 {
     if (ledger->places >> ID_PLACE_BITS)
         return FAIL(CAULK_ERROR_OVERFLOW, "a device can have at most %zu blocks", ledger->places);

@@ -1,5 +1,7 @@
 #include "allocator/purposes.h"
 
+#include "base/compiler.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +22,7 @@ static void sweep(struct purposes *purposes)
     purposes->sweep_at = table->count + table->capacity / 4 + UNUSED_KEPT;
 }
 
-static struct purpose *find_or_add(struct purposes *purposes, const char *text)
+static SLOW_PATH struct purpose *find_or_add(struct purposes *purposes, const char *text)
 {
     size_t length = strlen(text);
     uint64_t hash = caulki_hash_bytes(text, length);

@@ -46,7 +46,7 @@ static int retain(struct device *device, struct record *record, const struct cau
     return 0;
 }
 
-static __attribute__((cold, noinline)) void explain_shortage(const struct device *device,
+static SLOW_PATH void explain_shortage(const struct device *device,
                                                              const struct caulk_request *request)
 {
     char holders[MESSAGE_SIZE];
@@ -62,7 +62,7 @@ static __attribute__((cold, noinline)) void explain_shortage(const struct device
 static int attempt(struct device *device, const char *key, const struct caulk_request *request,
                    struct caulk_block *block)
 {
-    caulki_device_lock(device);
+    device_lock(device);
     struct record *record = key ? caulki_ledger_find_key(&device->ledger, key, false) : NULL;
     int error = record && record->origin != DEAD ? retain(device, record, request)
                                                  : caulki_device_allocate(device, request, key, &record);
@@ -70,7 +70,7 @@ static int attempt(struct device *device, const char *key, const struct caulk_re
         describe(record, block);
     else if (error == CAULK_ERROR_OUT_OF_MEMORY)
         explain_shortage(device, request);
-    pthread_mutex_unlock(&device->lock);
+    device_unlock(device);
     return error;
 }
 
@@ -99,7 +99,7 @@ static int take(struct caulk_allocator *allocator, const char *key, const struct
     }
 }
 
-int caulk_allocate(struct caulk_allocator *allocator, const struct caulk_request *request,
+FAST_PATH int caulk_allocate(struct caulk_allocator *allocator, const struct caulk_request *request,
                    struct caulk_block *block)
 {
     return logged(allocator, take(allocator, NULL, request, block));
@@ -119,7 +119,7 @@ int caulk_lookup(struct caulk_allocator *allocator, int device, const char *key,
     if (error)
         return logged(allocator, error);
     struct device *chosen = &allocator->devices[device];
-    caulki_device_lock(chosen);
+    device_lock(chosen);
     const struct record *record = caulki_ledger_find_key(&chosen->ledger, key, false);
     if (!record) {
         error = FAIL(CAULK_ERROR_NOT_FOUND, "device %d has no block under the key '%s'", device, key);
@@ -130,6 +130,6 @@ int caulk_lookup(struct caulk_allocator *allocator, int device, const char *key,
         describe(record, block);
         block->id = NULL;
     }
-    pthread_mutex_unlock(&chosen->lock);
+    device_unlock(chosen);
     return logged(allocator, error);
 }

@@ -24,8 +24,6 @@ typedef int get_info_fn(void *object, unsigned name, size_t size, void *value, s
 
 struct opencl {
     get_info_fn *clGetContextInfo, *clGetDeviceInfo, *clGetEventInfo;
-    int (*clRetainContext)(void *context);
-    int (*clReleaseContext)(void *context);
     void *(*clCreateBuffer)(void *context, uint64_t flags, size_t size, void *host, int *status);
     int (*clReleaseMemObject)(void *buffer);
     void *(*clSVMAlloc)(void *context, uint64_t flags, size_t size, unsigned alignment);
@@ -36,7 +34,6 @@ struct opencl {
     int (*clReleaseEvent)(void *event);
 
     size_t alignment;
-    int count;
     void *contexts[MOST_DEVICES];
     bool has_svm[MOST_DEVICES];
 };
@@ -46,8 +43,6 @@ static const struct import imports[] = {
     {IMPORT(clGetContextInfo)},
     {IMPORT(clGetDeviceInfo)},
     {IMPORT(clGetEventInfo)},
-    {IMPORT(clRetainContext)},
-    {IMPORT(clReleaseContext)},
     {IMPORT(clCreateBuffer)},
     {IMPORT(clReleaseMemObject)},
     {IMPORT(clSVMAlloc), .optional = true},
@@ -126,15 +121,7 @@ static void destroy_fence(void *context, int device, void *fence)
     ((struct opencl *)context)->clReleaseEvent(fence);
 }
 
-static void close_opencl(void *context)
-{
-    struct opencl *cl = context;
-    while (cl->count)
-        cl->clReleaseContext(cl->contexts[--cl->count]);
-    free(cl);
-}
-
-static int add_context(struct opencl *cl, void *context)
+static int add_context(struct opencl *cl, int device, void *context)
 {
     void *devices[MOST_DEVICES];
     size_t size = 0;
@@ -149,11 +136,9 @@ static int add_context(struct opencl *cl, void *context)
         cl->clGetDeviceInfo(devices[i], CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
         has_svm &= svm != 0;
     }
-    if (error || (error = CALL(clRetainContext, context)))
-        return error;
-    cl->has_svm[cl->count] = has_svm;
-    cl->contexts[cl->count++] = context;
-    return 0;
+    cl->has_svm[device] = has_svm;
+    cl->contexts[device] = context;
+    return error;
 }
 
 int caulk_allocator_create_opencl(void *const *contexts, int count,
@@ -170,15 +155,15 @@ int caulk_allocator_create_opencl(void *const *contexts, int count,
         return error;
     struct opencl *cl = loaded;
     for (int i = 0; i < count; i++) {
-        error = add_context(cl, contexts[i]);
+        error = add_context(cl, i, contexts[i]);
         if (error) {
-            close_opencl(cl);
+            free(cl);
             return error;
         }
     }
     return caulki_adopt_backend(
         &CAULK_SIZED(caulk_backend, .context = cl, .device_count = (size_t)count, .alignment = cl->alignment,
                      .allocate = allocate, .free = give_back, .record_fence = record_fence,
-                     .poll_fence = poll_fence, .destroy_fence = destroy_fence, .close = close_opencl),
+                     .poll_fence = poll_fence, .destroy_fence = destroy_fence, .close = free),
         options, allocator);
 }

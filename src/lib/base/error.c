@@ -11,7 +11,7 @@ const char *caulk_error_message(void)
     return message;
 }
 
-int caulk_fail(int error, const char *format, ...)
+__attribute__((cold)) int caulk_fail(int error, const char *format, ...)
 {
     /* One of the arguments may be the message itself. */
     char text[MESSAGE_SIZE] = "";

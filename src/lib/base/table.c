@@ -1,11 +1,13 @@
 #include "base/table.h"
 
+#include "base/compiler.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_CAPACITY = 16 };
 
-bool caulki_table_reserve(struct table *table, size_t more)
+SLOW_PATH bool caulki_table_reserve(struct table *table, size_t more)
 {
     size_t needed = 2 * (table->count + more);
     if (needed <= table->capacity)
@@ -34,7 +36,7 @@ void caulki_table_insert(struct table *table, uint64_t hash, void *item)
     table->count++;
 }
 
-void caulki_table_remove(struct table *table, uint64_t hash, const void *item)
+SLOW_PATH void caulki_table_remove(struct table *table, uint64_t hash, const void *item)
 {
     struct table_cell *cells = table->cells;
     size_t mask = table->capacity - 1;

@@ -13,7 +13,7 @@ struct slab {
     struct chunk chunks[SLAB_CHUNKS];
 };
 
-static int add_slab(struct pool *pool)
+static SLOW_PATH int add_slab(struct pool *pool)
 {
     struct slab *slab = malloc(sizeof *slab);
     if (!slab)
@@ -86,7 +86,7 @@ static inline void cut(struct pool *pool, struct chunk *chunk, size_t size)
 enum effort { UNTIL_ONE_IS_BUSY, POLL_ALL, WAIT_FOR_ALL };
 
 /* Merges the waiting chunks whose fences have passed. Only waiting can fail. */
-static int collect(struct pool *pool, enum effort effort)
+static SLOW_PATH int collect(struct pool *pool, enum effort effort)
 {
     struct chunk **at = &pool->waiting;
     for (struct chunk *chunk; (chunk = *at);) {
@@ -112,7 +112,7 @@ static inline struct chunk *fit(struct pool *pool, struct arena_key key, size_t 
     return bins_find(&(*arena)->bins, size);
 }
 
-static int allocate(void *context, const struct caulk_request *request, struct caulk_block *block)
+static FAST_PATH int allocate(void *context, const struct caulk_request *request, struct caulk_block *block)
 {
     struct pool *pool = context;
     size_t size = (request->size + pool->granule - 1) & ~(pool->granule - 1);
@@ -146,7 +146,7 @@ static int allocate(void *context, const struct caulk_request *request, struct c
     return 0;
 }
 
-static int give_back(void *context, enum caulk_memory memory, void *stream, const struct caulk_block *block)
+static FAST_PATH int give_back(void *context, enum caulk_memory memory, void *stream, const struct caulk_block *block)
 {
     struct pool *pool = context;
     struct chunk *chunk = block->id;

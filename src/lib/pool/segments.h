@@ -2,14 +2,15 @@
  * end. */
 #pragma once
 
+#include "base/compiler.h"
 #include "pool/caching.h"
 
 /* NULL if there is none. */
-struct arena *caulki_find_arena(const struct pool *pool, struct arena_key key);
+SLOW_PATH struct arena *caulki_find_arena(const struct pool *pool, struct arena_key key);
 
 /* Gives the arena an empty segment of at least `size` bytes, and returns its one free chunk. Needs a spare
  * chunk. */
-int caulki_grow_arena(struct pool *pool, struct arena_key key, size_t size, struct chunk **chunk);
+SLOW_PATH int caulki_grow_arena(struct pool *pool, struct arena_key key, size_t size, struct chunk **chunk);
 
 /* Waits for the empty segments' fences, and returns them. */
 int caulki_return_empty_segments(struct pool *pool);

@@ -36,13 +36,19 @@ static void submit(VkCommandBuffer buffer)
     CHECK(vkEndCommandBuffer(buffer) == VK_SUCCESS && vkQueueSubmit(queue, 1, &info, NULL) == VK_SUCCESS);
 }
 
+static void run(VkCommandBuffer buffer)
+{
+    submit(buffer);
+    CHECK(vkQueueWaitIdle(queue) == VK_SUCCESS);
+    vkFreeCommandBuffers(device, commands, 1, &buffer);
+}
+
 static void fill(const struct caulk_block *block, uint32_t word)
 {
     VkBuffer target = bind(block);
     VkCommandBuffer buffer = begin();
     vkCmdFillBuffer(buffer, target, 0, VK_WHOLE_SIZE, word);
-    submit(buffer);
-    vkQueueWaitIdle(queue);
+    run(buffer);
     vkDestroyBuffer(device, target, NULL);
 }
 
@@ -53,8 +59,7 @@ static void read_back(const struct caulk_block *block, uint32_t *words)
         VkBuffer to = bind(&staging);
         VkCommandBuffer buffer = begin();
         vkCmdCopyBuffer(buffer, from, to, 1, &(VkBufferCopy){.size = block->size});
-        submit(buffer);
-        vkQueueWaitIdle(queue);
+        run(buffer);
         vkDestroyBuffer(device, from, NULL);
         vkDestroyBuffer(device, to, NULL);
     }
