@@ -27,8 +27,9 @@ CAULK_API int caulk_allocator_create_cann(const struct caulk_allocator_options *
                                           struct caulk_allocator **allocator);
 
 /*
- * Device i is the cl_context contexts[i], which must outlive the allocator. Device and pinned blocks are a cl_mem and an
- * offset fit for clCreateSubBuffer. Managed blocks are addresses in coarse-grained shared virtual memory.
+ * Device i is the cl_context contexts[i], which must outlive the allocator. Device and pinned blocks are a
+ * cl_mem and an offset fit for clCreateSubBuffer. Managed blocks are addresses in coarse-grained shared
+ * virtual memory.
  */
 CAULK_API int caulk_allocator_create_opencl(void *const *contexts, int count,
                                             const struct caulk_allocator_options *options,

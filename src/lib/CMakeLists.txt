@@ -40,6 +40,7 @@ set_target_properties(caulk-shared PROPERTIES EXPORT_NAME caulk VERSION ${PROJEC
 check_ipo_supported(RESULT can_inline_across_files LANGUAGES C)
 set_target_properties(caulk-shared PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_inline_across_files})
 if(NOT APPLE)
+  target_compile_options(caulk-shared PRIVATE -fno-plt)
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/libcaulk.map")
   target_link_options(caulk-shared PRIVATE "LINKER:--version-script=${exports}" LINKER:-Bsymbolic-functions)
   set_target_properties(caulk-shared PROPERTIES LINK_DEPENDS "${exports}")

@@ -74,7 +74,8 @@ int caulki_device_trim(struct device *device)
     return error;
 }
 
-static SLOW_PATH int trim_and_retry(struct device *device, const struct caulk_request *request, struct record *record)
+static SLOW_PATH int trim_and_retry(struct device *device, const struct caulk_request *request,
+                                    struct record *record)
 {
     trim_pool(device); /* if it fails, what it did free may still be enough */
     return take_memory(device, request, record);

@@ -41,7 +41,8 @@ static inline void device_lock(struct device *device)
 {
     const struct caulk_backend *backend = &device->settings->backend;
     lock_take(&device->lock);
-    if (UNLIKELY(device->source.lost || (backend->was_reset && backend->was_reset(backend->context, device->number))))
+    if (UNLIKELY(device->source.lost ||
+                 (backend->was_reset && backend->was_reset(backend->context, device->number))))
         caulki_device_bury(device);
 }
 

@@ -34,7 +34,10 @@ static SLOW_PATH int add_page(struct ledger *ledger)
     if (!page)
         return FAIL_HOST_MEMORY("a block's record");
     for (size_t i = PAGE_RECORDS; i-- > 0;) {
-        page[i] = (struct record){.next_spare = ledger->spare, .place = ledger->places + i};
+        page[i].id = 0;
+        page[i].key = NULL;
+        page[i].place = (uint32_t)(ledger->places + i);
+        page[i].next_spare = ledger->spare;
         ledger->spare = &page[i];
     }
     ledger->pages[count] = page;

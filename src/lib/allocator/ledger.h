@@ -26,10 +26,9 @@ struct record {
         uint64_t key_hash;
         struct record *next_spare;
     };
-    uint32_t references;
-    unsigned place : ID_PLACE_BITS;
-    unsigned kind : 2;   /* enum caulk_memory */
-    unsigned origin : 2; /* enum origin */
+    uint32_t references, place;
+    enum caulk_memory kind;
+    enum origin origin;
 };
 
 struct ledger {

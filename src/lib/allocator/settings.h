@@ -17,7 +17,7 @@ struct settings {
 int caulki_settings_read(struct settings *settings, const struct caulk_backend *backend,
                          const struct caulk_allocator_options *options);
 
-SLOW_PATH void caulki_log(const struct settings *settings, enum caulk_log_level level, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+SLOW_PATH void caulki_log(const struct settings *settings, enum caulk_log_level level, const char *format,
+                          ...) __attribute__((format(printf, 3, 4)));
 
 const char *caulki_memory_name(enum caulk_memory memory);

@@ -46,8 +46,7 @@ static int retain(struct device *device, struct record *record, const struct cau
     return 0;
 }
 
-static SLOW_PATH void explain_shortage(const struct device *device,
-                                                             const struct caulk_request *request)
+static SLOW_PATH void explain_shortage(const struct device *device, const struct caulk_request *request)
 {
     char holders[MESSAGE_SIZE];
     caulki_purposes_describe(&device->ledger.purposes, holders, sizeof holders);
@@ -100,7 +99,7 @@ static int take(struct caulk_allocator *allocator, const char *key, const struct
 }
 
 FAST_PATH int caulk_allocate(struct caulk_allocator *allocator, const struct caulk_request *request,
-                   struct caulk_block *block)
+                             struct caulk_block *block)
 {
     return logged(allocator, take(allocator, NULL, request, block));
 }

@@ -1,6 +1,6 @@
 /*
- * A sleeping lock whose uncontended path is one inlined instruction each way. pthread_mutex_t's is a call of about
- * fifty, which would be an eighth of an allocation.
+ * A sleeping lock whose uncontended path is one inlined instruction each way. pthread_mutex_t's is a call of
+ * about fifty, which would be an eighth of an allocation.
  */
 #pragma once
 
@@ -26,7 +26,8 @@ SLOW_PATH void caulki_lock_wake(struct lock *lock);
 static inline void lock_take(struct lock *lock)
 {
     int expected = LOCK_FREE;
-    if (!atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCK_HELD, memory_order_acquire, memory_order_relaxed))
+    if (!atomic_compare_exchange_strong_explicit(&lock->state, &expected, LOCK_HELD, memory_order_acquire,
+                                                 memory_order_relaxed))
         caulki_lock_wait(lock);
 }
 

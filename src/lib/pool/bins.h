@@ -69,6 +69,16 @@ static inline void bins_remove(struct bins *bins, struct chunk *chunk)
         bins->rows &= ~((uint64_t)1 << bin / COLUMNS);
 }
 
+/* A small change to a large chunk usually leaves it in its bin. */
+static inline void bins_resize(struct bins *bins, struct chunk *chunk, size_t size)
+{
+    chunk->size = size;
+    if (bin_of(size) != chunk->bin) {
+        bins_remove(bins, chunk);
+        bins_insert(bins, chunk);
+    }
+}
+
 /* A chunk of at least `size` bytes, or NULL. It stays in its bin. */
 static inline struct chunk *bins_find(const struct bins *bins, size_t size)
 {

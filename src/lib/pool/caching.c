@@ -25,53 +25,62 @@ static SLOW_PATH int add_slab(struct pool *pool)
     return 0;
 }
 
-static inline void absorb_next(struct pool *pool, struct chunk *chunk)
+static inline void join(struct segment *segment, struct chunk *before, struct chunk *after)
 {
-    struct chunk *next = chunk->after;
-    chunk->size += next->size;
-    chunk->after = next->after;
-    if (chunk->after)
-        chunk->after->before = chunk;
-    keep_spare(pool, next);
+    *(before ? &before->after : &segment->first) = after;
+    if (after)
+        after->before = before;
 }
 
 static inline void merge(struct pool *pool, struct chunk *chunk)
 {
     struct segment *segment = chunk->segment;
     struct bins *bins = &segment->arena->bins;
-    if (chunk->after && chunk->after->is_free) {
-        bins_remove(bins, chunk->after);
-        absorb_next(pool, chunk);
+    struct chunk *before = chunk->before;
+    struct chunk *after = chunk->after;
+    size_t size = chunk->size;
+    if (before && before->is_free) {
+        if (after && after->is_free) {
+            bins_remove(bins, after);
+            size += after->size;
+            keep_spare(pool, after);
+            after = after->after;
+        }
+        join(segment, before, after);
+        bins_resize(bins, before, before->size + size);
+        keep_spare(pool, chunk);
+    } else if (after && after->is_free) {
+        join(segment, before, after);
+        after->offset = chunk->offset;
+        bins_resize(bins, after, after->size + size);
+        keep_spare(pool, chunk);
+    } else {
+        bins_insert(bins, chunk);
     }
-    if (chunk->before && chunk->before->is_free) {
-        chunk = chunk->before;
-        bins_remove(bins, chunk);
-        absorb_next(pool, chunk);
-    }
-    bins_insert(bins, chunk);
     if (--segment->blocks == 0) {
         list_remove(&segment->link);
         list_append(&pool->empty, &segment->link);
     }
 }
 
-static inline void cut(struct pool *pool, struct chunk *chunk, size_t size)
+/* Returns the first `size` bytes of a free chunk. */
+static inline struct chunk *cut(struct pool *pool, struct chunk *from, size_t size)
 {
-    struct segment *segment = chunk->segment;
+    struct segment *segment = from->segment;
     struct bins *bins = &segment->arena->bins;
-    bins_remove(bins, chunk);
-    if (chunk->size > size) {
-        struct chunk *rest = take_spare(pool);
-        rest->offset = chunk->offset + size;
-        rest->size = chunk->size - size;
-        rest->segment = segment;
-        rest->before = chunk;
-        rest->after = chunk->after;
-        if (rest->after)
-            rest->after->before = rest;
-        chunk->after = rest;
+    struct chunk *chunk = from;
+    if (from->size == size) {
+        bins_remove(bins, from);
+    } else {
+        chunk = take_spare(pool);
+        chunk->offset = from->offset;
         chunk->size = size;
-        bins_insert(bins, rest);
+        chunk->segment = segment;
+        chunk->is_free = false;
+        join(segment, from->before, chunk);
+        join(segment, chunk, from);
+        from->offset += size;
+        bins_resize(bins, from, from->size - size);
     }
     if (segment->blocks++ == 0) {
         /* The fence that it gets when it is next empty will cover this one's work too. */
@@ -81,6 +90,7 @@ static inline void cut(struct pool *pool, struct chunk *chunk, size_t size)
         list_remove(&segment->link);
         list_append(&pool->used, &segment->link);
     }
+    return chunk;
 }
 
 enum effort { UNTIL_ONE_IS_BUSY, POLL_ALL, WAIT_FOR_ALL };
@@ -135,7 +145,7 @@ static FAST_PATH int allocate(void *context, const struct caulk_request *request
             return error;
         chunk = found;
     }
-    cut(pool, chunk, size);
+    chunk = cut(pool, chunk, size);
 
     const struct caulk_block *memory = &chunk->segment->memory;
     block->id = chunk;
@@ -146,7 +156,8 @@ static FAST_PATH int allocate(void *context, const struct caulk_request *request
     return 0;
 }
 
-static FAST_PATH int give_back(void *context, enum caulk_memory memory, void *stream, const struct caulk_block *block)
+static FAST_PATH int give_back(void *context, enum caulk_memory memory, void *stream,
+                               const struct caulk_block *block)
 {
     struct pool *pool = context;
     struct chunk *chunk = block->id;
