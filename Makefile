@@ -58,7 +58,7 @@ bench:
 	@scripts/packages build bench
 	@$(call build,$(BUILD),-DCAULK_BENCH=ON) >/dev/null
 	@python3 bench/run.py $(BUILD)
-	@python3 -B bench/allocator/run.py $(BUILD) $(TRACES)
+	@python3 -B bench/allocator/compare.py $(BUILD) $(TRACES)
 
 lint:
 	@scripts/packages build test vendor bench lint

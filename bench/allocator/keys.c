@@ -1,8 +1,12 @@
-/* Prints what a key costs with a thousand and with a million live: an acquire, a look-up and a release. */
+/*
+ * Prints what a key costs with a thousand and with a million live: an acquire, a look-up and a release.
+ * With the argument `few` or `many` it only runs a million keys through `cycle`, for callgrind to count.
+ */
 #include "measure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST = 1000000, FEW = 1000, ROUNDS = 5, KEY_SIZE = 24 };
 
@@ -26,7 +30,7 @@ static void write_keys(size_t count, bool scattered)
     }
 }
 
-static void cycle(struct caulk_allocator *allocator, size_t count)
+static __attribute__((noinline)) void cycle(struct caulk_allocator *allocator, size_t count)
 {
     const struct caulk_request *request = CAULK_REQUEST(.size = 256, .purpose = "tensor");
     struct caulk_block block;
@@ -57,16 +61,30 @@ static double ns_per_key(size_t count, bool scattered)
     return best;
 }
 
-int main(void)
+static void run_untimed(size_t count)
 {
+    write_keys(count, true);
+    struct caulk_allocator *allocator;
+    check(create_counting_allocator(&allocator));
+    for (size_t done = 0; done < MOST; done += count)
+        cycle(allocator, count);
+    caulk_allocator_destroy(allocator);
+}
+
+int main(int count, char **arguments)
+{
+    if (count > 1) {
+        run_untimed(strcmp(arguments[1], "few") == 0 ? FEW : MOST);
+        return 0;
+    }
     if (!make_locks_real())
         return 1;
-    printf("%-24s %12s %15s %7s\n", "Named blocks, ns per key", "1,000 keys", "1,000,000 keys", "ratio");
+    printf("%-24s %12s %15s %7s\n", "Cost of a key", "1,000 keys", "1,000,000 keys", "ratio");
     for (int scattered = 0; scattered < 2; scattered++) {
         double few = ns_per_key(FEW, scattered);
         double many = ns_per_key(MOST, scattered);
-        printf("%-24s %12.0f %15.0f %7.2f\n",
-               scattered ? "used in scattered order" : "used in the order made", few, many, many / few);
+        printf("%-24s %12.0f %15.0f %7.2f\n", scattered ? "ns, in scattered order" : "ns, in the order made",
+               few, many, many / few);
     }
     return 0;
 }

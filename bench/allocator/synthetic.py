@@ -1,7 +1,7 @@
 """Prints a synthetic allocation trace. Usage: synthetic.py [PAIRS [SEED]]
 
-Sizes are log-uniform from 256 B to 64 MiB, and about 1,000 blocks are live. Four frees in five take the newest block,
-and the fifth a random one.
+Sizes are log-uniform from 256 B to 64 MiB, and about 1,000 blocks are live. Four frees in five take the
+newest block, and the fifth a random one.
 """
 
 import random

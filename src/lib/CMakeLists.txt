@@ -16,7 +16,8 @@ function(add_caulk_library name type)
   find_package(Threads REQUIRED)
   get_property(sources GLOBAL PROPERTY CAULK_LIBRARY_SOURCES)
   add_library(${name} ${type} ${sources})
-  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
+                                           EXPORT_COMPILE_COMMANDS OFF)
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/src/lib"
     PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
   # The checker finds the caller's line by the public function's frame, which a tail call would remove.
@@ -33,7 +34,8 @@ foreach(type shared static)
 endforeach()
 add_library(caulk::caulk ALIAS caulk-shared)
 add_library(caulk::static ALIAS caulk-static)
-set_target_properties(caulk-static PROPERTIES EXPORT_NAME static)
+# The linter would read each file once for every build of it that it is told of.
+set_target_properties(caulk-static PROPERTIES EXPORT_NAME static EXPORT_COMPILE_COMMANDS ON)
 set_target_properties(caulk-shared PROPERTIES EXPORT_NAME caulk VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # An allocation runs through five files. The archive does without, so that any linker can read it.

@@ -12,13 +12,14 @@ function(add_sanitized_suite name sanitizers)
 endfunction()
 add_sanitized_suite(asan address,undefined)
 add_sanitized_suite(tsan thread)
+set_target_properties(library-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # test_library*.py compile these themselves. This target only tells the linter how.
-file(GLOB library_programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp ../../examples/library/*.c)
+file(GLOB library_programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
 add_library(library-programs OBJECT EXCLUDE_FROM_ALL ${library_programs})
 target_include_directories(library-programs PRIVATE ../programs)
 target_link_libraries(library-programs PRIVATE caulk::caulk)
+target_include_directories(test-programs PRIVATE "${PROJECT_SOURCE_DIR}/include") # it has examples/library
 if(CUDA_INCLUDE_DIR)
-  target_include_directories(library-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"
-                             "${PROJECT_BINARY_DIR}/vendor/cutensor/include" "$ENV{CUTENSOR_ROOT}/include")
+  target_include_directories(library-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}")
 endif()

@@ -109,7 +109,8 @@ int aclrtResetDevice(int32_t device)
 int aclrtCreateContext(void **context, int32_t device)
 {
     current = *context = heap_take(CONTEXT, NO_HOME);
-    ((struct cell *)current)->members[0] = &default_contexts[device];
+    if (current)
+        ((struct cell *)current)->members[0] = &default_contexts[device];
     return 0;
 }
 int aclrtDestroyContext(void *context)

@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import re
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -26,6 +28,12 @@ def row(build: Path, versus: Path, trace: Path) -> str:
     return f"{text} {ours:>9.0f} {theirs:>7.0f} {statistics.median(a / b for a, b in rounds):>6.2f}"
 
 
+def instructions_per_key(keys: Path, amount: str) -> float:
+    counting = ("valgrind", "--tool=callgrind", "--toggle-collect=cycle*", "--callgrind-out-file=/dev/null")
+    log = subprocess.run([*counting, keys, amount], check=True, capture_output=True, text=True).stderr
+    return int(re.findall(r"Collected : (\d+)", log)[0]) / 1e6
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
@@ -47,6 +55,9 @@ def main() -> None:
         print("Install conda-forge's vulkan-memory-allocator, and put its prefix in CMAKE_PREFIX_PATH.")
     print(flush=True)
     subprocess.run([programs / "keys"], check=True)
+    if shutil.which("valgrind"):
+        few, many = (instructions_per_key(programs / "keys", amount) for amount in ("few", "many"))
+        print(f"{'instructions':<24} {few:>12.0f} {many:>15.0f} {many / few:>7.2f}")
 
 
 if __name__ == "__main__":
