@@ -1,5 +1,4 @@
-// Times a trace through libcaulk and through Vulkan Memory Allocator's virtual block, turn about, and prints
-// JSON.
+// Times a trace on libcaulk and on Vulkan Memory Allocator's virtual block by turns, and prints JSON.
 
 // The linter reads this file even where the header is absent and CMake does not build it.
 #if __has_include(<vk_mem_alloc.h>)

@@ -1,5 +1,7 @@
-/* A graph engine's named memory on CANN: the models on one device share their constants, and each has a
- * workspace. */
+/*
+ * A graph engine's named memory on CANN: the models on one device share their constants, and each has a
+ * workspace.
+ */
 #include <caulk/caulk.h>
 #include <stdio.h>
 

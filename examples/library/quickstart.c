@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+/* A scope's first CAULK_SCOPE_INLINE handles need no heap, so owning these cannot fail. */
 static int run_layer(struct caulk_allocator *allocator)
 {
     CAULK_SCOPE(scope);

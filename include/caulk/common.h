@@ -33,7 +33,10 @@ enum caulk_error {
     CAULK_ERROR_BUSY = -12          /* something is still in use */
 };
 
-/* Why this thread's call has just failed. Never NULL; valid until the thread next calls the library. */
+/*
+ * The cause of this thread's latest failure; never NULL. Calls that meet no failure leave it, so it outlasts
+ * the scopes that close on the way out.
+ */
 CAULK_API const char *caulk_error_message(void);
 
 enum caulk_memory {

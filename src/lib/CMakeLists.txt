@@ -4,7 +4,7 @@ include(GNUInstallDirs)
 
 set(sources
   allocator/allocator.c allocator/device.c allocator/give_back.c allocator/ledger.c allocator/purposes.c
-  allocator/settings.c allocator/source.c allocator/take.c
+  allocator/settings.c allocator/source.c allocator/take.c allocator/teardown.c
   backends/cann.c backends/cuda.c backends/host.c backends/opencl.c backends/runtime.c backends/vulkan.c
   base/error.c base/lock.c base/sized.c base/table.c checker.c
   ownership/cache.c ownership/scope.c ownership/slot.c pool/caching.c pool/segments.c)

@@ -1,5 +1,7 @@
-/* Random calls, compared with a plain list of blocks. Then the same with each call that can fail failing in
- * turn. */
+/*
+ * Random calls, compared with a plain list of blocks. Then the same with each call that can fail failing in
+ * turn.
+ */
 #include "fake.h"
 #include "faults.h"
 #include "invariants.h"
@@ -27,7 +29,8 @@ static bool expect(int result, int expected)
     bool struck = fault_was_pending && !fault_is_pending();
     CHECK(result == expected ||
           (struck && (result == CAULK_ERROR_BACKEND || result == CAULK_ERROR_HOST_MEMORY)));
-    CHECK(!result || caulk_error_message()[0]);
+    CHECK(result != CAULK_ERROR_BACKEND || strstr(caulk_error_message(), "injected"));
+    CHECK(result != CAULK_ERROR_HOST_MEMORY || strstr(caulk_error_message(), "no host memory"));
     return result == 0;
 }
 

@@ -107,7 +107,9 @@ static void scopes_own_blocks_and_references(void **state)
             assert_ok(caulk_scope_own(&scope, block.id, caulk_destroy_block, allocator));
         }
         assert_int_equal(stats_of(allocator, 0).blocks, 2);
+        assert_int_equal(caulk_release(allocator, 0, "absent"), CAULK_ERROR_NOT_FOUND);
     }
+    assert_contains(caulk_error_message(), "'absent'");
     fake_finish(allocator);
 }
 

@@ -4,7 +4,6 @@
 #include "base/sized.h"
 #include "checker.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static void free_allocator(struct caulk_allocator *allocator, size_t devices)
@@ -64,19 +63,16 @@ static int on_devices(struct caulk_allocator *allocator, int number, int (*actio
     int error = check_device(allocator, all ? 0 : number);
     if (error)
         return logged(allocator, error);
-    char cause[MESSAGE_SIZE];
     size_t end = all ? allocator->settings.backend.device_count : (size_t)number + 1;
     for (size_t i = all ? 0 : (size_t)number; i < end; i++) {
         struct device *device = &allocator->devices[i];
         device_lock(device);
         int result = action(device);
         device_unlock(device);
-        if (result) {
+        if (result)
             error = logged(allocator, result);
-            snprintf(cause, sizeof cause, "%s", caulk_error_message());
-        }
     }
-    return error ? FAIL(error, "%s", cause) : 0;
+    return error;
 }
 
 static int clear(struct device *device)

@@ -105,11 +105,6 @@ int caulki_device_allocate(struct device *device, const struct caulk_request *re
     return 0;
 }
 
-static int free_directly(struct device *device, const struct record *record)
-{
-    return device->source.calls.free(&device->source, device->number, record->kind, &record->memory);
-}
-
 /* vkFreeMemory and aclrtFree do not wait for queued work. */
 static SLOW_PATH int wait_for_stream(struct device *device, void *stream)
 {
@@ -133,7 +128,7 @@ static int return_memory(struct device *device, const struct record *record)
     if (record->origin == DEAD)
         return 0;
     int error = wait_for_stream(device, record->stream);
-    return error ? error : free_directly(device, record);
+    return error ? error : device_free_directly(device, record);
 }
 
 int caulki_device_release(struct device *device, struct record *record)
@@ -152,55 +147,4 @@ int caulki_device_release(struct device *device, struct record *record)
     /* The lock is held, so the block cannot have been reused yet. */
     TELL_CHECKER(released(device->settings, id));
     return 0;
-}
-
-/* Gives back all memory, and leaves the records dead. */
-static void close_device(struct device *device)
-{
-    const struct settings *settings = device->settings;
-    TELL_CHECKER(enter_pool());
-    for (size_t place = 0; place < device->ledger.places; place++) {
-        struct record *record = ledger_at(&device->ledger, place);
-        if (!record->id)
-            continue;
-        if (record->origin == FROM_BACKEND)
-            free_directly(device, record);
-        caulki_ledger_mark_dead(&device->ledger, record);
-    }
-    if (device->has_pool)
-        settings->pool.destroy(device->pool);
-    if (device->source.reserved && !device->source.lost)
-        caulki_log(settings, CAULK_LOG_WARNING, "device %d: %zu bytes could not be returned to the back end",
-                   device->number, device->source.reserved);
-    if (settings->backend.close_device)
-        settings->backend.close_device(settings->backend.context, device->number, device->source.lost);
-    TELL_CHECKER(leave_pool());
-    device->has_pool = device->source.lost = false;
-    device->source.reserved = 0;
-}
-
-void caulki_device_bury(struct device *device)
-{
-    device->source.lost = true;
-    close_device(device);
-}
-
-size_t caulki_device_clear(struct device *device)
-{
-    close_device(device);
-    size_t leaked = 0;
-    for (size_t place = 0; place < device->ledger.places; place++) {
-        struct record *record = ledger_at(&device->ledger, place);
-        if (!record->id)
-            continue;
-        caulki_log(device->settings, CAULK_LOG_WARNING,
-                   "device %d: %zu bytes of %s memory were never freed: %s%s%s", device->number,
-                   record->requested, caulki_memory_name(record->kind), purpose_name(record->purpose),
-                   record->key ? ", under the key " : "", record->key ? record->key : "");
-        TELL_CHECKER(reclaimed(device->settings, record->id));
-        caulki_ledger_remove(&device->ledger, record);
-        leaked++;
-    }
-    caulki_ledger_shrink(&device->ledger);
-    return leaked;
 }

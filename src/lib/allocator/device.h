@@ -50,3 +50,8 @@ static inline void device_unlock(struct device *device)
 {
     lock_drop(&device->lock);
 }
+
+static inline int device_free_directly(struct device *device, const struct record *record)
+{
+    return device->source.calls.free(&device->source, device->number, record->kind, &record->memory);
+}

@@ -1,5 +1,4 @@
-/* CANN. Its calls act on the thread's current context, so each runs with its device's default context
- * current. */
+/* CANN. Its calls act on the thread's current context, so each runs with one of its device's. */
 #include "allocator/settings.h"
 #include "backends/runtime.h"
 #include "base/error.h"

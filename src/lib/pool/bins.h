@@ -17,8 +17,10 @@ enum {
     OWN_BIN_LOOKS = 4,
 };
 
-/* A stretch of a segment, either one block or free. It lives on the host, as the device's memory may be out
- * of reach. */
+/*
+ * A stretch of a segment, either one block or free. It lives on the host, as the device's memory may be out
+ * of reach.
+ */
 struct chunk {
     size_t offset, size;
     struct segment *segment;
@@ -82,8 +84,10 @@ static inline void bins_resize(struct bins *bins, struct chunk *chunk, size_t si
 /* A chunk of at least `size` bytes, or NULL. It stays in its bin. */
 static inline struct chunk *bins_find(const struct bins *bins, size_t size)
 {
-    /* Its own bin may hold smaller chunks too, but programs ask for the same sizes again, and these fit
-     * exactly. */
+    /*
+     * Its own bin may hold smaller chunks too, but programs ask for the same sizes again, and these fit
+     * exactly.
+     */
     unsigned bin = bin_of(size);
     struct chunk *chunk = bins->heads[bin];
     for (int looks = 0; chunk && looks < OWN_BIN_LOOKS; looks++, chunk = chunk->next)

@@ -1,5 +1,7 @@
-/* The caching pool's slow path: which arena has which segments, and when they come from and go to the back
- * end. */
+/*
+ * The caching pool's slow path: which arena has which segments, and when they come from and go to the back
+ * end.
+ */
 #pragma once
 
 #include "base/compiler.h"
@@ -8,8 +10,10 @@
 /* NULL if there is none. */
 SLOW_PATH struct arena *caulki_find_arena(const struct pool *pool, struct arena_key key);
 
-/* Gives the arena an empty segment of at least `size` bytes, and returns its one free chunk. Needs a spare
- * chunk. */
+/*
+ * Gives the arena an empty segment of at least `size` bytes, and returns its one free chunk. Needs a spare
+ * chunk.
+ */
 SLOW_PATH int caulki_grow_arena(struct pool *pool, struct arena_key key, size_t size, struct chunk **chunk);
 
 /* Waits for the empty segments' fences, and returns them. */
