@@ -1,16 +1,24 @@
 find_path(JANSSON_INCLUDE_DIR jansson.h)
 find_library(JANSSON_LIBRARY jansson)
-set(library_headers "${JANSSON_INCLUDE_DIR}")
+find_path(NCURSES_INCLUDE_DIR curses.h PATH_SUFFIXES ncursesw)
+find_library(TINFO_LIBRARY NAMES tinfow tinfo)
+set(library_headers "${JANSSON_INCLUDE_DIR}" "${NCURSES_INCLUDE_DIR}")
 set(libraries "${JANSSON_LIBRARY}")
 if(caulk_system STREQUAL "linux")
+  find_library(NCURSES_LIBRARY ncursesw)
   find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
   find_library(LIBDW_LIBRARY dw)
   find_library(LIBELF_LIBRARY elf)
   list(APPEND library_headers "${LIBDW_INCLUDE_DIR}")
   list(APPEND libraries "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}")
+else()
+  find_library(NCURSES_LIBRARY NAMES ncursesw ncurses) # Apple's has the wide functions.
 endif()
-if("${library_headers};${libraries}" MATCHES "-NOTFOUND")
-  message(FATAL_ERROR "caulk needs the development packages of jansson and, on Linux, libdw (elfutils); "
+if(NOT TINFO_LIBRARY)
+  set(TINFO_LIBRARY "${NCURSES_LIBRARY}") # Some systems build the two as one.
+endif()
+if("${library_headers};${libraries};${NCURSES_LIBRARY}" MATCHES "-NOTFOUND")
+  message(FATAL_ERROR "caulk needs the development packages of jansson, ncurses and, on Linux, libdw (elfutils); "
                       "'scripts/packages build' installs or names them")
 endif()
 
@@ -30,15 +38,18 @@ endfunction()
 file(GLOB specs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/apis/*.api")
 embed(embedded_specs ${specs})
 embed(embedded_wrappers "${PROJECT_SOURCE_DIR}/apis/wrappers.list")
+file(GLOB page_parts CONFIGURE_DEPENDS report/html/*)
+embed(embedded_page ${page_parts})
 
 # All of the command but its command line, so that the unit tests can link it.
 platform_sources(core_sources base/*.c spec/*.c recording/*.c symbols/*.c analysis/*.c report/*.c launch/*.c
   bare/macho_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
 list(FILTER core_sources EXCLUDE REGEX "/writer.c$")
-add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c
+add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c embedded_page.c
   bare/map.c bare/rank.c bare/text.c)
 target_include_directories(caulk-core PUBLIC . ${library_headers})
-target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}")
+target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}"
+                                      PUBLIC CAULK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(caulk-core PUBLIC ${libraries} ${CMAKE_DL_LIBS})
 if(CAULK_SANITIZE)
   target_compile_options(caulk-core PUBLIC -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -49,8 +60,8 @@ platform_sources(command_sources cli/*.c)
 add_executable(caulk ${command_sources})
 set_target_properties(caulk PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set_property(TARGET caulk APPEND PROPERTY INSTALL_RPATH ${CAULK_COMMAND_RPATH})
-target_compile_definitions(caulk PRIVATE CAULK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(caulk PRIVATE caulk-core)
+target_link_libraries(caulk PRIVATE caulk-core "${NCURSES_LIBRARY}" "${TINFO_LIBRARY}")
 add_dependencies(caulk caulk-agent)
 install(TARGETS caulk DESTINATION bin)
 install(FILES ../LICENSE DESTINATION share/doc/caulk)
+install(FILES ../docs/caulk.1 DESTINATION share/man/man1)
