@@ -70,7 +70,7 @@ cross-macos: export ZIG_GLOBAL_CACHE_DIR = $(abspath $(BUILD))/macos/zig-cache
 cross-macos:
 	@scripts/packages build macos
 	@scripts/conda-packages $(BUILD) zig
-	@$(call build,$(BUILD)/macos,-DCMAKE_TOOLCHAIN_FILE=cmake/macos.cmake -DZIG=$(CAULK_ZIG)/bin/zig) --target caulk-agent
+	@$(call build,$(BUILD)/macos,-DCMAKE_TOOLCHAIN_FILE=cmake/macos.cmake -DZIG=$(CAULK_ZIG)/bin/zig)
 	@CAULK_BUILD=$(BUILD)/macos $(pytest) tests/test_macos_cross.py
 
 # A tarball and a .deb in $(BUILD)/dist, for glibc 2.28 and later.

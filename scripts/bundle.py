@@ -18,8 +18,8 @@ GPL_3 = Path("/usr/share/common-licenses/GPL-3")
 NOTICE = """\
 The libraries in lib/caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
 loads them, and each may be replaced by another build of the same name. They are unchanged, except that
-ncurses looks for terminals' descriptions in the system's folders. Each package's folder here holds its
-licence and, where that is the LGPL, the recipe and patches from which it was built.
+two texts in libtinfow make it find the system's descriptions of terminals. Each package's folder here holds
+its licence and, where that is the LGPL, the recipe and patches from which it was built.
 """
 
 
@@ -41,10 +41,14 @@ def libraries_for(command: Path, environment: Path) -> set[str]:
 
 
 def relocated(library: bytes, environment: Path) -> bytes:
-    """conda has written its own folder into the library, and left zeroes after it."""
-    own = bytes(environment / "share/terminfo")
-    size = max(len(own), len(SYSTEM_TERMINFO)) + 1
-    library = library.replace(own.ljust(size, b"\0"), SYSTEM_TERMINFO.ljust(size, b"\0"))
+    """conda's ncurses looks for share/terminfo/78/xterm in its environment. A system has x/xterm.
+
+    Each text is replaced in place; conda has left zeroes after its folder's name.
+    """
+    texts = {bytes(environment / "share/terminfo"): SYSTEM_TERMINFO, b"%s/./%02x/%s": b"%s/./%c/%s"}
+    for old, new in texts.items():
+        size = max(len(old), len(new)) + 1
+        library = library.replace(old.ljust(size, b"\0"), new.ljust(size, b"\0"))
     if bytes(environment) in library:
         sys.exit(f"a bundled library would still name {environment}")
     return library

@@ -1,11 +1,12 @@
 """What `cmake --install` and `make dist` give works outside the checkout."""
 
+import ctypes
 import re
 import shutil
 
 import pytest
 import sysroots
-from harness import BUILD, WIDGET_SPEC, compile_program, execute, line_of, run_widgets
+from harness import BUILD, WIDGET_SPEC, compile_program, execute, line_of, run, run_widgets
 
 DIST = BUILD.parent / "dist"
 
@@ -75,6 +76,28 @@ def test_deb_installs_finds_the_leak_and_goes_again(leaker, tmp_path):
     assert (tmp_path / "usr/share/doc/caulk/copyright").is_file()
     succeed(*dpkg, "--purge", "caulk")
     assert not [file for file in (tmp_path / "usr").rglob("*") if not file.is_dir()]
+
+
+def test_library_in_the_tarball_serves_a_program_on_the_oldest_glibc(unpacked, tmp_path):
+    flags = succeed("pkg-config", "--cflags", "--libs", unpacked / "lib/pkgconfig/caulk.pc").split()
+    flags += [*sysroots.compile_flags(sysroots.OLDEST), sysroots.run_flags(sysroots.OLDEST)]
+    (tmp_path / "pool.c").write_text(
+        "#include <caulk/annotate.h>\nint main(void) { caulk_annotate_allocated(0, 1, 64, 0, 0, 0); }\n"
+    )
+    program = compile_program(tmp_path / "pool", tmp_path / "pool.c", *flags, f"-Wl,-rpath,{unpacked}/lib")
+    finding = run(program, program=unpacked / "bin/caulk").only()
+    assert (finding["bytes"], finding["site"]["line"]) == (64, 2)
+
+
+def test_every_command_in_the_tarball_starts(unpacked):
+    assert "a built-in test was hooked" in succeed(unpacked / "bin/caulk", "doctor")
+    assert "usage" in execute(unpacked / "bin/caulk-replay").stderr.lower()
+    assert (unpacked / "share/man/man1/caulk.1").is_file()
+
+
+def test_bundled_ncurses_knows_the_systems_terminals(unpacked):
+    terminfo = ctypes.CDLL(unpacked / "lib/caulk/bundled/libtinfow.so.6")
+    assert terminfo.setupterm(b"xterm-256color", 1, ctypes.byref(ctypes.c_int())) == 0
 
 
 def test_nothing_needs_newer_symbols_or_names_the_build_folder(unpacked):

@@ -1,16 +1,19 @@
 """What can be shown of the macOS port without a Mac. None of these tests runs a macOS program.
 
-They read the cross-compiled files, and run on Linux the parts of the port that only parse.
+They read the cross-compiled files, and run on Linux the parts of the port that need only POSIX.
 """
 
+import ctypes
 import os
 import plistlib
 import re
+import signal
 import struct
+import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, compile_program, execute
+from harness import BUILD, ROOT, STANDINS, compile_program, execute
 
 ZIG = Path(os.environ.get("CAULK_ZIG", ROOT / "build/conda/zig")).resolve()
 AGENT = BUILD / "lib/caulk/libcaulk-agent.dylib"
@@ -55,7 +58,20 @@ def test_agent_is_a_signed_dylib_that_exports_only_the_annotations():
     headers = dump(AGENT, "--private-headers")
     assert re.search(r"ARM64 .* DYLIB ", headers)
     assert "LC_CODE_SIGNATURE" in headers
-    assert "flat-namespace" not in dump(AGENT, "--bind", "--lazy-bind")
+
+
+def test_all_is_bound_but_the_commands_calls_of_jansson_and_ncurses():
+    def unbound(file):
+        return set(re.findall(r"flat-namespace +_(\w+)", dump(BUILD / file, "--bind", "--lazy-bind")))
+
+    libraries = [
+        succeed("gcc", f"-print-file-name={name}").strip()
+        for name in ("libjansson.so", "libncursesw.so.6", "libtinfo.so.6")
+    ]
+    theirs = set(re.findall(r" [A-Z] (\w+)", succeed("nm", "-D", "--defined-only", *libraries)))
+    assert "json_delete" in unbound("bin/caulk")
+    assert unbound("bin/caulk") - theirs == set()
+    assert unbound("lib/libcaulk.dylib") | unbound("bin/caulk-replay") | unbound(AGENT) == set()
 
 
 def test_wrapper_of_dlsym_leaves_the_callers_return_address():
@@ -138,3 +154,92 @@ def test_restricted_segment(macho, tmp_path):
 def test_cut_file_is_judged_by_what_is_left(macho, program, tmp_path, length):
     (tmp_path / "cut").write_bytes(signed(program, HARDENED, {VARIABLES: True, LIBRARIES: True})[:length])
     assert succeed(macho, "restrictions", tmp_path / "cut") == ("hardened" if length < 0 else "ordinary")
+
+
+@pytest.fixture(scope="module")
+def command(folder, parser_flags):
+    sources = [
+        "bare/map",
+        "base/extended_match_macos",
+        "base/fail",
+        "base/memory",
+        "base/utf8",
+        "base/signal_wait_macos",
+    ]
+    sources += [f"symbols/{name}" for name in ("atos_macos", "binary_macos", "demangle", "locate", "symbols")]
+    files = [ROOT / f"src/{name}.c" for name in sources]
+    return compile_program(folder / "command", "command_macos.c", *parser_flags, *files)
+
+
+def test_extended_patterns_agree_with_glibc(command):
+    patterns = re.findall(r"^\w+ +(\S*\(\S*)", (ROOT / "apis/wrappers.list").read_text(), re.MULTILINE)
+    texts = [
+        "",
+        "cudaMalloc",
+        "cudaMalloc3DArray_ptsz",
+        "cudaMallocs",
+        "cudaEventCreateWithFlags",
+        "at::empty",
+    ]
+    texts += [
+        "/a/site-packages/torch/x.py",
+        "/usr/lib64/python3.9/os.py",
+        "/usr/lib/python3/x",
+        "/x/bin/pytest",
+    ]
+    texts += [
+        "/x/bin/",
+        "/x/bin/a.py",
+        "libsystem_c.dylib",
+        "/l/libcaulk.0.dylib",
+        "/System/Library/F/Foundation",
+    ]
+    fnmatch, extended = ctypes.CDLL(None).fnmatch, 1 << 5
+    expected = {
+        p: "".join(str(int(not fnmatch(p.encode(), t.encode(), extended))) for t in texts) for p in patterns
+    }
+    assert "".join(expected.values()).count("1") >= 10
+    assert {pattern: succeed(command, "match", pattern, *texts) for pattern in patterns} == expected
+
+
+def test_waiting_for_signals(command):
+    done = execute(command, "signals")
+    assert (done.returncode, done.stderr) == (-signal.SIGTERM, "")
+
+
+@pytest.fixture(scope="module")
+def with_lines(folder):
+    """A program with a dSYM, its UUID, and the address of a call in an inlined function."""
+    source = folder / "with space (and more).cpp"
+    source.write_text(
+        'extern "C" int puts(const char *);\n'
+        "namespace gpu { [[gnu::always_inline]] inline int greet(const char *s) { return puts(s); } }\n"
+        'int main() { return gpu::greet("hello"); }\n'
+    )
+    program = compile_for_macos(
+        folder / "lines", compile_for_macos(folder / "lines.o", "-c", "-g", "-O0", source)
+    )
+    succeed("dsymutil", program)
+    [uuid] = re.findall(r" uuid (\S+)", dump(program, "--private-headers"))
+    [call] = re.findall(r"(\w+):.*\tbl\t.*_puts", dump(program, "--disassemble", "--dis-symname", "_main"))
+    return source, program, uuid.replace("-", ""), call
+
+
+def with_atos(folder, script):
+    (folder / "atos").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "atos").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}", "PYTHONUNBUFFERED": ""}
+
+
+def test_lines_from_a_stand_in_for_atos(command, with_lines, tmp_path):
+    source, program, uuid, call = with_lines
+    env = with_atos(tmp_path, f'exec {sys.executable} {STANDINS}/atos.py "$@"')
+    answer = succeed(command, "places", program, uuid, "10", call, env=env).splitlines()
+    assert answer == ["found", "||0|0", f"gpu::greet|{source}|2|1", f"main|{source}|3|0"]
+    assert succeed(command, "places", program, uuid[::-1], call, env=env) == "not found\n||0|0\n"
+
+
+def test_atos_that_fails_leaves_bare_addresses(command, with_lines, tmp_path):
+    _, program, uuid, call = with_lines
+    answer = succeed(command, "places", program, uuid, call, "10", env=with_atos(tmp_path, "exit 1"))
+    assert answer == "found\n||0|0\n||0|0\n"

@@ -109,6 +109,11 @@ static void check_hooking(struct checkup *checkup, const struct options *options
 
 static void check_program(struct checkup *checkup, const char *name)
 {
+    static const char *const obstacles[] = {[PROGRAM_STATIC] = "is statically linked",
+                                            [PROGRAM_PRIVILEGED] = "is setuid, setgid or has capabilities",
+                                            [PROGRAM_PROTECTED] = "is under System Integrity Protection",
+                                            [PROGRAM_HARDENED] =
+                                                "has the hardened runtime or library validation"};
     char *file = spawn_find(name);
     enum program_kind kind = file ? program_examine(file) : PROGRAM_ORDINARY;
     if (!file || access(file, X_OK) != 0)
@@ -116,8 +121,7 @@ static void check_program(struct checkup *checkup, const char *name)
     else if (kind == PROGRAM_ORDINARY)
         say(checkup, FINE, "nothing about %s keeps the agent out", file);
     else
-        say(checkup, BLOCKED, "%s %s, so the agent cannot be loaded into it", file,
-            kind == PROGRAM_STATIC ? "is statically linked" : "is setuid, setgid or has capabilities");
+        say(checkup, BLOCKED, "%s %s, so the agent cannot be loaded into it", file, obstacles[kind]);
     free(file);
 }
 

@@ -109,7 +109,8 @@ static int conclude(struct launch *launch, const struct verdict *verdict, const 
     const struct options *options = launch->judge.options;
     const struct workspace *workspace = &launch->workspace;
     bool brief = among_ranks && !options->verbose;
-    bool written = (brief || deliver_text(verdict, options, STDERR_FILENO)) & deliver_files(verdict, options);
+    bool written = brief || deliver_text(verdict, options, STDERR_FILENO);
+    written &= deliver_files(verdict, options);
     /* A recording is worth keeping where the program's end may call for a second look. */
     bool goes_on = some_process_runs(verdict);
     bool worth_a_look =

@@ -1,6 +1,6 @@
 #include "launch/container.h"
 
-#include "bare/sys.h"
+#include "bare/syscall_linux.h"
 #include "bare/text.h"
 #include "base/memory.h"
 

@@ -1,9 +1,8 @@
 #include "launch/environment.h"
 
-#include "agent/audit/tls_room.h"
-#include "bare/program.h"
 #include "bare/text.h"
 #include "base/fail.h"
+#include "launch/loader.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -20,18 +19,19 @@ static char *find_library(const char *command, const char *name)
 
 struct agent_files agent_files_find(void)
 {
-    char *command = realpath("/proc/self/exe", NULL);
+    char *command = realpath(loader_own_path(), NULL);
     if (!command)
-        fail("cannot find where caulk is installed: /proc/self/exe: %s", strerror(errno));
-    return (struct agent_files){command, find_library(command, AGENT_FILE),
-                                find_library(command, AUDITOR_FILE)};
+        fail("cannot find where caulk is installed: %s: %s", loader_own_path(), strerror(errno));
+    text_list libraries = {0};
+    for (const struct loader_library *library = loader_libraries; library->file; library++)
+        *vec_add(&libraries) = find_library(command, library->file);
+    return (struct agent_files){command, libraries.items[0], libraries};
 }
 
 void agent_files_free(struct agent_files *files)
 {
     free(files->command);
-    free(files->agent);
-    free(files->auditor);
+    text_list_free(&files->libraries);
 }
 
 /* Takes `value`. The variable keeps its place. */
@@ -49,10 +49,16 @@ static void set(text_list *environment, const char *name, char *value)
     *vec_add(environment) = entry;
 }
 
-static void add_item(text_list *environment, const char *name, const char *item)
+static void add_settings(text_list *environment)
 {
-    const char *value = getenv(name);
-    set(environment, name, value && *value ? format("%s:%s", value, item) : copy_text(item));
+    text_list settings = loader_settings();
+    vec_each (setting, &settings) {
+        char *item = *setting;
+        const char *name = strsep(&item, "=");
+        const char *value = getenv(name);
+        set(environment, name, value && *value ? format("%s:%s", value, item) : copy_text(item));
+    }
+    text_list_free(&settings);
 }
 
 /* Last, since some preloads insist on being first. An outer caulk's copy is dropped: the inner run wins. */
@@ -92,17 +98,10 @@ text_list environment_make(const struct agent_files *files, struct workspace *wo
     for (char **entry = environ; *entry; entry++)
         *vec_add(&environment) = copy_text(*entry);
     set(&environment, RUN_VARIABLE, copy_text(workspace->run_path));
-    add_library(&environment, "LD_AUDIT", ":", workspace_link(workspace, files->auditor));
-    add_library(&environment, "LD_PRELOAD", ": ", workspace_link(workspace, files->agent));
-
-    /* The agent says this too, but a program's own __asan_default_options would hide that. */
-    add_item(&environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    const char *tunables = getenv("GLIBC_TUNABLES");
-    if (!tunables || !strstr(tunables, TLS_ROOM_TUNABLE)) {
-        char *setting = format(TLS_ROOM_TUNABLE "%d", TLS_ROOM_DEFAULT);
-        add_item(&environment, "GLIBC_TUNABLES", setting);
-        free(setting);
-    }
+    for (size_t i = 0; i < files->libraries.count; i++)
+        add_library(&environment, loader_libraries[i].variable, loader_libraries[i].separators,
+                    workspace_link(workspace, files->libraries.items[i]));
+    add_settings(&environment);
     ask_for_jit_dump(&environment, workspace);
     *vec_add(&environment) = NULL;
     return environment;

@@ -5,8 +5,8 @@
 
 struct agent_files {
     char *command; /* caulk itself */
-    char *agent;
-    char *auditor;
+    const char *agent;
+    text_list libraries; /* that, and any other that the dynamic linker has to load */
 };
 
 /* Looks beside the caulk command, so that an installation can be moved. Exits on failure. */

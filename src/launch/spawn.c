@@ -30,9 +30,8 @@ char *spawn_find(const char *name)
 static void note_obstacle(struct run_header *run, const char *name)
 {
     char *file = spawn_find(name);
-    enum program_kind kind = file ? program_examine(file) : PROGRAM_ORDINARY;
-    if (kind != PROGRAM_ORDINARY)
-        run_note(run, kind == PROGRAM_STATIC ? NOTE_STATIC_PROGRAM : NOTE_PRIVILEGED_PROGRAM, name, 0);
+    if (file)
+        run_note_program(run, program_examine(file), name);
     free(file);
 }
 

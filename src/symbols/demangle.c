@@ -93,6 +93,15 @@ static void cut_compiler_suffix(char *name)
     }
 }
 
+char *demangle_shorten(char *name)
+{
+    cut_parameters(name);
+    cut_return_type(name);
+    cut_abi_tags(name);
+    tidy_rust(name);
+    return name;
+}
+
 char *demangle(const char *symbol)
 {
     char *plain = copy_text(symbol);
@@ -102,9 +111,5 @@ char *demangle(const char *symbol)
     if (!name)
         return plain;
     free(plain);
-    cut_parameters(name);
-    cut_return_type(name);
-    cut_abi_tags(name);
-    tidy_rust(name);
-    return name;
+    return demangle_shorten(name);
 }

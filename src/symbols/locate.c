@@ -1,22 +1,11 @@
 /* Finds the very file that ran: where it was, or in the folders of --binaries. */
 #include "symbols/binary.h"
 
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool has_build_id(int fd, const struct rec_module *identity)
-{
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    const void *id = NULL;
-    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == identity->build_id_size &&
-                memcmp(id, identity->build_id, identity->build_id_size) == 0;
-    elf_end(elf);
-    return same;
-}
 
 /* A copy need not have kept its time. */
 static bool is_file_that_ran(int fd, const struct rec_module *identity, bool is_copy)
@@ -25,7 +14,7 @@ static bool is_file_that_ran(int fd, const struct rec_module *identity, bool is_
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     if (identity->build_id_size)
-        return has_build_id(fd, identity);
+        return binary_has_build_id(fd, identity);
     uint64_t modified = (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
     return (uint64_t)status.st_size == identity->file_size && (is_copy || modified == identity->modified);
 }

@@ -11,7 +11,6 @@ struct symbols {
 
 struct symbols *symbols_new(const text_list *folders)
 {
-    elf_version(EV_CURRENT);
     struct symbols *symbols = allocate(1, sizeof *symbols);
     symbols->folders = folders;
     return symbols;
@@ -92,9 +91,7 @@ const place_list *binary_places(struct binary *binary, uint64_t address, const c
     if (known)
         return binary->answers.items[known - 1];
     place_list *places = allocate(1, sizeof *places);
-    if (callee)
-        tail_calls_append(binary, address, callee, places);
-    places_append(binary, address, places);
+    binary_describe(binary, address, callee, places);
     *vec_add(&binary->answers) = places;
     map_set(&binary->answers_by_question, question, 0, binary->answers.count);
     return places;

@@ -1,5 +1,5 @@
 /* Finds the function, the inlined functions and the line of an address. */
-#include "symbols/binary.h"
+#include "symbols/binary_linux.h"
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
@@ -34,8 +34,8 @@ static void index_functions(const struct binary *binary, struct unit *unit, Dwar
 
 static struct unit *unit_of(struct binary *binary, uint64_t address)
 {
-    const struct span *span = spans_find(&binary->unit_spans, address);
-    struct unit *unit = span ? &binary->units.items[span->index] : NULL;
+    const struct span *span = spans_find(&binary->contents->unit_spans, address);
+    struct unit *unit = span ? &binary->contents->units.items[span->index] : NULL;
     if (unit && !unit->indexed) {
         index_functions(binary, unit, &unit->contents, 0);
         spans_sort(&unit->spans);
@@ -188,7 +188,7 @@ static struct place line_place(struct unit *unit, Dwarf_Addr address)
 void places_append(struct binary *binary, uint64_t address, place_list *places)
 {
     struct unit *unit = unit_of(binary, address);
-    Dwarf_Addr dwarf_address = address - binary->dwarf_bias;
+    Dwarf_Addr dwarf_address = address - binary->contents->dwarf_bias;
     Dwarf_Die functions[NESTING_MAX];
     size_t count = binary_function(binary, address, &functions[0]);
     if (count)

@@ -3,7 +3,7 @@
  *
  * An optimised `return clCreateBuffer(...)` is a jump, so the stack alone never shows that line.
  */
-#include "symbols/binary.h"
+#include "symbols/binary_linux.h"
 #include "symbols/demangle.h"
 
 #include <dwarf.h>
@@ -35,7 +35,7 @@ static void add_call_site(const struct binary *binary, Dwarf_Die *die, call_site
     else if (!read_address(die, DW_AT_call_pc, &address))
         return;
     struct call_site *site = vec_add(sites);
-    site->address = address + binary->dwarf_bias;
+    site->address = address + binary->contents->dwarf_bias;
     site->is_tail = dwarf_hasattr(die, DW_AT_call_tail_call) || dwarf_hasattr(die, DW_AT_GNU_tail_call);
     site->is_direct = (dwarf_attr(die, DW_AT_call_origin, &attribute) ||
                        dwarf_attr(die, DW_AT_abstract_origin, &attribute)) &&
@@ -79,8 +79,8 @@ static bool find_definition(struct binary *binary, Dwarf_Die *function, Dwarf_Di
     const char *symbol = die_symbol(function);
     size_t length = symbol ? strlen(symbol) : 0;
     const struct span *found = NULL;
-    vec_each (span, &binary->symbol_spans) {
-        const char *name = binary->symbol_names.items[span->index];
+    vec_each (span, &binary->contents->symbol_spans) {
+        const char *name = binary->contents->symbol_names.items[span->index];
         if (!length || strncmp(name, symbol, length) != 0 || (name[length] && name[length] != '.') ||
             strstr(name, ".cold"))
             continue;

@@ -1,4 +1,17 @@
-#include "symbols/binary.h"
+#include "symbols/binary_linux.h"
+
+#include <elfutils/libdwelf.h>
+#include <string.h>
+
+bool binary_has_build_id(int fd, const struct rec_module *identity)
+{
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const void *id = NULL;
+    bool same = elf && dwelf_elf_gnu_build_id(elf, &id) == identity->build_id_size &&
+                memcmp(id, identity->build_id, identity->build_id_size) == 0;
+    elf_end(elf);
+    return same;
+}
 
 static int find_elf(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base, char **file,
                     Elf **elf)
@@ -43,47 +56,48 @@ void spans_add_ranges(span_list *spans, const struct binary *binary, Dwarf_Die *
     Dwarf_Addr end;
     for (ptrdiff_t offset = 0; (offset = dwarf_ranges(die, offset, &base, &start, &end)) > 0;)
         if (start > 1 && start < end) /* Code that the linker discarded is left at 0 or 1. */
-            *vec_add(spans) = (struct span){start + binary->dwarf_bias, end + binary->dwarf_bias, index};
+            *vec_add(spans) = (struct span){start + binary->contents->dwarf_bias,
+                                            end + binary->contents->dwarf_bias, index};
 }
 
 static void index_symbols(struct binary *binary, Dwarf_Addr elf_bias)
 {
     /* Of a function's aliases the last is found, and global symbols follow local ones. */
-    int count = dwfl_module_getsymtab(binary->module);
+    int count = dwfl_module_getsymtab(binary->contents->module);
     for (int i = 1; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
         GElf_Word section;
         const char *name =
-            dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+            dwfl_module_getsym_info(binary->contents->module, i, &symbol, &address, &section, NULL, NULL);
         if (!name || !*name || section == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
             !symbol.st_size)
             continue;
         address -= elf_bias;
-        *vec_add(&binary->symbol_spans) =
-            (struct span){address, address + symbol.st_size, binary->symbol_names.count};
-        *vec_add(&binary->symbol_names) = name;
+        *vec_add(&binary->contents->symbol_spans) =
+            (struct span){address, address + symbol.st_size, binary->contents->symbol_names.count};
+        *vec_add(&binary->contents->symbol_names) = name;
     }
-    spans_sort(&binary->symbol_spans);
+    spans_sort(&binary->contents->symbol_spans);
 }
 
 /* libdw's own look-up needs .debug_aranges, which clang does not write. */
 static void index_units(struct binary *binary, Dwarf_Addr elf_bias)
 {
     Dwarf_Addr bias;
-    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->contents->module, &bias);
     if (!dwarf)
         return;
-    binary->dwarf_bias = bias - elf_bias;
+    binary->contents->dwarf_bias = bias - elf_bias;
     Dwarf_Die die;
     Dwarf_Die split;
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, &split) == 0;) {
         if (!die.addr)
             continue;
-        spans_add_ranges(&binary->unit_spans, binary, &die, binary->units.count);
-        *vec_add(&binary->units) = (struct unit){.die = die, .contents = split.addr ? split : die};
+        spans_add_ranges(&binary->contents->unit_spans, binary, &die, binary->contents->units.count);
+        *vec_add(&binary->contents->units) = (struct unit){.die = die, .contents = split.addr ? split : die};
     }
-    spans_sort(&binary->unit_spans);
+    spans_sort(&binary->contents->unit_spans);
 }
 
 void binary_load(struct binary *binary)
@@ -91,21 +105,25 @@ void binary_load(struct binary *binary)
     static const Dwfl_Callbacks callbacks = {.find_elf = find_elf,
                                              .find_debuginfo = dwfl_standard_find_debuginfo};
     const struct rec_module *identity = &binary->identity;
+    elf_version(EV_CURRENT);
+    binary->contents = allocate(1, sizeof *binary->contents);
     binary->state = BINARY_MISSING;
-    binary->dwfl = dwfl_begin(&callbacks);
-    binary->module =
-        binary->dwfl ? dwfl_report_module(binary->dwfl, binary->path, identity->start, identity->end) : NULL;
-    if (!binary->module)
+    binary->contents->dwfl = dwfl_begin(&callbacks);
+    binary->contents->module =
+        binary->contents->dwfl
+            ? dwfl_report_module(binary->contents->dwfl, binary->path, identity->start, identity->end)
+            : NULL;
+    if (!binary->contents->module)
         return;
     void **data;
-    dwfl_module_info(binary->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+    dwfl_module_info(binary->contents->module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
     *data = binary;
     if (identity->build_id_size)
-        dwfl_module_report_build_id(binary->module, identity->build_id, identity->build_id_size, 0);
-    dwfl_report_end(binary->dwfl, NULL, NULL);
+        dwfl_module_report_build_id(binary->contents->module, identity->build_id, identity->build_id_size, 0);
+    dwfl_report_end(binary->contents->dwfl, NULL, NULL);
 
     Dwarf_Addr bias;
-    if (!dwfl_module_getelf(binary->module, &bias))
+    if (!dwfl_module_getelf(binary->contents->module, &bias))
         return;
     binary->state = BINARY_FOUND;
     index_units(binary, bias);
@@ -114,19 +132,27 @@ void binary_load(struct binary *binary)
 
 void binary_unload(struct binary *binary)
 {
-    vec_each (unit, &binary->units) {
+    vec_each (unit, &binary->contents->units) {
         free(unit->functions.items);
         free(unit->spans.items);
     }
-    free(binary->units.items);
-    free(binary->unit_spans.items);
-    free(binary->symbol_names.items);
-    free(binary->symbol_spans.items);
-    dwfl_end(binary->dwfl);
+    free(binary->contents->units.items);
+    free(binary->contents->unit_spans.items);
+    free(binary->contents->symbol_names.items);
+    free(binary->contents->symbol_spans.items);
+    dwfl_end(binary->contents->dwfl);
+    free(binary->contents);
 }
 
 const char *binary_symbol(const struct binary *binary, uint64_t address)
 {
-    const struct span *span = spans_find(&binary->symbol_spans, address);
-    return span ? binary->symbol_names.items[span->index] : NULL;
+    const struct span *span = spans_find(&binary->contents->symbol_spans, address);
+    return span ? binary->contents->symbol_names.items[span->index] : NULL;
+}
+
+void binary_describe(struct binary *binary, uint64_t address, const char *callee, place_list *places)
+{
+    if (callee)
+        tail_calls_append(binary, address, callee, places);
+    places_append(binary, address, places);
 }

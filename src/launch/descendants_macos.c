@@ -1,0 +1,29 @@
+/* macOS can neither hand over orphans nor tie a child to its parent, so only the session holds them. */
+#include "launch/descendants.h"
+
+#include "base/memory.h"
+
+#include <libproc.h>
+#include <signal.h>
+#include <unistd.h>
+
+void descendants_adopt(void)
+{
+}
+
+void descendants_tie_to_parent(void)
+{
+}
+
+void descendants_kill(pid_t group)
+{
+    enum { STARTED_MEANWHILE = 64 };
+    kill(-group, SIGKILL);
+    int capacity = proc_listallpids(NULL, 0) + STARTED_MEANWHILE;
+    pid_t *pids = allocate((size_t)capacity, sizeof *pids);
+    int count = proc_listallpids(pids, capacity * (int)sizeof *pids);
+    for (int i = 0; i < count; i++)
+        if (pids[i] > 0 && getsid(pids[i]) == group)
+            kill(pids[i], SIGKILL);
+    free(pids);
+}

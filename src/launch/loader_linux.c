@@ -1,0 +1,25 @@
+#include "launch/loader.h"
+
+#include "agent/audit/tls_room.h"
+#include "bare/program.h"
+
+#include <string.h>
+
+const struct loader_library loader_libraries[] = {
+    {AGENT_FILE, "LD_PRELOAD", ": "}, {AUDITOR_FILE, "LD_AUDIT", ":"}, {0}};
+
+text_list loader_settings(void)
+{
+    text_list settings = {0};
+    /* The agent says this too, but a program's own __asan_default_options would hide that. */
+    *vec_add(&settings) = copy_text("ASAN_OPTIONS=verify_asan_link_order=0");
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    if (!tunables || !strstr(tunables, TLS_ROOM_TUNABLE))
+        *vec_add(&settings) = format("GLIBC_TUNABLES=" TLS_ROOM_TUNABLE "%d", TLS_ROOM_DEFAULT);
+    return settings;
+}
+
+const char *loader_own_path(void)
+{
+    return "/proc/self/exe";
+}
