@@ -8,7 +8,7 @@ enum {
     PAGE = 2 << 20, /* drivers map device memory in these */
     /* An arena grows by this fraction: the calls to the back end are then logarithmic, and the slack about
        4%. */
-    GROWTH_DIVISOR = 24,
+    GROWTH_DIVISOR = 32,
     LARGEST_GROWTH = 1 << 30, /* all that Vulkan promises for one allocation */
 };
 
