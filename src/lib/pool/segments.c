@@ -6,8 +6,7 @@
 
 enum {
     PAGE = 2 << 20, /* drivers map device memory in these */
-    /* An arena grows by this fraction: the calls to the back end are then logarithmic, and the slack about
-       4%. */
+    /* Growing by this fraction keeps the back-end calls logarithmic, and the slack about 3%. */
     GROWTH_DIVISOR = 32,
     LARGEST_GROWTH = 1 << 30, /* all that Vulkan promises for one allocation */
 };
