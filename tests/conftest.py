@@ -8,7 +8,7 @@ from harness import PROGRAMS, compile_program
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     """Nothing of the user's decides a result, and nothing is left behind or asked of a network."""
-    for name in ("NO_COLOR", "DEBUGINFOD_URLS", "DISPLAY", "WAYLAND_DISPLAY"):
+    for name in ("NO_COLOR", "DEBUGINFOD_URLS", "DISPLAY", "WAYLAND_DISPLAY", "RANK", "SLURM_PROCID", "TMUX"):
         os.environ.pop(name, None)
     for name in ("TMPDIR", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"):
         os.environ[name] = str(tmp_path_factory.mktemp(name))
@@ -57,3 +57,8 @@ def shapes(with_widget):
 @pytest.fixture(scope="session")
 def processes(with_widget):
     return with_widget("processes", "processes.c")
+
+
+@pytest.fixture(scope="session")
+def server(build):
+    return build("server", "server.c", "-lOpenCL")

@@ -1,12 +1,17 @@
 """Builds test programs, runs them under caulk, and reads the reports."""
 
+import contextlib
 import json
 import os
 import re
+import signal
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
@@ -51,7 +56,7 @@ def compile_program(output, *sources_and_flags, compiler="gcc"):
 def line_of(source, mark):
     """The number of the line that carries the comment `@mark`."""
     lines = (PROGRAMS / source).read_text().splitlines()
-    [number] = [number for number, line in enumerate(lines, 1) if re.search(rf"(/\*|!) @{mark}\b", line)]
+    [number] = [number for number, line in enumerate(lines, 1) if re.search(rf"(/\*|!|#) @{mark}\b", line)]
     return number
 
 
@@ -109,6 +114,36 @@ def run(*command, flags=(), **options):
 
 def run_widgets(*command, flags=(), **options):
     return run(*command, flags=("--spec", WIDGET_SPEC, *flags), **options)
+
+
+def eventually(probe, seconds=60):
+    """Returns the first true answer. The limit only ends a test that has failed."""
+    deadline = time.monotonic() + seconds
+    while not (answer := probe()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return answer
+
+
+@contextlib.contextmanager
+def background(*command, env=None, **options):
+    """A process in a group of its own, all of which is killed afterwards."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [str(part) for part in command], env=os.environ | (env or {}), text=True, start_new_session=True, **pipes | options
+    ) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def need(*paths):
+    """Skips without them, except in CI."""
+    for path in paths:
+        if not Path(path).exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is not installed")
 
 
 def frames(finding):

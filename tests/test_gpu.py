@@ -7,7 +7,7 @@ import time
 
 import pytest
 import vendor
-from harness import BUILD, ROOT, execute, run
+from harness import BUILD, ROOT, line_of, execute, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, PLANS
 
 if not (shutil.which("nvidia-smi") and "GPU" in execute("nvidia-smi", "-L").stdout):
@@ -149,6 +149,18 @@ def test_framework_runs_unharmed(framework):
     assert_unharmed(
         sys.executable, "-c", FRAMEWORKS[framework] + "; print(sum(float((a @ a).sum()) for _ in range(99)))"
     )
+
+
+def test_tensors_inside_pytorchs_pool():
+    if not importlib.util.find_spec("torch"):
+        pytest.skip("torch is not installed")
+    train = ROOT / "examples/pytorch-losses/train.py"
+    result = run(sys.executable, train, "--device", "cuda")
+    print(result.stderr)
+    [finding] = [f for f in result.findings if f["growing"]]
+    assert (finding["api"], finding["type"], finding["site"]["line"]) == ("pytorch", "device_memory", line_of(train, "loss"))
+    fixed = run(sys.executable, train, "--device", "cuda", "--fixed")
+    assert (fixed.status, [f for f in fixed.findings if f["growing"]]) == (0, [])
 
 
 def test_cuda_aware_mpi_runs_unharmed():

@@ -1,5 +1,7 @@
 """Each kind of OpenCL leak on PoCL, and its fixed form."""
 
+import os
+
 import pytest
 from harness import frames, functions, line_of, run
 
@@ -37,6 +39,7 @@ def test_json_has_every_field(opencl):
     pid = process["pid"]
     assert (report["schema"], report["blind_spots"]) == (1, [])
     command = [str(opencl), "buffers"]
+    assert (process.pop("host"), process.pop("memory")["device_bytes"]) == (os.uname().nodename, 122880)
     assert process == {
         "pid": pid,
         "rank": None,
@@ -46,14 +49,19 @@ def test_json_has_every_field(opencl):
         "created": 32,
     }
     [stack], site = finding.pop("stacks"), finding.pop("site")
+    assert finding.pop("bytes_per_second") == pytest.approx(4096 * finding.pop("count_per_second"), rel=1e-4)
     assert finding == {
         "kind": "leak", "severity": "error", "growing": True, "api": "opencl", "type": "cl_mem",
         "call": "clCreateBuffer", "count": 30, "bytes": 122880, "pids": [pid], "related": [],
+        "purpose": None, "key": None, "kept_by": "program", "left_by_ended_threads": 0, "ranks": [],
+        "odd_rank": None,
     }  # fmt: skip
+    assert [report[key] for key in ("failed_allocation", "suppressions", "in_baseline")] == [None, [], 0]
+    assert {"peak", "cgroup"} < set(report)
     assert stack["count"] == 30
     assert functions(stack["frames"])[:3] == ["upload", "buffers", "main"]
     assert site == stack["frames"][0]
-    assert set(site) == {"function", "file", "line", "module", "offset", "inlined"}
+    assert set(site) == {"function", "file", "line", "module", "offset", "build_id", "inlined"}
     assert (site["module"], site["line"]) == ("opencl", line_of("opencl.c", "upload"))
     assert site["file"].endswith("/opencl.c")
 

@@ -59,7 +59,7 @@ def test_read_while_running_and_after_both_are_killed(processes, tmp_path):
         if dead.report["processes"][0]["state"] != "running":
             break
         time.sleep(0.1)
-    assert (dead.report["processes"][0]["state"], dead.findings) == ("unknown", live.findings)
+    assert (dead.report["processes"][0]["state"], dead.findings) == ("killed", live.findings)
 
 
 @pytest.mark.parametrize("form", ["faulty", "fixed"])

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from harness import ROOT, compile_program, execute
-from vendor import CUDA, CUTENSOR, INCLUDES, need
+from harness import need, ROOT, compile_program, execute
+from vendor import CUDA, CUTENSOR, INCLUDES
 
 HEADERS = {
     "cuda": "cuda cuda_runtime_api",

@@ -5,8 +5,8 @@ import re
 import sys
 
 import pytest
-from harness import ROOT, execute, run
-from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, JULIA, PLANS, need
+from harness import need, ROOT, execute, run
+from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, JULIA, PLANS
 
 HEADERS = """
     cublasLt cublasXt cudnn cusparse cusolverDn cusolverSp cusolverMg cusolverSp_LOWLEVEL_PREVIEW curand

@@ -2,8 +2,8 @@
 
 import pytest
 import vendor
-from harness import STANDINS, execute, line_of, related_lines, run
-from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS, need
+from harness import need, STANDINS, execute, line_of, related_lines, run
+from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
 
 SHARED = ("-shared", "-fPIC", *INCLUDES)
 
@@ -113,7 +113,11 @@ def test_plans_example_in_julia(cutensor, folder):
     need(JULIA)
     command = (JULIA, "--startup-file=no", PLANS.with_suffix(".jl"))
     result = run(*command, env={"LD_LIBRARY_PATH": str(folder)})
-    assert (result.summary(), "generated code" in result.blind_spots) == (vendor.PLAN_LEAKS, True)
+    assert (result.summary(), "generated code" in result.blind_spots) == (vendor.PLAN_LEAKS, False)
+    sites = sorted((f["site"]["function"], f["site"]["file"], f["site"]["line"]) for f in result.findings)
+    assert sites == [("plan_transpose", str(command[-1]), line) for line in (11, 13)]
+    unnamed = run(*command, env={"LD_LIBRARY_PATH": str(folder), "ENABLE_JITPROFILING": "0"})
+    assert (unnamed.summary(), "generated code" in unnamed.blind_spots) == (vendor.PLAN_LEAKS, True)
     run(*command, "fixed", env={"LD_LIBRARY_PATH": str(folder)}).assert_no_findings()
 
 

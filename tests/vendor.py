@@ -4,7 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-import pytest
 from harness import BUILD, EXAMPLES, execute, line_of, run
 
 NVCC = shutil.which("nvcc")
@@ -22,13 +21,6 @@ PLAN_LEAKS = [
     ("leak", "error", "cutensorOperationDescriptor_t", 40),
     ("leak", "error", "cutensorPlanPreference_t", 40),
 ]
-
-
-def need(*paths):
-    """Skips without them, except in CI."""
-    for path in paths:
-        if not Path(path).exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is not installed")
 
 
 def build_fortran(program, *link):

@@ -12,8 +12,10 @@ static uint32_t python_minor_version(struct exports exports)
 {
     enum { RELEASE_CANDIDATE = 0xc };
     bool free_threaded = address_of(exports, "_Py_DecRefShared");
-    bool traces_references = address_of(exports, "_Py_ForgetReference");
     const unsigned long *version = (const unsigned long *)address_of(exports, "Py_Version");
+    /* Up to 3.12, this option of a debug build makes every object larger. */
+    bool traces_references =
+        address_of(exports, "_Py_ForgetReference") && (!version || (*version >> 16 & 0xff) <= 12);
     if (free_threaded || traces_references)
         return 0;
     if (!version)

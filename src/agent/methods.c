@@ -1,6 +1,7 @@
 #include "agent/methods.h"
 
 #include "agent/link.h"
+#include "bare/text.h"
 
 static const struct objc_runtime *const objc = &agent_link.objc;
 
@@ -32,6 +33,23 @@ static enum method_set set_of(const struct rule *rule)
                                                                        : METHODS_OF_LIFETIME;
 }
 
+/*
+ * GCC's method_setImplementation misses subclasses, and for a class that is not yet initialised writes into a
+ * table that all such classes share. Adding a method, any method, rebuilds the right tables.
+ */
+static void replace(void *class, void *method, const char *name, uintptr_t stub)
+{
+    enum { FUNCTION_WORD = 2 };
+    char alias[320] = "caulk_";
+    if (objc->object_getClass) {
+        objc->method_setImplementation(method, stub);
+        return;
+    }
+    store_release(&((uintptr_t *)method)[FUNCTION_WORD], stub);
+    text_append(alias, sizeof alias, name);
+    objc->class_addMethod(class, objc->sel_registerName(alias), stub, objc->method_getTypeEncoding(method));
+}
+
 /* A method that the class does not have needs no hook. */
 static bool hook(void *class, const struct rule *rule, const char *name)
 {
@@ -49,7 +67,7 @@ static bool hook(void *class, const struct rule *rule, const char *name)
         if (stub == real)
             return false;
         if (has_own)
-            objc->method_setImplementation(method, stub);
+            replace(class, method, name, stub);
         if (has_own || objc->class_addMethod(class, selector, stub, types))
             return true;
     }

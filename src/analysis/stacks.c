@@ -55,11 +55,24 @@ const char *stacks_text(struct stacks *stacks, struct recording *recording, rec_
     return text ? stacks_keep(stacks, text, length) : NULL;
 }
 
+/* A static libcaulk has no module of its own, but a block's stack enters it by a public function. */
+static size_t first_outside_library(const struct stack *stack)
+{
+    if (strncmp(stack->call, "caulk_agent_", strlen("caulk_agent_")) != 0)
+        return 0;
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const char *function = stack->frames.items[i].place->function;
+        if (function && strncmp(function, "caulk_", strlen("caulk_")) == 0)
+            return i;
+    }
+    return 0;
+}
+
 /* The user's own frame, or else that of an installed package, which may be the whole program. */
 static size_t find_site(struct stacks *stacks, const struct stack *stack)
 {
     size_t in_package = SIZE_MAX;
-    for (size_t i = 0; i < stack->frames.count; i++) {
+    for (size_t i = first_outside_library(stack); i < stack->frames.count; i++) {
         enum frame_owner owner = wrappers_owner(stacks->wrappers, &stack->frames.items[i]);
         if (owner == FRAME_OF_USER)
             return i;

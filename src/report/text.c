@@ -118,7 +118,7 @@ static void print_moments(const struct printer *printer, const struct verdict *v
 static void print_debug_hint(const struct printer *printer, const struct verdict *verdict)
 {
     const struct finding *worst = verdict->findings.items;
-    if (!worst || worst->severity == SEVERITY_NOTE || has_source(worst))
+    if (!verdict->findings.count || worst->severity == SEVERITY_NOTE || has_source(worst))
         return;
     const struct frame *site = finding_site(worst);
     if (!site->binary || binary_state(site->binary) != BINARY_FOUND || wrappers_is_interpreter(site))
