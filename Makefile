@@ -11,7 +11,8 @@ build = cmake -S . -B $(1) --log-level=WARNING -DCAULK_WERROR=$(WERROR) $(2) >/d
 ctest = cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 pytest = /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider
 
-.PHONY: all install demo test test-slow test-vendor test-gpu test-sanitized test-aarch64 cross-macos dist test-dist bench lint clean
+.PHONY: all install demo test test-slow test-vendor test-gpu test-metal test-sanitized fuzz \
+        test-aarch64 cross-macos dist test-dist bench lint clean
 
 all:
 	@$(call build,$(BUILD))
@@ -34,6 +35,7 @@ test:
 
 test-slow:
 	@scripts/packages build test slow
+	@scripts/slow-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
 	@$(call ctest,$(BUILD)) --label-regex slow
 
@@ -41,13 +43,27 @@ test-vendor:
 	@scripts/packages build test vendor
 	@scripts/vendor-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
-	@$(call ctest,$(BUILD)) --label-regex vendor
+	@$(call ctest,$(BUILD)) --tests-regex 'test_vendor|test_library$$'
 
 # It installs nothing, since such machines often reach no registry. PYTHON needs pytest.
 test-gpu:
 	@nvidia-smi -L 2>/dev/null | grep GPU || { echo "There is no NVIDIA GPU here, so nothing was tested." >&2; exit 1; }
 	@test -x $(BUILD)/bin/caulk || $(MAKE) all
 	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/test_gpu.py
+
+# For the first person with a Mac. PYTHON needs pytest.
+test-metal:
+	@test "$$(uname)" = Darwin || { echo "This is not a Mac, so nothing was tested." >&2; exit 1; }
+	@$(MAKE) all
+	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/test_metal.py
+
+# RUNS inputs for each target. SEED in the environment picks others.
+fuzz: RUNS ?= 5000
+fuzz:
+	@scripts/packages build fuzz
+	@cmake -S . -B $(BUILD)/fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DCAULK_SANITIZE=ON -DCAULK_FUZZ=ON >/dev/null
+	@cmake --build $(BUILD)/fuzz --parallel $(JOBS) --target fuzzers >/dev/null
+	@scripts/fuzz $(BUILD)/fuzz $(RUNS)
 
 # The quick tests again, with the command and the unit tests under ASan and UBSan.
 test-sanitized:
@@ -93,7 +109,7 @@ bench:
 	@python3 -B bench/allocator/compare.py $(BUILD) $(TRACES)
 
 lint:
-	@scripts/packages build test vendor bench aarch64 lint
+	@scripts/packages build test slow vendor bench aarch64 lint
 	@scripts/conda-packages $(BUILD) zig
 	@scripts/vendor-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON -DCAULK_EXAMPLES=ON -DCAULK_BENCH=ON) >/dev/null

@@ -11,7 +11,7 @@ endforeach()
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS test_*.py)
 # These have targets of their own in the Makefile.
-list(FILTER end_to_end_tests EXCLUDE REGEX "test_(gpu|aarch64_emulated|dist|glibc|macos_cross).py$")
+list(FILTER end_to_end_tests EXCLUDE REGEX "test_(gpu|metal|aarch64_emulated|dist|glibc|macos_cross).py$")
 if(NOT caulk_processor STREQUAL "aarch64")
   list(FILTER end_to_end_tests EXCLUDE REGEX "test_aarch64.py$")
 endif()
@@ -20,13 +20,17 @@ foreach(file IN LISTS end_to_end_tests)
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
-set_tests_properties(test_real_programs PROPERTIES LABELS slow)
+set_tests_properties(test_real_programs test_python test_pytorch test_jobs test_metrics test_html test_sarif
+                     PROPERTIES LABELS slow)
 set_tests_properties(test_vendor_headers test_vendor_libraries test_vendor_standins PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
-platform_sources(programs programs/*.c programs/*.cpp standins/*.c ../examples/*/*.c)
+platform_sources(programs programs/*.c programs/*.cpp standins/*.c fuzz/*.c ../examples/*/*.c)
 add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
+target_include_directories(test-programs PRIVATE ../src)
+file(GLOB mpi_headers /usr/lib/*/openmpi/include)
+target_include_directories(test-programs SYSTEM PRIVATE ${mpi_headers})
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)
   target_include_directories(test-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"

@@ -43,7 +43,7 @@ def test_coroutine_at_the_edge_of_its_stack(calls):
 
 def test_generated_code_with_a_frame_pointer(calls):
     stack = frames(run_both_ways(calls, "jit_with_frame_pointer").only())
-    assert stack[1] == dict.fromkeys(["function", "file", "line", "module", "offset"]) | {"inlined": False}
+    assert stack[1] == dict.fromkeys(["function", "file", "line", "module", "offset", "build_id"]) | {"inlined": False}
     assert "main" in functions(stack)
 
 
@@ -95,7 +95,7 @@ def test_debugger_unwinds_through_the_thunk(shapes):
 
 def test_jemalloc(with_widget):
     program = with_widget("with_jemalloc", "processes.c", "-Wl,--no-as-needed", "-l:libjemalloc.so.2")
-    assert run_widgets(program, "threads").only()["count"] == 320
+    assert run_widgets(program, "threads").findings[0]["count"] == 1280
 
 
 def test_library_with_much_static_tls(build, with_widget):

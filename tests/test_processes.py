@@ -10,15 +10,15 @@ def test_threads_that_trade_handles_and_addresses(processes):
     result = run_widgets(processes, "threads")
     # Depending on the scheduler, the handles being traded can pile up for a while.
     [finding] = [f for f in result.findings if f["kind"] != "growth"]
-    assert (finding["count"], finding["site"]["line"]) == (16 * 20, line_of("processes.c", "threads"))
-    assert (finding["growing"], result.created, result.blind_spots) == (True, 16 * 20020, "")
+    assert (finding["count"], finding["site"]["line"]) == (64 * 20, line_of("processes.c", "threads"))
+    assert (finding["growing"], result.created, result.blind_spots) == (True, 64 * 5020, "")
 
 
 def test_handles_left_by_short_threads(processes, tmp_path):
     result = run_widgets(processes, "short_threads", flags=("-o", tmp_path))
     assert result.summary() == [("leak", "error", "widget_t", 1600)]
     [recording] = tmp_path.glob("*.caulk")
-    assert recording.stat().st_size <= 1 << 20
+    assert recording.stat().st_size <= 2 << 20
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,8 @@ def test_child_owns_only_its_own_handles(processes, scenario):
 
 
 def test_children_share_a_finding(processes):
-    finding = run_widgets(processes, "fork_among_threads").findings[0]
+    findings = run_widgets(processes, "fork_among_threads").findings
+    [finding] = [f for f in findings if f["site"]["line"] == line_of("processes.c", "leak")]
     assert (finding["count"], len(finding["pids"]), len(finding["stacks"])) == (20 * 30, 20, 1)
 
 

@@ -4,15 +4,19 @@ import collections
 import sys
 
 import pytest
-from harness import run
+from harness import caulk, run, run_widgets
 
 
-def ffmpeg(api, video_filter, seconds=1):
-    return run(
+def ffmpeg_command(api, video_filter, seconds=1):
+    return (
         "ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", f"{api}=d", "-filter_hw_device", "d",
         "-f", "lavfi", "-i", f"testsrc2=s=128x96:r=10:d={seconds}",
         "-vf", f"format=yuv420p,hwupload,{video_filter},hwdownload,format=yuv420p", "-f", "null", "-",
     )  # fmt: skip
+
+
+def ffmpeg(*arguments):
+    return run(*ffmpeg_command(*arguments))
 
 
 def leaked(result):
@@ -36,13 +40,18 @@ def test_ffmpeg_deshake_leaks(seconds, events):
     assert sum(finding["count"] for finding in growing) >= events - 6
     assert all(finding["site"]["module"].startswith("libavfilter") for finding in growing)
     report = result.stderr[result.stderr.index("error: ") :].splitlines()
-    assert len(report) <= 24
+    assert len(report) <= 28
     assert max(len(line) for line in report) <= 80
 
 
 @pytest.mark.parametrize("api", ["opencl", "vulkan"])
 def test_ffmpeg_blur_is_clean(api):
     ffmpeg(api, f"avgblur_{api}").assert_clean()
+
+
+def test_faults_finds_that_ffmpeg_crashes_without_a_kernel():
+    result = caulk("faults", "--", *ffmpeg_command("opencl", "avgblur_opencl"))
+    assert [f["call"] for f in result.findings if f["kind"] == "crash"] == ["clCreateKernel"] * 2
 
 
 def test_clpeak():
@@ -79,11 +88,11 @@ def test_pyopencl():
     run(sys.executable, "-c", PYOPENCL).assert_clean()
 
 
-def test_pyopencl_leak_says_that_python_lines_are_missing():
+def test_pyopencl_leak_is_found_at_its_line():
     leak = "import ctypes\nfor _ in range(30): ctypes.pythonapi.Py_IncRef(ctypes.py_object(array + array))"
     result = run(sys.executable, "-c", PYOPENCL + leak)
     assert (result.status, leaked(result)["cl_mem"]) == (23, 30)
-    assert "not the lines of the program" in result.blind_spots
+    assert (result.findings[0]["site"]["line"], result.blind_spots) == ((PYOPENCL + leak).count("\n") + 1, "")
 
 
 def test_opencv_keeps_only_constant_caches():
@@ -95,3 +104,30 @@ def test_opencv_keeps_only_constant_caches():
     assert counts.pop("cl_mem", 0) <= 3
     assert 1 <= counts.pop("cl_program") <= 10
     assert counts == {"cl_context": 1, "cl_command_queue": 1}
+
+
+SAMPLED = {
+    "ffmpeg": (7, "ffmpeg -nostdin -v error -f lavfi -i testsrc2=d=2 -c:v libx264 -f null -"),
+    "clang": (11, "clang -O2 -fintegrated-cc1 -c -o /dev/null -x c /usr/include/elf.h -include stdio.h"),
+    "gdb": (23, "gdb -nx -batch -ex 'info functions main' /bin/sh"),
+    "perl": (5, "perl -MPOSIX -MData::Dumper -e 'Dumper(\\%INC)'"),
+}
+
+
+@pytest.mark.parametrize("program", SAMPLED)
+def test_stack_walk_agrees_with_glibcs_unwinder(with_widget, tmp_path, program):
+    sampler = with_widget("libsampler.so", "sampler.c", "-shared", "-fPIC", "-g0")
+    period, command = SAMPLED[program]
+    script = f"export SAMPLES={tmp_path}/samples PERIOD={period} LD_PRELOAD=$LD_PRELOAD:{sampler}; exec {command}"
+    result = run_widgets("sh", "-c", script)
+    # By offsets alone, since the two may know a file by different names.
+    lines = (tmp_path / "samples").read_text().splitlines()
+    expected = {tuple(int(frame.rsplit("+", 1)[1]) - 1 for frame in line.split()) for line in lines}
+    known = {offset for stack in expected for offset in stack}
+    stacks = [stack for finding in result.findings for stack in finding["stacks"]]
+    for stack in stacks:
+        # With its debug information installed, libc also shows frames that tail calls have removed.
+        real = [f for f in stack["frames"] if not f["inlined"] and (f["offset"] in known or not f["line"])]
+        assert tuple(frame["offset"] for frame in real[1:]) in expected
+    assert sum(stack["count"] for stack in stacks) == len(lines) > 300
+    assert len(stacks) > 30

@@ -76,6 +76,30 @@ def test_out_of_room_the_program_goes_on_and_nobody_is_wrongly_accused(shapes, f
     )
 
 
+@pytest.mark.parametrize("form", ["faulty", "fixed"])
+def test_full_disk(shapes, tmp_path, form):
+    mount = f'mount -t tmpfs -o size=2m none {tmp_path} && exec "$@"'
+    private = ("unshare", "--mount", "--map-root-user", "sh", "-c", mount, "sh")
+    if execute(*private, "true").returncode:
+        pytest.skip("this user cannot mount a small file system")
+    done = execute(*private, CAULK, "run", "--spec", WIDGET_SPEC, "-o", tmp_path, shapes, "many", form)
+    assert (done.stdout, done.returncode) == ("done\n", 0 if form == "fixed" else 23)
+    assert "is incomplete: it could not grow (No space left on device)" in done.stderr
+
+
+def test_private_and_without_the_environment(shapes, tmp_path):
+    run_widgets(shapes, "burst", flags=("-o", tmp_path), env={"TOKEN": "a-secret-value"}, umask=0)
+    for file in tmp_path.iterdir():
+        assert (file.stat().st_mode & 0o777, b"a-secret-value" in file.read_bytes()) == (0o600, False)
+
+
+def test_link_in_a_shared_folder_is_not_followed(processes, tmp_path):
+    (tmp_path / "other").write_text("someone's file")
+    script = f'ln -s {tmp_path}/other "${{CAULK_RUN%run}}$$.0.caulk"; exec {processes} leak'
+    result = run_widgets("sh", "-c", script, flags=("-o", tmp_path / "out"))
+    assert (result.only()["count"], (tmp_path / "other").read_text()) == (30, "someone's file")
+
+
 def test_no_room_at_all(shapes):
     result = run_widgets("sh", "-c", f"ulimit -f 8; {shapes} many")
     assert (result.status, result.stdout) == (0, "done\n")

@@ -31,8 +31,6 @@ static bool holds_a_site(const char *root, const struct verdict *verdict)
 char *project_root(const struct verdict *verdict)
 {
     char *root = checkout_around(realpath(".", NULL));
-    if (!root)
-        root = realpath(".", NULL);
     if (root && holds_a_site(root, verdict))
         return root;
     /* As from a build folder beside the sources. */
@@ -44,6 +42,8 @@ char *project_root(const struct verdict *verdict)
             return checkout;
         }
     }
+    if (!root)
+        root = realpath(".", NULL);
     return root ? root : copy_text("/");
 }
 

@@ -111,7 +111,8 @@ static void print_moments(const struct printer *printer, const struct verdict *v
     }
     const struct moment *peak = &verdict->peak;
     bool was_killed = peak->known && verdict->processes.items[peak->process].state == STATE_KILLED;
-    if ((printer->verbose || was_killed) && print_note(printer, PLAIN, say_peak(verdict)))
+    if ((printer->verbose || (was_killed && !shortage->stack && !verdict->fault)) &&
+        print_note(printer, PLAIN, say_peak(verdict)))
         print_holdings(printer, peak);
 }
 

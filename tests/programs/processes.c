@@ -5,12 +5,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROUNDS = 30, THREADS = 16 };
+enum { ROUNDS = 30, THREADS = 64 };
 
 static char *self;
 
@@ -34,7 +33,7 @@ static void in_threads(void *(*work)(void *), void (*meanwhile)(void))
     pthread_t threads[THREADS];
     pthread_attr_t small;
     pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, MAX(32768, (size_t)PTHREAD_STACK_MIN));
+    pthread_attr_setstacksize(&small, (size_t)PTHREAD_STACK_MIN);
     for (int i = 0; i < THREADS; i++)
         CHECK(pthread_create(&threads[i], &small, work, NULL) == 0);
     if (meanwhile)
@@ -47,9 +46,12 @@ static void in_threads(void *(*work)(void *), void (*meanwhile)(void))
 static void *swap_widgets(void *unused)
 {
     static widget_t shelf;
-    for (int i = 1; i <= 20000; i++) {
+    /* The agent must get by with what is left of the smallest stack there is. */
+    volatile char in_use[4096];
+    in_use[0] = in_use[sizeof in_use - 1] = 0;
+    for (int i = 1; i <= 5000; i++) {
         widget_destroy(__atomic_exchange_n(&shelf, widget_open("swapped"), __ATOMIC_ACQ_REL));
-        if (i % 1000 == 0 && !fixed)
+        if (i % 250 == 0 && !fixed)
             widget_open("dropped"); /* @threads */
     }
     widget_destroy(__atomic_exchange_n(&shelf, NULL, __ATOMIC_ACQ_REL));
@@ -78,7 +80,7 @@ static void short_threads(void)
 {
     widget_destroy(widget_open("first"));
     pthread_key_create(&key, fixed ? destroy_at_thread_exit : NULL);
-    for (int i = 0; i < 100; i++)
+    for (int i = 0; i < 25; i++)
         in_threads(keep_until_thread_exit, NULL);
 }
 

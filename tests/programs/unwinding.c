@@ -2,36 +2,15 @@
  * Leaks widgets under random chains of awkward frames, and prints for each the frames that glibc's own
  * unwinder sees above the leaking function.
  */
-#include "check.h"
-#include "widget.h"
+#include "frames.h"
 
 #include <alloca.h>
-#include <dlfcn.h>
-#include <execinfo.h>
-#include <link.h>
 #include <pthread.h>
 #include <signal.h>
-#include <string.h>
 
 static unsigned path;
 
 static void descend(void);
-
-static NOINLINE void leak(void)
-{
-    void *returns[256];
-    int count = backtrace(returns, 256);
-    widget_open("leaked");
-    for (int i = 1; i < count; i++) {
-        Dl_info info;
-        struct link_map *map;
-        if (dladdr1(returns[i], &info, (void **)&map, RTLD_DL_LINKMAP))
-            printf("%s+%lu ", basename(info.dli_fname), (unsigned long)returns[i] - map->l_addr);
-        else /* An emulator's return from a signal handler. */
-            printf("none+0 ");
-    }
-    puts("");
-}
 
 static void keep(void *memory)
 {
@@ -96,7 +75,7 @@ static NOINLINE void descend(void)
     if (path)
         frames[choice]();
     else
-        leak();
+        leak_and_print_frames(stdout);
     keep(&choice);
 }
 

@@ -55,6 +55,7 @@ void tls_room_ensure(const struct image *image, char **arguments, char **environ
     uint64_t room = hexadecimal ? text_number(&hexadecimal, 16)
                     : setting   ? text_number(&setting, 10)
                                 : GLIBC_ROOM;
-    if (needed > MAX(room, GLIBC_ROOM))
+    /* What glibc provides is for libraries that are loaded later. */
+    if (needed > MAX(room, 2 * GLIBC_ROOM) - GLIBC_ROOM)
         start_over(needed + TLS_ROOM_DEFAULT, tunables ? tunables : "", arguments, environment);
 }

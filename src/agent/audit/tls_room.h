@@ -10,7 +10,7 @@
 
 #define TLS_ROOM_TUNABLE "glibc.rtld.optional_static_tls="
 
-enum { TLS_ROOM_DEFAULT = 8192 };
+enum { TLS_ROOM_DEFAULT = 2048 };
 
 struct image;
 

@@ -37,8 +37,9 @@ function historyOf(finding, measure) {
   return values;
 }
 
-function frameLabel(number) {
-  const [name, where] = data.frames[number];
+function frameLabel(number, brief = false) {
+  const [name, path] = data.frames[number];
+  const where = brief ? path?.split("/").pop() : path;
   return [tag("span", { class: "function" }, name), where && tag("span", { class: "muted" }, `  ${where}`)];
 }
 

@@ -44,7 +44,7 @@ function findingItem(finding) {
   const summary = tag("summary", {},
     tag("span", { class: "label" }, finding.severity),
     tag("span", {}, finding.headline, finding.ranks && tag("span", { class: "ranks" }, finding.ranks)),
-    tag("span", { class: "mono" }, frameLabel(finding.site)), sparkline(finding));
+    tag("span", { class: "mono" }, frameLabel(finding.site, true)), sparkline(finding));
   const ontoggle = () => item.childElementCount === 1 && item.append(findingBody(finding));
   const item = tag("details", { class: finding.severity, ontoggle }, summary);
   return item;

@@ -3,8 +3,8 @@ const FLAME_ROW = 22;
 const FLAME_LEAST_PIXELS = 4;
 
 function flameTree(findings, measure) {
-  const node = (frame, parent) => ({ frame, parent, value: 0, severity: 0, children: new Map() });
-  const root = node(null, null);
+  const node = (name, where, parent) => ({ name, where, parent, value: 0, severity: 0, children: new Map() });
+  const root = node("all", null, null);
   for (const finding of findings) {
     const severity = SEVERITIES.indexOf(finding.severity);
     for (const stack of finding.misuse ? [] : finding.stacks) {
@@ -13,8 +13,11 @@ function flameTree(findings, measure) {
         at.value += stack[measure];
         at.severity = Math.max(at.severity, severity);
         if (--i < 0) break;
-        if (!at.children.has(stack.frames[i])) at.children.set(stack.frames[i], node(stack.frames[i], at));
-        at = at.children.get(stack.frames[i]);
+        // Callers are merged by function, and call sites keep their lines.
+        const [name, where] = data.frames[stack.frames[i]];
+        const key = i ? name : `${name} ${where}`;
+        if (!at.children.has(key)) at.children.set(key, node(name, i ? null : where, at));
+        at = at.children.get(key);
       }
     }
   }
@@ -45,11 +48,9 @@ function drawFlame(findings, measure) {
   const root = flameTree(findings, measure);
   const box = byId("flame");
   byId("flame-section").hidden = !root.value;
-  const nameOf = (node) => (node.parent ? data.frames[node.frame][0] : "all");
   const describe = (node) => {
-    const where = (node.parent && data.frames[node.frame][1]) || "";
     const amount = amountText(node.value, measure) + (measure === "bytes" ? "" : " handles");
-    return `${nameOf(node)} ${where}: ${amount}, ${((100 * node.value) / root.value).toFixed(1)}%`;
+    return `${node.name}${node.where ? ` ${node.where}` : ""}: ${amount}, ${((100 * node.value) / root.value).toFixed(1)}%`;
   };
 
   function zoom(focus, takesFocus) {
@@ -80,7 +81,7 @@ function drawFlame(findings, measure) {
       const style = `left: ${100 * cell.left}%; width: ${100 * cell.share}%; top: ${depth * FLAME_ROW}px`;
       const handlers = { onclick: () => zoom(cell.node, true), onfocus: tell, onpointerenter: tell, onkeydown };
       const attributes = { type: "button", class: look, style, tabindex: cell === current ? 0 : -1, ...handlers };
-      return (cell.button = tag("button", attributes, nameOf(cell.node)));
+      return (cell.button = tag("button", attributes, cell.node.name));
     };
     box.replaceChildren(...rows.map((row, depth) => tag("div", {}, row.map((cell, i) => button(cell, depth, i)))));
     box.style.height = `${rows.length * FLAME_ROW}px`;

@@ -28,7 +28,7 @@ function gridStep(highest, measure) {
 
 function legendItem(layer, value, onChoice) {
   const name = layer.finding
-    ? [`${layer.finding.type}  `, ...frameLabel(layer.finding.site)]
+    ? [`${layer.finding.type}  `, ...frameLabel(layer.finding.site, true)]
     : `${countText(layer.others)} other ${layer.others > 1 ? "sites" : "site"}`;
   const swatch = tag("span", { class: "swatch", style: `background: ${layer.colour}` });
   const choose = () => onChoice(layer.finding);
@@ -75,7 +75,7 @@ function drawHistory(findings, measure, onChoice) {
     fill(cursor, { x1: x(at), x2: x(at) }, []);
     layers.forEach((layer, n) => (readouts[n].textContent = amountText(layer.values[at], measure)));
     const when = at === last ? "At the end" : `After ${Math.round((100 * (at + 1)) / (last + 1))}% of the calls`;
-    byId("history-at").textContent = `${when}: ${amountText(totals[at], measure)}${measure === "bytes" ? "" : " handles"}`;
+    byId("history-at").textContent = `${when}: up to ${amountText(totals[at], measure)}${measure === "bytes" ? "" : " handles"}`;
   };
   moveTo(last);
   box.onpointermove = (event) =>

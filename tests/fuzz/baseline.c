@@ -1,0 +1,14 @@
+/* The input is a baseline. */
+#include "analysis/baseline.h"
+
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct baseline *baseline = NULL;
+    write_file("input.json", data, size);
+    free(baseline_read("input.json", &baseline));
+    if (baseline)
+        baseline_free(baseline);
+    return 0;
+}

@@ -1,0 +1,113 @@
+/*
+ * The input is a list of injuries to one of the files in "sample", which is then reported in every format.
+ *
+ * A recording is mostly zeroes, so an injury names a word in or just after those that are in use.
+ */
+#include "analysis/difference.h"
+#include "fuzz.h"
+#include "report/html.h"
+#include "report/json.h"
+#include "report/metrics.h"
+#include "report/sarif.h"
+#include "report/text.h"
+#include "report/top_table.h"
+
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LARGEST_FILE = 1 << 20, NEIGHBOURS = 4 };
+
+struct file {
+    char *name;
+    uint32_t *words;
+    size_t count;
+    VEC(size_t) targets;
+};
+
+struct injury {
+    uint16_t target;
+    uint16_t way;
+    uint32_t value;
+};
+
+static VEC(struct file) files;
+
+static void load_sample(void)
+{
+    glob_t found;
+    if (glob("sample/*", 0, NULL, &found) != 0)
+        abort();
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        struct file *file = vec_add(&files);
+        FILE *stream = fopen(found.gl_pathv[i], "r");
+        file->name = format("injured/%s", file_name(found.gl_pathv[i]));
+        file->words = allocate(LARGEST_FILE, 1);
+        file->count = fread(file->words, sizeof *file->words, LARGEST_FILE / sizeof *file->words, stream);
+        fclose(stream);
+        size_t count = strstr(file->name, RUN_SUFFIX) ? sizeof(struct run_header) / 4 + 64 : file->count;
+        for (size_t at = 0, last_used = 0; at < count; at++) {
+            last_used = file->words[at] ? at : last_used;
+            if (at - last_used <= NEIGHBOURS || at < 64)
+                *vec_add(&file->targets) = at;
+        }
+    }
+    globfree(&found);
+}
+
+static void injure(const struct file *file, const uint8_t *data, size_t size)
+{
+    size_t length = file->count * sizeof *file->words;
+    uint32_t *words = memcpy(allocate(length, 1), file->words, length);
+    for (struct injury injury; size >= sizeof injury; data += sizeof injury, size -= sizeof injury) {
+        memcpy(&injury, data, sizeof injury);
+        size_t at = file->targets.items[injury.target % file->targets.count];
+        if (injury.way % 16 == 15)
+            length = MIN(length, at * sizeof *words + injury.value % 4);
+        else if (injury.way % 4 == 0)
+            words[at] = file->words[file->targets.items[injury.value % file->targets.count]];
+        else
+            words[at] = injury.way % 4 == 1 ? words[at] + (uint32_t)(int8_t)injury.value : injury.value;
+    }
+    write_file(file->name, words, length);
+    free(words);
+}
+
+static void report(struct collection *collection)
+{
+    static const text_list none;
+    FILE *out = fopen("/dev/null", "w");
+    struct inquest inquest = {stacks_new(&none, &none), NULL, true, true};
+    struct verdict *verdict = verdict_reach(collection, &inquest);
+    report_text(&(struct printer){.out = out, .verbose = true}, verdict);
+    report_json(out, verdict);
+    report_html(out, verdict);
+    report_sarif(out, verdict);
+    report_metrics(out, verdict, "name");
+    vec_each (finding, &verdict->findings)
+        free(top_row(finding, 120));
+    struct verdict *again = verdict_reach(collection, &inquest);
+    difference_take(again, verdict);
+    verdict_free(again);
+    verdict_free(verdict);
+    stacks_free(inquest.stacks);
+    fclose(out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!files.count)
+        load_sample();
+    if (!size || !files.count)
+        return 0;
+    const struct file *file = &files.items[data[0] % files.count];
+    injure(file, data + 1, size - 1);
+    struct collection collection = {0};
+    char *error = collection_add(&collection, file->name, "");
+    if (!error)
+        report(&collection);
+    free(error);
+    collection_free(&collection);
+    unlink(file->name);
+    return 0;
+}
