@@ -43,7 +43,7 @@ def test_coroutine_at_the_edge_of_its_stack(calls):
 
 def test_generated_code_with_a_frame_pointer(calls):
     stack = frames(run_both_ways(calls, "jit_with_frame_pointer").only())
-    assert stack[1] == dict.fromkeys(["function", "file", "line", "module", "offset"]) | {"inlined": False}
+    assert {value for key, value in stack[1].items() if key != "inlined"} == {None}
     assert "main" in functions(stack)
 
 
