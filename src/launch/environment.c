@@ -22,10 +22,12 @@ struct agent_files agent_files_find(void)
     char *command = realpath(loader_own_path(), NULL);
     if (!command)
         fail("cannot find where caulk is installed: %s: %s", loader_own_path(), strerror(errno));
-    text_list libraries = {0};
-    for (const struct loader_library *library = loader_libraries; library->file; library++)
-        *vec_add(&libraries) = find_library(command, library->file);
-    return (struct agent_files){command, libraries.items[0], libraries};
+    struct agent_files files = {.command = command};
+    const struct loader_library *library = loader_libraries;
+    files.agent = *vec_add(&files.libraries) = find_library(command, library->file);
+    while ((++library)->file)
+        *vec_add(&files.libraries) = find_library(command, library->file);
+    return files;
 }
 
 void agent_files_free(struct agent_files *files)
