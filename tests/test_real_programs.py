@@ -107,9 +107,9 @@ def test_opencv_keeps_only_constant_caches():
 
 
 SAMPLED = {
-    "ffmpeg": (7, "ffmpeg -nostdin -v error -f lavfi -i testsrc2=d=2 -c:v libx264 -f null -"),
+    "ffmpeg": (2, "ffmpeg -nostdin -v error -f lavfi -i testsrc2=d=2 -c:v libx264 -f null -"),
     "clang": (11, "clang -O2 -fintegrated-cc1 -c -o /dev/null -x c /usr/include/elf.h -include stdio.h"),
-    "gdb": (23, "gdb -nx -batch -ex 'info functions main' /bin/sh"),
+    "cmake": (5, "cmake --help-full"),
     "perl": (5, "perl -MPOSIX -MData::Dumper -e 'Dumper(\\%INC)'"),
 }
 
