@@ -9,7 +9,7 @@
 #include "agent/foreign.h"
 #include "agent/misuse.h"
 #include "agent/objects.h"
-#include "agent/site.h"
+#include "agent/shortcuts.h"
 
 static COLD void warn_once(struct hook *hook)
 {
@@ -25,6 +25,7 @@ static void do_nothing(void)
 static APART long enter_other(struct call *call, const struct hook *hook)
 {
     call->thread = NULL;
+    call->is_short = false;
     if (!hook->rule)
         run_note(agent_link.run, NOTE_UNKNOWN_FUNCTION, agent_link.unknown_names + hook->unknown_name, 0);
     else if (hook->rule->kind == RULE_EXIT)
@@ -44,6 +45,16 @@ static APART void leave_other(struct call *call, const struct rule *rule)
         classes_scan();
 }
 
+static APART HOT_PATH void interpret_before(struct call *call, const struct rule *rule)
+{
+    effects_before(call, rule);
+}
+
+static APART HOT_PATH void interpret_after(struct call *call, const struct rule *rule)
+{
+    effects_after(call, rule);
+}
+
 static APART void before_rare(struct call *call, const struct rule *rule)
 {
     struct site site = site_of(call);
@@ -54,7 +65,7 @@ static APART void before_rare(struct call *call, const struct rule *rule)
     else if ((call->faulted = fault_strikes(call, rule)))
         call->target = (uintptr_t)do_nothing;
     else
-        effects_before(call, rule);
+        interpret_before(call, rule);
 }
 
 static APART void after_rare(struct call *call, const struct rule *rule)
@@ -81,21 +92,26 @@ static long words_to_copy(const struct call *call, const struct rule *rule)
     return (const uint64_t *)page_of(last_wanted) - call->stack;
 }
 
+static inline void open_call_at_depth(struct thread *thread, struct call *call, uint32_t depth)
+{
+    *open_call_at(thread, depth) = (struct open_call){.frame = (uintptr_t)call};
+    thread->depth = depth + 1;
+    call->thread = thread;
+    call->depth = depth;
+    call->misuse = call->released_tally = call->faulted = call->is_short = 0;
+    call->entered = thread->clock;
+}
+
 static void open_call(struct thread *thread, struct call *call)
 {
     /* Calls that lay deeper on the stack than this one cannot be around it. */
     uint32_t depth = thread->depth;
     while (depth && thread->open_calls[MIN(depth, OPEN_CALLS_MAX) - 1].frame <= (uintptr_t)call)
         depth--;
-    *open_call_at(thread, depth) = (struct open_call){.frame = (uintptr_t)call};
-    thread->depth = depth + 1;
-    call->thread = thread;
-    call->depth = depth;
-    call->misuse = call->released_tally = call->faulted = 0;
-    call->entered = thread->clock;
+    open_call_at_depth(thread, call, depth);
 }
 
-HOT_PATH long call_enter(struct call *call)
+static APART HOT_PATH long enter_the_long_way(struct call *call)
 {
     const struct hook *hook = call->hook;
     const struct rule *rule = hook->rule;
@@ -113,13 +129,13 @@ HOT_PATH long call_enter(struct call *call)
     if (unlikely(rule->family != FAMILY_HANDLES || thread->process->fault))
         before_rare(call, rule);
     else if (rule->effect_count)
-        effects_before(call, rule);
+        interpret_before(call, rule);
     long words = words_to_copy(call, rule);
     thread_leave();
     return words;
 }
 
-HOT_PATH void call_leave(struct call *call)
+static APART HOT_PATH void leave_the_long_way(struct call *call)
 {
     const struct rule *rule = call->hook->rule;
     if (unlikely(!call->thread)) {
@@ -135,9 +151,65 @@ HOT_PATH void call_leave(struct call *call)
     if (unlikely(rule->family != FAMILY_HANDLES || call->faulted))
         after_rare(call, rule);
     else
-        effects_after(call, rule);
+        interpret_after(call, rule);
     if (unlikely(call->misuse))
         misuse_returned(call);
     thread->depth = MIN(thread->depth, call->depth);
     thread_leave();
+}
+
+static INLINE long enter_shortly(struct call *call, struct thread *thread, bool releases)
+{
+    const struct rule *rule = call->hook->rule;
+    thread_begin();
+    call->target = call->hook->real;
+    thread_tick(thread, rule->is_work);
+    open_call_at_depth(thread, call, 0);
+    call->is_short = true;
+    if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))
+        interpret_before(call, rule);
+    long words = words_to_copy(call, rule);
+    thread_leave();
+    return words;
+}
+
+/* Each case is a function of its own, so that the cheap ones need not save the registers of the others. */
+static APART HOT_PATH long enter_release(struct call *call, struct thread *thread)
+{
+    return enter_shortly(call, thread, true);
+}
+
+static APART HOT_PATH long enter_use(struct call *call, struct thread *thread)
+{
+    return enter_shortly(call, thread, false);
+}
+
+static APART HOT_PATH void leave_create(struct call *call, struct thread *thread, const struct rule *rule)
+{
+    thread_begin();
+    if (unlikely(!shortcut_create(thread, call, rule)))
+        interpret_after(call, rule);
+    thread->depth = 0;
+    thread_leave();
+}
+
+__attribute__((used)) long call_enter(struct call *call)
+{
+    uint8_t shortcut = call->hook->shortcut;
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!shortcut || !thread || thread->depth))
+        return enter_the_long_way(call);
+    return shortcut == SHORTCUT_RELEASE ? enter_release(call, thread) : enter_use(call, thread);
+}
+
+__attribute__((used)) void call_leave(struct call *call)
+{
+    const struct rule *rule = call->hook->rule;
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!call->is_short || thread != call->thread || call->misuse || !call_succeeded(call, rule)))
+        leave_the_long_way(call);
+    else if (rule->shortcut.kind == SHORTCUT_CREATE)
+        leave_create(call, thread, rule);
+    else
+        thread->depth = 0;
 }

@@ -37,8 +37,9 @@ struct call {
     rec_ref misuse;
     rec_ref released_tally;
     uint32_t released_scope;
-    uint32_t faulted; /* the function is not called, and is said to have failed */
-    uint32_t reserved[2];
+    uint32_t faulted;  /* the function is not called, and is said to have failed */
+    uint32_t is_short; /* it has taken its shortcut */
+    uint32_t reserved;
     uint64_t released_value;
 
     uint64_t scratch;

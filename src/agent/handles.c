@@ -83,9 +83,7 @@ static COLD void examine_use(struct site *site, const struct effect *effect, uin
 /* Uses are the commonest calls, so one of a live handle takes no lock and no stack. */
 void handle_use(struct site *site, const struct effect *effect, uint64_t value)
 {
-    const struct tombstone *tombstone = tombstone_place(site->thread->process, value, effect->type);
-    if (unlikely(tombstone_is_of(tombstone, value, effect->type) &&
-                 load_relaxed(&tombstone->state) == TOMBSTONE_DEAD))
+    if (unlikely(table_may_be_dead(site->thread->process, value, effect->type)))
         examine_use(site, effect, value);
 }
 

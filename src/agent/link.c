@@ -148,6 +148,7 @@ uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name
         }
         hook->real = real;
         hook->indirect = indirect;
+        hook->shortcut = rule && !indirect && !link->run->fault ? rule->shortcut.kind : SHORTCUT_NONE;
         hook->module = module ? (uint16_t)(module - link->modules) : 0;
         store_release(&hook->module_serial, wanted.module_serial);
     }

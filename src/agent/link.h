@@ -32,6 +32,7 @@ struct hook {
     uint16_t unknown_name; /* without a rule: an offset into unknown_names */
     bool warned;           /* of its rule's blind spot */
     bool indirect;         /* `real` is an IFUNC resolver */
+    uint8_t shortcut;      /* its rule's, unless something calls for the long way */
 };
 
 _Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs compute a hook's address");

@@ -1,101 +1,106 @@
 /*
- * Remembers a thread's recent stacks, so that most calls need no walk.
+ * Remembers a thread's stacks, so that most calls need no walk.
  *
- * An entry lists each word that a walk read and relied on. If a call comes from the same place with the
- * same stack pointer and those words are unchanged, a walk would go the same way. Checking them takes
- * independent loads, where a walk's depend on each other.
+ * A walk relies on a few words of the stack, and their places are its outline. If a later call comes from
+ * the same place with the same stack pointer, and those words are as a walk once found them, it would go the
+ * same way. Reading them takes independent loads, where a walk's depend on each other. Their hash picks the
+ * stack, so all stacks whose frames have the same sizes share one outline and cost no more than one.
  */
 #pragma once
 
+#include "agent/stack_memory.h"
 #include "bare/compiler.h"
 #include "bare/hash.h"
 #include "recording/format.h"
 
-#include <stdbool.h>
-#include <string.h>
+enum {
+    MEMO_WORDS = 256, /* in an outline */
+    MEMO_LANES = 4,   /* and it has a multiple of this */
+    MEMO_SET_BITS = 10,
+    MEMO_WAYS = 4,
+    MEMO_ROOM = 1 << 16,
+    MEMO_ENTRY_BITS = 13,
+};
 
-enum { MEMO_SETS = 32, MEMO_WAYS = 4, MEMO_WORDS = 128 };
-
-/* Offsets are from the return address of the hooked call, in words. */
+/* What a walk has read. Offsets are in words from the hooked call's saved frame pointer. */
 struct memo_words {
     uint32_t count; /* above MEMO_WORDS, the stack cannot be remembered */
-    int32_t offsets[MEMO_WORDS];
-    uintptr_t values[MEMO_WORDS];
+    uint32_t offsets[MEMO_WORDS];
 };
 
-struct memo_key {
-    const uintptr_t *base; /* where that return address lies */
-    uintptr_t caller;
-    const void *rule;
+struct memo_outline {
+    uint64_t seed; /* a hash of the offsets */
+    uint32_t count;
+    uint32_t reach; /* the largest of them */
+    uint32_t offsets[];
 };
 
-struct memo_set {
-    struct memo_key keys[MEMO_WAYS];
-    rec_ref stacks[MEMO_WAYS];
-    uint32_t next_way;
+struct memo_entry {
+    uint64_t hash;
+    rec_ref stack; /* 0 if the entry is free */
+    rec_ref tally; /* for the shortcut of a create, or 0 */
 };
 
 struct memo {
-    struct memo_set sets[MEMO_SETS];
-    struct memo_words words[MEMO_SETS][MEMO_WAYS];
+    uint32_t room_used, entry_count;
+    struct memo_way {
+        uint32_t tag;
+        uint32_t outline; /* an index into `room`, or 0 */
+    } sets[1 << MEMO_SET_BITS][MEMO_WAYS];
+    struct memo_entry entries[1 << MEMO_ENTRY_BITS];
+    uint64_t room[MEMO_ROOM / 2];
 };
 
-static inline size_t memo_index(struct memo_key key)
+static inline uint64_t memo_key(const uintptr_t *base, uintptr_t caller, const void *rule)
 {
-    return hash_mix((uintptr_t)key.base << 16, key.caller) % MEMO_SETS;
+    return ((uintptr_t)base * 0xff51afd7ed558ccdU + (uintptr_t)rule * 0xc4ceb9fe1a85ec53U + caller) *
+           0x9e3779b97f4a7c15U;
 }
 
-/* The words are checked in the walk's order, so each is read only where the walk would have read it. */
-static inline bool memo_confirm(const struct memo_words *words, const uintptr_t *base)
+static INLINE uint64_t memo_hash(const struct memo_outline *outline, uint64_t key, const uintptr_t *base)
 {
-    uint32_t i = 0;
-    for (; i + 4 <= words->count; i += 4)
-        if (base[words->offsets[i]] != words->values[i] ||
-            base[words->offsets[i + 1]] != words->values[i + 1] ||
-            base[words->offsets[i + 2]] != words->values[i + 2] ||
-            base[words->offsets[i + 3]] != words->values[i + 3])
-            return false;
-    for (; i < words->count; i++)
-        if (base[words->offsets[i]] != words->values[i])
-            return false;
-    return true;
-}
-
-static inline rec_ref memo_find(const struct memo *memo, struct memo_key key)
-{
-    size_t index = memo_index(key);
-    const struct memo_set *set = &memo->sets[index];
-    for (size_t way = 0; way < MEMO_WAYS; way++) {
-        const struct memo_key *known = &set->keys[way];
-        if (known->caller == key.caller && known->base == key.base && known->rule == key.rule &&
-            memo_confirm(&memo->words[index][way], key.base))
-            return set->stacks[way];
+    const uint64_t factor = 0xd6e8feb86659fd93U;
+    uint64_t a = key;
+    uint64_t b = outline->seed;
+    uint64_t c = 0;
+    uint64_t d = 0;
+    for (const uint32_t *at = outline->offsets; at < outline->offsets + outline->count; at += MEMO_LANES) {
+        a = (a + base[at[0]]) * factor;
+        b = (b + base[at[1]]) * factor;
+        c = (c + base[at[2]]) * factor;
+        d = (d + base[at[3]]) * factor;
     }
-    return 0;
+    return (a + (b << 17 | b >> 47)) ^ ((c << 31 | c >> 33) + (d << 47 | d >> 17));
 }
 
-/* Gives up the set's oldest entry, for a walk to write its words into. */
-static inline struct memo_words *memo_evict(struct memo *memo, struct memo_key key)
+/* The hash's entry, or the free one where it belongs. */
+static inline struct memo_entry *memo_entry(struct memo *memo, uint64_t hash)
 {
-    size_t index = memo_index(key);
-    struct memo_set *set = &memo->sets[index];
-    set->keys[set->next_way] = (struct memo_key){0};
-    return &memo->words[index][set->next_way];
+    for (size_t i = hash >> (64 - MEMO_ENTRY_BITS);; i++) {
+        struct memo_entry *entry = &memo->entries[i % COUNT_OF(memo->entries)];
+        if (entry->hash == hash || !entry->stack)
+            return entry;
+    }
 }
 
-/* Completes the entry that memo_evict gave. */
-static inline void memo_keep(struct memo *memo, struct memo_key key, rec_ref stack)
+static INLINE struct memo_entry *memo_find(struct memo *memo, const struct stack_memory *memory, uint64_t key,
+                                           const uintptr_t *base)
 {
-    size_t index = memo_index(key);
-    struct memo_set *set = &memo->sets[index];
-    if (memo->words[index][set->next_way].count > MEMO_WORDS)
-        return;
-    set->keys[set->next_way] = key;
-    set->stacks[set->next_way] = stack;
-    set->next_way = (set->next_way + 1) % MEMO_WAYS;
+    const struct memo_way *set = memo->sets[key >> (64 - MEMO_SET_BITS)];
+    for (const struct memo_way *way = set; way < set + MEMO_WAYS && way->outline; way++) {
+        const struct memo_outline *outline = (const struct memo_outline *)&memo->room[way->outline];
+        if (way->tag != (uint32_t)key ||
+            !stack_memory_spans(memory, (uintptr_t)base, (uintptr_t)(base + outline->reach)))
+            continue;
+        struct memo_entry *entry = memo_entry(memo, memo_hash(outline, key, base));
+        if (likely(entry->stack))
+            return entry;
+    }
+    return NULL;
 }
 
-static inline void memo_clear(struct memo *memo)
-{
-    memset(memo->sets, 0, sizeof memo->sets);
-}
+/* Comes straight after the walk that has listed `words`. */
+void memo_keep(struct memo *memo, uint64_t key, const uintptr_t *base, struct memo_words *words,
+               rec_ref stack);
+
+void memo_clear(struct memo *memo);

@@ -43,7 +43,7 @@ static COLD rec_ref merge_stacks(struct thread *thread, const struct call *call)
     struct walker *walker = &thread->walker;
     struct stack_draft *draft = &process->draft;
     struct merge merge = {process, &thread->python, 0};
-    walk(walker, &thread->stack_memory, call, NULL);
+    walk(walker, &thread->stack_memory, call);
 
     lock_take(&process->catalogue_lock);
     draft->count = 0;

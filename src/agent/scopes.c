@@ -43,11 +43,10 @@ APART uint32_t scope_current(const struct site *site)
     return scope ? scope : device_scope(site_rule(site)->api, 0);
 }
 
-static APART uint32_t look_up_name(const struct site *site, uint64_t host)
+static APART uint32_t look_up_name(struct process *process, uint16_t api, uint64_t host)
 {
-    struct process *process = site->thread->process;
     lock_take(&process->families_lock);
-    uint32_t scope = map_get(&process->scope_names, host, site_rule(site)->api);
+    uint32_t scope = map_get(&process->scope_names, host, api);
     lock_drop(&process->families_lock);
     return scope;
 }
@@ -60,15 +59,19 @@ static void set_name(const struct site *site, uint64_t host, uint32_t scope)
     lock_drop(&process->families_lock);
 }
 
-uint32_t scope_named(const struct site *site)
+uint32_t scope_of(struct process *process, uint16_t api, uint64_t host)
 {
-    const struct rule *rule = site_rule(site);
-    uint64_t host = call_value(site->call, rule->host);
     if (!host)
         return 0;
     uint32_t scope =
-        unlikely(load_relaxed(&site->thread->process->scope_names.count)) ? look_up_name(site, host) : 0;
-    return scope ? scope : host_scope(rule->api, host);
+        unlikely(load_relaxed(&process->scope_names.count)) ? look_up_name(process, api, host) : 0;
+    return scope ? scope : host_scope(api, host);
+}
+
+uint32_t scope_named(const struct site *site)
+{
+    return scope_of(site->thread->process, site_rule(site)->api,
+                    call_value(site->call, site_rule(site)->host));
 }
 
 static COLD void forget_name(const struct site *site, uint64_t host)

@@ -10,6 +10,9 @@
 
 uint32_t scope_current(const struct site *site);
 
+/* That of what lives on `host`, or 0 for no host. */
+uint32_t scope_of(struct process *process, uint16_t api, uint64_t host);
+
 /* The scope of the call's `on` argument, or 0. */
 uint32_t scope_named(const struct site *site);
 

@@ -24,9 +24,9 @@ static inline rec_ref spares_take(struct thread *thread)
     return ref;
 }
 
-static inline void spares_return(struct thread *thread, rec_ref ref)
+static inline void spares_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
 {
-    handle_at(thread->process, ref)->next = thread->spare_handles;
+    handle->next = thread->spare_handles;
     thread->spare_handles = ref;
     if (unlikely(++thread->spare_count > 2 * SPARES_BATCH))
         spares_share(thread);

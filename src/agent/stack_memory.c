@@ -26,3 +26,13 @@ void stack_memory_extend(struct stack_memory *memory, uintptr_t sp)
     }
     memory->low = page_of(sp);
 }
+
+/* Beyond a few pages, a walk needs fewer system calls. */
+APART bool stack_memory_probe(uintptr_t first, uintptr_t last)
+{
+    enum { PAGES_MAX = 8 };
+    bool readable = last - first < PAGES_MAX * CPU_PAGE_MIN;
+    for (uintptr_t page = page_of(last); readable && page > first; page -= CPU_PAGE_MIN)
+        readable = sys_readable(page);
+    return readable;
+}

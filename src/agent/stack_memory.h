@@ -25,3 +25,11 @@ static inline bool stack_memory_readable(const struct stack_memory *memory, uint
 {
     return (address >= memory->low && address < memory->top) || sys_readable(address);
 }
+
+bool stack_memory_probe(uintptr_t first, uintptr_t last);
+
+/* Whether all from `first`, which is in use, up to `last` can be read. */
+static inline bool stack_memory_spans(const struct stack_memory *memory, uintptr_t first, uintptr_t last)
+{
+    return __builtin_expect(first >= memory->low && last < memory->top, 1) || stack_memory_probe(first, last);
+}

@@ -74,7 +74,7 @@ static COLD rec_ref catalogue(struct thread *thread, const struct rule *rule)
     return stack;
 }
 
-APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call, struct memo_key key)
+APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call)
 {
     uint32_t unloads = load_acquire(&agent_link.unloads);
     if (unlikely(thread->unloads != unloads)) {
@@ -84,11 +84,12 @@ APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call, 
         map_clear(&thread->stacks);
     }
     const struct rule *rule = call->hook->rule;
-    walk(&thread->walker, &thread->stack_memory, call, memo_evict(&thread->memo, key));
+    walk(&thread->walker, &thread->stack_memory, call);
     rec_ref stack = map_get(&thread->stacks, thread->walker.hash, rule->name);
     if (unlikely(!stack))
         stack = catalogue(thread, rule);
     if (stack)
-        memo_keep(&thread->memo, key, stack);
+        memo_keep(&thread->memo, memo_key(&call->caller_frame_pointer, call->return_address, rule),
+                  &call->caller_frame_pointer, &thread->walker.words, stack);
     return stack;
 }

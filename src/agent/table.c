@@ -48,10 +48,15 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
                   struct birth birth)
 {
     struct thread *thread = site->thread;
+    return table_add_to(
+        thread, slot, writer_stopped(&thread->process->writer) ? 0 : tally_find(site, effect, birth), birth);
+}
+
+rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth)
+{
     struct process *process = thread->process;
     if (slot_tombstone(slot))
         slot->tombstone->state = TOMBSTONE_REUSED;
-    rec_ref tally = writer_stopped(&process->writer) ? 0 : tally_find(site, effect, birth);
     rec_ref ref = tally ? spares_take(thread) : 0;
     if (unlikely(!ref))
         return 0;
@@ -125,7 +130,7 @@ void table_bury(const struct site *site, rec_ref ref)
         leave_pool(thread->process, handle);
     if (unlikely(type_at(tally->type_id)->flags & TYPE_OWNS))
         table_end_members(site, ref);
-    spares_return(thread, ref);
+    spares_return(thread, handle, ref);
 }
 
 /* The depth is that of the types: each is declared before those that it owns. */

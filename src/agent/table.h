@@ -23,9 +23,14 @@ static inline struct rec_tally *tally_of(const struct process *process, const st
     return record_at(process, handle->tally);
 }
 
+static inline size_t tombstone_index(uint64_t value, uint16_t type)
+{
+    return map_hash(value, type) >> (64 - TOMBSTONE_BITS);
+}
+
 static inline struct tombstone *tombstone_place(struct process *process, uint64_t value, uint16_t type)
 {
-    return &process->tombstones[map_hash(value, type) >> (64 - TOMBSTONE_BITS)];
+    return &process->tombstones[tombstone_index(value, type)];
 }
 
 static inline bool tombstone_is_of(const struct tombstone *tombstone, uint64_t value, uint16_t type)
@@ -33,10 +38,18 @@ static inline bool tombstone_is_of(const struct tombstone *tombstone, uint64_t v
     return load_relaxed(&tombstone->value) == value && load_relaxed(&tombstone->type) == type;
 }
 
+/* It takes no lock, so a yes must be confirmed. */
+static inline bool table_may_be_dead(struct process *process, uint64_t value, uint16_t type)
+{
+    const struct tombstone *tombstone = tombstone_place(process, value, type);
+    return tombstone_is_of(tombstone, value, type) && load_relaxed(&tombstone->state) == TOMBSTONE_DEAD;
+}
+
 static inline struct slot slot_lock(struct process *process, uint64_t value, uint16_t type)
 {
-    struct tombstone *tombstone = tombstone_place(process, value, type);
-    struct shard *shard = &process->shards[(tombstone - process->tombstones) / (TOMBSTONES / SHARDS)];
+    size_t place = tombstone_index(value, type);
+    struct tombstone *tombstone = &process->tombstones[place];
+    struct shard *shard = &process->shards[place / (TOMBSTONES / SHARDS)];
     lock_take(&shard->lock);
     return (struct slot){value, type, shard, map_find(&shard->handles, value, type), tombstone};
 }
@@ -82,6 +95,9 @@ rec_ref table_find_pool(const struct site *site, uint16_t member_type);
 /* Returns the new record, or 0 if the recording has no room. The slot's entry is then stale. */
 rec_ref table_add(const struct site *site, const struct slot *slot, const struct effect *effect,
                   struct birth birth);
+
+/* The same, for a tally that is known. */
+rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth);
 
 /* Sets up the value's tombstone for a handle that has ended, or that a teardown has taken. */
 void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, rec_ref released_by,

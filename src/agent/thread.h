@@ -18,6 +18,7 @@ struct open_call {
 
 struct thread {
     struct process *process;
+    struct rec_header *header;
     struct rec_thread *record;
     uint64_t clock; /* the process's calls of work as of its latest call, less what others have not shared */
     uint32_t depth;
@@ -45,15 +46,29 @@ extern __thread struct thread_local_state {
 
 struct thread *thread_enter_slowly(const struct rule *rule);
 
+/* The calling thread's state, if it has one of this process and the agent is not at work on it. */
+static inline struct thread *thread_if_ready(void)
+{
+    struct thread *thread = thread_local_state.thread;
+    return likely(thread && !thread_local_state.in_agent &&
+                  thread->process == load_relaxed(&process_page.current))
+               ? thread
+               : NULL;
+}
+
+static inline void thread_begin(void)
+{
+    thread_local_state.in_agent = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
 /* NULL means that this call is not recorded. Otherwise thread_leave must follow. */
 static inline struct thread *thread_enter(const struct rule *rule)
 {
-    struct thread *thread = thread_local_state.thread;
-    if (unlikely(!thread || thread_local_state.in_agent ||
-                 thread->process != load_relaxed(&process_page.current)))
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!thread))
         return thread_enter_slowly(rule);
-    thread_local_state.in_agent = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread_begin();
     return thread;
 }
 
@@ -68,7 +83,7 @@ void thread_share_ticks(struct thread *thread);
 static inline void thread_tick(struct thread *thread, bool is_work)
 {
     uint32_t ticks = thread->unshared_ticks += is_work;
-    uint64_t now = thread->clock = load_relaxed(&thread->process->writer.header->clock) + ticks;
+    uint64_t now = thread->clock = load_relaxed(&thread->header->clock) + ticks;
     if (!is_work)
         return;
     thread->record->clock = now;

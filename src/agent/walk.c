@@ -47,19 +47,17 @@ static inline bool read_word(struct cursor *cursor, uintptr_t place, uintptr_t *
 {
     if (unlikely(place % sizeof place))
         return false;
-    intptr_t offset = (intptr_t)(place - (uintptr_t)cursor->base) / (intptr_t)sizeof place;
+    uintptr_t offset = (place - (uintptr_t)cursor->base) / sizeof place;
     if (unlikely(place - cursor->own_low >= cursor->own_size)) {
         if (page_of(place) != cursor->readable_page && !sys_readable(place))
             return false;
         cursor->readable_page = page_of(place);
-        if (offset != (int32_t)offset)
-            forbid_memo(cursor);
     }
+    if (unlikely(offset > UINT32_MAX))
+        forbid_memo(cursor);
     *value = *(const uintptr_t *)place;
-    if (likely(cursor->word_count < MEMO_WORDS)) {
-        cursor->words->offsets[cursor->word_count] = (int32_t)offset;
-        cursor->words->values[cursor->word_count] = *value;
-    }
+    if (likely(cursor->word_count < MEMO_WORDS))
+        cursor->words->offsets[cursor->word_count] = (uint32_t)offset;
     cursor->word_count++;
     return true;
 }
@@ -144,20 +142,18 @@ static inline bool guess_step(struct cursor *cursor)
     return cursor->address - cursor->own_low >= cursor->own_size && sys_readable(cursor->address);
 }
 
-void walk(struct walker *walker, struct stack_memory *memory, const struct call *call,
-          struct memo_words *words)
+void walk(struct walker *walker, struct stack_memory *memory, const struct call *call)
 {
     stack_memory_reach(memory, (uintptr_t)call);
     struct cursor cursor = {
         .address = call_origin(call),
         .sp = (uintptr_t)call->stack,
         .fp_place = (uintptr_t)&call->caller_frame_pointer,
-        .base = &call->return_address,
+        .base = &call->caller_frame_pointer,
         .own_low = memory->low,
         .own_size = memory->top - memory->low,
         .readable_page = page_of((uintptr_t)&call->return_address),
-        .words = words,
-        .word_count = words ? 0 : MEMO_WORDS + 1,
+        .words = &walker->words,
     };
     uint32_t count = 0;
     uint64_t hash = 0;
@@ -183,8 +179,7 @@ void walk(struct walker *walker, struct stack_memory *memory, const struct call 
     walker->count = count;
     walker->cut = !complete;
     walker->hash = hash;
-    if (words)
-        words->count = cursor.word_count;
+    walker->words.count = cursor.word_count;
 }
 
 void walker_forget(struct walker *walker)

@@ -21,13 +21,14 @@ struct walker {
     bool cut; /* it did not reach the outermost frame */
     uint64_t hash;
 
+    struct memo_words words; /* what it relied on */
+
     bool cache_used;
     struct cached_step cache[WALK_CACHE_SETS][2];
 };
 
-/* Starts at the caller of `call`, and lists in `words`, if given, what the result depends on. */
-void walk(struct walker *walker, struct stack_memory *memory, const struct call *call,
-          struct memo_words *words);
+/* Starts at the caller of `call`. */
+void walk(struct walker *walker, struct stack_memory *memory, const struct call *call);
 
 /* After a library has been unloaded, its addresses may belong to another. */
 void walker_forget(struct walker *walker);

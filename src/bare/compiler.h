@@ -5,8 +5,9 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define COLD __attribute__((cold, noinline))
+#define INLINE inline __attribute__((always_inline))
 #define APART __attribute__((noinline))
-#define HOT_PATH __attribute__((flatten, used)) /* takes in all that it calls, unless COLD or APART */
+#define HOT_PATH __attribute__((flatten)) /* takes in all that it calls, unless COLD or APART */
 #define EXPORTED __attribute__((visibility("default")))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 

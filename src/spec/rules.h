@@ -114,7 +114,31 @@ enum rule_family {
     FAMILY_OBJECTS, /* Objective-C */
 };
 
+/* The commonest kinds of call, which the agent can carry out without interpreting their effects. */
+enum rule_shortcut {
+    SHORTCUT_NONE,
+    SHORTCUT_USE,     /* uses of single handles, or no effect at all */
+    SHORTCUT_CREATE,  /* the same, and one new handle that has nothing to do with others */
+    SHORTCUT_RELEASE, /* or one release of such a handle */
+};
+
+enum { SHORTCUT_USES_MAX = 3 };
+
+/* What such a rule's effects and operands come to. Operands are words of the thunk's frame. */
+struct shortcut {
+    uint8_t kind;
+    uint8_t handle, host, size;
+    bool is_indirect; /* `handle` points to it */
+    bool is_scoped;   /* the new handle lives on the thread's current device, unless there is a host */
+    uint16_t type;
+    uint32_t effect;
+    uint8_t use_count;
+    uint8_t uses[SHORTCUT_USES_MAX];
+    uint16_t use_types[SHORTCUT_USES_MAX];
+};
+
 struct rule {
+    struct shortcut shortcut;
     uint32_t name; /* text */
     uint32_t hash; /* of the name, by rules_hash */
     uint32_t first_effect;

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/fail.h"
 #include "base/text_file.h"
+#include "spec/shortcuts.h"
 
 uint32_t spec_store_text(struct spec *spec, const char *text)
 {
@@ -145,6 +146,8 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     memcpy(table, spec->texts.items, spec->texts.count);
     memcpy(table, &header, sizeof header);
     memcpy(table + header.rules, spec->rules.items, header.effects - header.rules);
+    for (size_t i = 0; i < spec->rules.count; i++)
+        shortcut_choose(spec, (struct rule *)(table + header.rules) + i);
     qsort(table + header.rules, spec->rules.count, sizeof(struct rule), by_hash);
     memcpy(table + header.effects, spec->effects.items, header.types - header.effects);
     char *next = table + header.types;

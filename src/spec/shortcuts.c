@@ -1,0 +1,44 @@
+#include "spec/shortcuts.h"
+
+static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, uint32_t index)
+{
+    enum { RELATED = TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_TRUSTED };
+    const struct effect *effect = &spec->effects.items[index];
+    uint16_t flags = spec->types.items[effect->type].compiled.flags;
+    if (shortcut->kind != SHORTCUT_USE || flags & RELATED || effect->count.place ||
+        effect->handle.place == PLACE_FIELD || effect->flags & (EFFECT_ARENA | EFFECT_LASTING) ||
+        (effect->kind != EFFECT_NEW && effect->kind != EFFECT_RELEASE))
+        return false;
+    shortcut->kind = effect->kind == EFFECT_NEW ? SHORTCUT_CREATE : SHORTCUT_RELEASE;
+    shortcut->handle = effect->handle.word;
+    shortcut->is_indirect = effect->flags & EFFECT_INDIRECT;
+    shortcut->is_scoped = flags & TYPE_SCOPED;
+    shortcut->type = effect->type;
+    shortcut->effect = index;
+    return true;
+}
+
+static bool is_simple(const struct rule *rule)
+{
+    return rule->kind == RULE_API && rule->family == FAMILY_HANDLES && !rule->verbs && !rule->blind_spot &&
+           !rule->function.place && !rule->out_count.place && !rule->unless.place && !rule->times.place &&
+           rule->host.place != PLACE_FIELD && rule->size.place != PLACE_FIELD &&
+           rule->result != RESULT_PARTIAL;
+}
+
+void shortcut_choose(const struct spec *spec, struct rule *rule)
+{
+    struct shortcut shortcut = {.kind = SHORTCUT_USE, .host = rule->host.word, .size = rule->size.word};
+    for (uint32_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++) {
+        const struct effect *effect = &spec->effects.items[i];
+        if (effect->kind == EFFECT_USE && effect->flags & EFFECT_PLAIN &&
+            shortcut.use_count < SHORTCUT_USES_MAX) {
+            shortcut.uses[shortcut.use_count] = effect->handle.word;
+            shortcut.use_types[shortcut.use_count++] = effect->type;
+        } else if (!add_main_effect(&shortcut, spec, i)) {
+            return;
+        }
+    }
+    if (is_simple(rule))
+        rule->shortcut = shortcut;
+}
