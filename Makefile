@@ -105,7 +105,7 @@ test-dist: dist all
 bench:
 	@scripts/packages build bench
 	@$(call build,$(BUILD),-DCAULK_BENCH=ON) >/dev/null
-	@python3 bench/run.py $(BUILD)
+	@python3 -B bench/run.py $(BUILD)
 	@python3 -B bench/allocator/compare.py $(BUILD) $(TRACES)
 
 lint:

@@ -1,0 +1,41 @@
+"""What Python's frames add to a create, and tracking to an Objective-C retain and release."""
+
+from measure import BENCH, Command, Setting, judge, output_of, show
+
+REPEATS = 7
+
+PYTHON = """
+import ctypes, sys, time
+library = ctypes.CDLL(sys.argv[1])
+library.widget_open.restype = ctypes.c_void_p
+library.widget_destroy.argtypes = [ctypes.c_void_p]
+def descend(depth):
+    if depth > 2:
+        return descend(depth - 1)
+    best = 1
+    for _ in range(200):
+        start = time.perf_counter()
+        made = [library.widget_open(b"w") for _ in range(200)]
+        best = min(best, (time.perf_counter() - start) / 200)
+        for widget in made:
+            library.widget_destroy(widget)
+    return best
+print(descend(20) * 1e9)
+"""
+
+
+def least(command: Command) -> float:
+    return min(float(output_of(command)) for _ in range(REPEATS))
+
+
+def main(setting: Setting) -> None:
+    script = ("/usr/bin/python3", "-c", PYTHON, setting.widgets())
+    added = least((*setting.run(), *script)) - least(script)
+    judge("Added to a create, 20 Python frames deep, in all", added, 1000, "ns")
+
+    gnustep = ("-std=gnu17", "-I/usr/include/GNUstep", "-fobjc-exceptions", "-lgnustep-base", "-lobjc")
+    program = setting.compile("retains", BENCH / "retains.m", *gnustep)
+    tracking = setting.run("--objc-class", "Tracked")
+    show("Objective-C retain and release, native", least((program, "Tracked")), "ns")
+    show("  of a tracked class", least((*tracking, program, "Tracked")), "ns")
+    show("  of another class", least((*tracking, program, "Other")), "ns")

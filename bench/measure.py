@@ -1,0 +1,70 @@
+"""What the parts of the benchmark share."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+ROOT = BENCH.parent
+PROGRAMS = ROOT / "tests/programs"
+
+Command = Sequence[str | Path]
+
+
+@dataclass
+class Setting:
+    build: Path
+    scratch: Path
+
+    def caulk(self, *arguments: str | Path) -> Command:
+        return (self.build / "bin/caulk", *arguments)
+
+    def run(self, *flags: str | Path) -> Command:
+        return self.caulk("run", "--fail-on", "never", "--spec", PROGRAMS / "widget.api", *flags, "--")
+
+    def compile(self, name: str, *arguments: str | Path) -> Path:
+        output = self.scratch / name
+        flags = ("-g", "-O2", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-L{self.scratch}", f"-Wl,-rpath,{self.scratch}")
+        output_of(("gcc", *flags, "-o", output, *arguments))
+        return output
+
+    def widgets(self) -> Path:
+        """The tests' made-up API, whose calls cost next to nothing themselves."""
+        versions = f"-Wl,--version-script={PROGRAMS / 'widget.map'}"
+        return self.compile("libwidget.so", PROGRAMS / "widget.c", "-shared", "-fPIC", versions)
+
+
+def output_of(command: Command) -> str:
+    return subprocess.run(command, capture_output=True, check=True, text=True).stdout
+
+
+def seconds(command: Command) -> float:
+    start = time.perf_counter()
+    output_of(command)
+    return time.perf_counter() - start
+
+
+def median_seconds(command: Command, repeats: int) -> float:
+    return statistics.median(seconds(command) for _ in range(repeats))
+
+
+def median_ratio(measure: Callable[[Command], float], prefix: Command, command: Command, repeats: int) -> float:
+    """Watched over native, back to back and each first in turn."""
+    ratios = []
+    for turn in range(repeats):
+        order = ((), prefix) if turn % 2 else (prefix, ())
+        times = {bool(before): measure((*before, *command)) for before in order}
+        ratios.append(times[True] / times[False])
+    return statistics.median(ratios)
+
+
+def judge(what: str, value: float, target: float, unit: str) -> None:
+    outcome = "met" if value <= target else "MISSED"
+    print(f"{what:58}{value:9.2f} {unit:10} target {target:g}: {outcome}", flush=True)
+
+
+def show(what: str, value: float, unit: str) -> None:
+    print(f"{what:58}{value:9.2f} {unit}", flush=True)

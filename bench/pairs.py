@@ -1,0 +1,134 @@
+"""What caulk and its peers add to a create and release."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+from dataclasses import dataclass, field
+
+from measure import Setting, judge
+
+APIS = {"opencl": "cl_mem", "vulkan": "VkBuffer"}
+REPEATS = 21
+ROUNDS = 10  # as in pairs.c
+
+LIFETIMES_ONLY = {
+    "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+    "VK_LAYER_DISABLES": ":".join(
+        f"VK_VALIDATION_FEATURE_DISABLE_{part}_EXT"
+        for part in ("THREAD_SAFETY", "API_PARAMETERS", "CORE_CHECKS", "UNIQUE_HANDLES", "SHADERS")
+    ),
+}
+
+
+@dataclass
+class Tool:
+    name: str
+    prefix: list[str] = field(default_factory=list)
+    pairs: int = 20_000
+    program: str = "pairs"
+    environment: dict[str, str] = field(default_factory=dict)
+    apis: tuple[str, ...] = tuple(APIS)
+    repeats: int = REPEATS
+
+
+class Bench:
+    def __init__(self, setting: Setting) -> None:
+        build, scratch = setting.build, setting.scratch
+        self.build = build
+        self.report = scratch / "report.json"
+        self.native = Tool("native")
+        self.caulk = Tool(
+            "caulk, full stacks", [str(build / "bin/caulk"), "run", "--json", str(self.report), "--"]
+        )
+        lsan = {"LSAN_OPTIONS": "detect_leaks=0"}
+        full_lsan = {"LSAN_OPTIONS": "detect_leaks=0:fast_unwind_on_malloc=0"}
+        self.peers = [
+            Tool("Vulkan validation, lifetimes only", environment=LIFETIMES_ONLY, apis=("vulkan",)),
+            Tool("heaptrack", ["heaptrack", "-o", str(scratch / "heaptrack")], pairs=2_000, repeats=3),
+            Tool("LeakSanitizer, frame pointers only", program="pairs-lsan", environment=lsan),
+            Tool(
+                "LeakSanitizer, full stacks",
+                pairs=400,
+                program="pairs-lsan",
+                environment=full_lsan,
+                repeats=3,
+            ),
+            Tool("valgrind", ["valgrind", "-q", "--leak-check=no", "--num-callers=30"], pairs=400, repeats=1),
+        ]
+
+    def once(self, tool: Tool, api: str, stacks: int, threads: int) -> float | None:
+        command = [
+            *tool.prefix,
+            str(self.build / "bench" / tool.program),
+            api,
+            str(tool.pairs),
+            str(stacks),
+            str(threads),
+        ]
+        try:
+            done = subprocess.run(
+                command, env=os.environ | tool.environment, capture_output=True, text=True, check=False
+            )
+        except FileNotFoundError:
+            return None
+        found = re.search(r"^nanoseconds (\S+)", done.stdout, re.MULTILINE)
+        if tool is self.caulk:
+            created = sum(process["created"] for process in json.loads(self.report.read_text())["processes"])
+            if done.returncode or created < tool.pairs * ROUNDS * threads:
+                sys.exit(f"caulk did not see the benchmark's handles:\n{done.stderr}")
+        return float(found[1]) if found else None
+
+    def table(self, title: str, tools: list[Tool], stacks: int = 1, threads: int = 1) -> dict[str, float]:
+        """Prints one table, and returns caulk's ratio for each API."""
+        times: dict[tuple[str, str], list[float]] = {}
+        ratios: dict[tuple[str, str], list[float]] = {}
+        for tool in tools[1:]:
+            for api in tool.apis:
+                for _ in range(tool.repeats):
+                    # Back to back, since a shared machine changes its speed from one second to the next.
+                    native = self.once(self.native, api, stacks, threads)
+                    watched = self.once(tool, api, stacks, threads)
+                    if native and watched:
+                        for name, sample in ((self.native.name, native), (tool.name, watched)):
+                            times.setdefault((name, api), []).append(sample)
+                            ratios.setdefault((name, api), []).append(sample / native)
+
+        def ratio(tool: Tool, api: str) -> float:
+            return statistics.median(ratios[tool.name, api])
+
+        def cell(tool: Tool, api: str) -> str:
+            if (tool.name, api) in times:
+                return f"{statistics.median(times[tool.name, api]):,.0f} ns {ratio(tool, api):6.2f}x"
+            return "did not run" if api in tool.apis else "-"
+
+        print(f"\n{title:36}" + "".join(f"{handle:>20}" for handle in APIS.values()))
+        for tool in tools:
+            print(f"{tool.name:36}" + "".join(f"{cell(tool, api):>20}" for api in APIS), flush=True)
+        return {api: ratio(self.caulk, api) for api in APIS}
+
+
+def added_by_second_thread(bench: Bench, api: str) -> float:
+    """What caulk adds to each of two threads, over what it adds to one."""
+    samples: dict[tuple[str, int], list[float]] = {}
+    for _ in range(REPEATS):
+        for threads in (1, 2):
+            for tool in (bench.native, bench.caulk):
+                samples.setdefault((tool.name, threads), []).append(bench.once(tool, api, 1, threads) or 0)
+    one, two = (min(samples[bench.caulk.name, n]) - min(samples[bench.native.name, n]) for n in (1, 2))
+    return two / one
+
+
+def main(setting: Setting) -> None:
+    bench = Bench(setting)
+    own = [bench.native, bench.caulk]
+    print("One create and release, 16 frames deep, on PoCL and lavapipe")
+    one = bench.table("One stack", own + bench.peers)
+    many = bench.table("Spread over 1,024 stacks", own, stacks=1024)
+    print()
+    for api, handle in APIS.items():
+        judge(f"{handle}, one stack", one[api], 1.7, "x native")
+        judge(f"{handle}, 1,024 stacks", many[api], 2.8, "x native")
+        judge(f"{handle}, added to each of two threads", added_by_second_thread(bench, api), 1.15, "x one's")

@@ -1,0 +1,41 @@
+"""The size of recordings, and the time that reports on large ones take."""
+
+import os
+import shutil
+from pathlib import Path
+
+from measure import PROGRAMS, Command, Setting, judge, median_seconds, output_of, show
+
+STACKS = 10_000  # as in many_stacks.c
+RANKS = 256
+
+
+def record(setting: Setting, command: Command) -> tuple[Path, int]:
+    folder = setting.scratch / "recordings"
+    shutil.rmtree(folder, ignore_errors=True)
+    output_of((*setting.run("-o", folder), *command))
+    return folder, sum(file.stat().st_size for file in folder.glob("*.caulk"))
+
+
+def report_seconds(setting: Setting, folder: Path, *flags: str) -> float:
+    return median_seconds(setting.caulk("report", "--fail-on", "never", *flags, folder), 3)
+
+
+def main(setting: Setting) -> None:
+    setting.widgets()
+    program = setting.compile("many_stacks", PROGRAMS / "many_stacks.c", "-lwidget")
+    folder, _ = record(setting, (program, str(1_000_000 // STACKS)))
+    show("Report on a million live handles and 10,000 stacks", report_seconds(setting, folder), "s")
+    folder, size = record(setting, (program, str(10_000_000 // STACKS)))
+    judge("Report on 10 million", report_seconds(setting, folder), 2, "s")
+    show("  with HTML", report_seconds(setting, folder, "--html", os.devnull), "s")
+    judge("Their recording, for each live handle", size / 10_000_000, 128, "bytes")
+
+    short, long = (record(setting, (setting.build / "bench/pairs", "vulkan", str(pairs // 10), "16", "1"))[1] for pairs in (10**6, 10**8))
+    judge("Recording after 100 million pairs", long / short, 1, "x a million's")
+
+    rank = setting.compile("processes", PROGRAMS / "processes.c", "-lwidget")
+    shutil.rmtree(folder)
+    for number in range(RANKS):
+        output_of(("env", f"RANK={number}", *setting.run("-o", folder), "sh", "-c", f"{rank} leak; {program} 1" if number % 16 == 0 else f"{rank} leak"))
+    judge("Report on 256 ranks, of which 16 have 10,000 stacks", report_seconds(setting, folder), 5, "s")
