@@ -2,12 +2,12 @@
 
 import shlex
 
-from measure import ROOT, Command, Setting, judge, median_ratio, median_seconds, output_of, seconds
+from measure import ROOT, Command, Setting, judge, best_ratio, median_seconds, output_of, seconds
 
-REPEATS = 11
+REPEATS = 7
 
 FFMPEG = shlex.split(
-    "ffmpeg -nostdin -v error -init_hw_device opencl=d -filter_hw_device d -f lavfi -i testsrc2=s=320x240:r=30:d=4 "
+    "ffmpeg -nostdin -v error -init_hw_device opencl=d -filter_hw_device d -f lavfi -i testsrc2=s=320x240:r=30:d=12 "
     "-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p -f null -"
 )
 
@@ -37,13 +37,15 @@ def main(setting: Setting) -> None:
     start_up(setting)
     for name, command in (("ffmpeg", FFMPEG), ("pyopencl", ["/usr/bin/python3", "-c", PYOPENCL])):
         output_of(command)  # Fills PoCL's cache of kernels.
-        ratio = median_ratio(seconds, setting.run(), command, REPEATS)
+        ratio = best_ratio(seconds, setting.run(), command, REPEATS)
         judge(f"{name}, {seconds(command):.1f} s", (ratio - 1) * 100, 2, "% more")
 
     python = setting.build / "conda/pytorch/bin/python"
     if not python.exists():
         print("PyTorch is not installed; 'make test-slow' installs it.")
         return
-    train = ("env", "OMP_NUM_THREADS=1", python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "1000")
-    ratio = median_ratio(loop_seconds, setting.run("--torch-cpu"), train, REPEATS)
+    # Whether malloc gives pages back in each step varies from run to run, and with it the time by a quarter.
+    steady = ("env", "OMP_NUM_THREADS=1", "MALLOC_TRIM_THRESHOLD_=1000000000", "MALLOC_MMAP_THRESHOLD_=30000000")
+    train = (*steady, python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "500")
+    ratio = best_ratio(loop_seconds, setting.run("--torch-cpu"), train, 2 * REPEATS)
     judge("PyTorch's training loop with --torch-cpu", (ratio - 1) * 100, 5, "% more")

@@ -128,6 +128,8 @@ def test_stack_walk_agrees_with_glibcs_unwinder(with_widget, tmp_path, program):
     for stack in stacks:
         # With its debug information installed, libc also shows frames that tail calls have removed.
         real = [f for f in stack["frames"] if not f["inlined"] and (f["offset"] in known or not f["line"])]
-        assert tuple(frame["offset"] for frame in real[1:]) in expected
+        offsets = tuple(frame["offset"] for frame in real[1:])
+        # glibc stops at code without unwind data, where caulk goes on by the frame pointer.
+        assert any(offsets[:length] in expected for length in range(len(offsets), 0, -1))
     assert sum(stack["count"] for stack in stacks) == len(lines) > 200
     assert len(stacks) > 30

@@ -162,7 +162,9 @@ def test_every_released_format_still_opens(sample, tmp_path):
         {key: process[key] for key in expected["processes"][0]} for process in report["processes"]
     ] == expected["processes"]
     assert [
-        {key: finding[key] for key in ("kind", "severity", "type", "call", "count", "bytes")}
-        | {"offset": finding["site"]["offset"], "related": len(finding["related"])}
+        {key: len(finding[key]) if key == "related" else finding[key] for key in expected["findings"][0]}
         for finding in report["findings"]
     ] == expected["findings"]
+    [python] = [finding["site"] for finding in report["findings"] if finding["api"] == "caulk"]
+    assert (python["function"], python["line"], report["failed_allocation"]["bytes"]) == ("<module>", 4, 1 << 44)
+    assert caulk("report", "--baseline", sample / "baseline.json", tmp_path).report["in_baseline"] == 2

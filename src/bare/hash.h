@@ -12,14 +12,18 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 
 static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        hash = hash_mix(hash + 1, ((const unsigned char *)bytes)[i]);
-    return hash;
+    const unsigned char *next = bytes;
+    uint64_t word;
+    for (; size >= sizeof word; next += sizeof word, size -= sizeof word) {
+        __builtin_memcpy(&word, next, sizeof word);
+        hash = hash_mix(hash_mix(hash + 1, word), 0);
+    }
+    for (word = 1; size; size--)
+        word = word << 8 | *next++;
+    return hash_mix(hash_mix(hash + 1, word), 0);
 }
 
 static inline uint64_t hash_text(uint64_t hash, const char *text)
 {
-    for (; text && *text; text++)
-        hash = hash_mix(hash + 1, (unsigned char)*text);
-    return hash_mix(hash, 0x100);
+    return hash_bytes(hash, text, text ? __builtin_strlen(text) : 0);
 }

@@ -2,7 +2,7 @@
 #include "base/fail.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/rules.h"
 #include "report/printer.h"
 
 #include <unistd.h>
@@ -15,7 +15,7 @@ int command_apis(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (options.operands[0])
         fail("'caulk apis' takes no argument such as '%s'; to check a file, use --spec", options.operands[0]);
-    struct spec *spec = options_load_spec(&options);
+    struct spec *spec = rules_load_spec(&options);
     struct printer printer = {.out = stdout, .colour = printer_wants_colour(STDOUT_FILENO)};
     size_t width = 0;
     vec_each (api, &spec->apis)

@@ -9,6 +9,7 @@
 #include "report/text.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #define FILES_OF(options)                                                                                    \

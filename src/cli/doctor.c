@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/doctor_probe.h"
 #include "cli/judge.h"
+#include "cli/rules.h"
 #include "launch/environment.h"
 #include "launch/folders.h"
 #include "launch/libraries.h"
@@ -81,14 +82,15 @@ static void check_verdict(struct checkup *checkup, const struct verdict *verdict
         say(checkup, DETAIL, "%s", *sentence);
 }
 
-static void check_hooking(struct checkup *checkup, const struct options *options, const struct spec *spec)
+static void check_hooking(struct checkup *checkup, const struct options *options)
 {
+    struct rule_set rules = rules_load(options);
     struct agent_files files = agent_files_find();
     say(checkup, FINE, "caulk " CAULK_VERSION " has its agent at %s", files.agent);
     char *command[] = {files.command, "doctor", NULL};
     struct workspace workspace;
     struct judge judge = judge_open(options);
-    workspace_create(&workspace, &(struct workspace_plan){.command = command, .spec = spec});
+    workspace_create(&workspace, &(struct workspace_plan){.command = command, .rules = rules});
     setenv(PROBE_VARIABLE, "1", true);
     text_list environment = environment_make(&files, &workspace);
     struct trial_run run = trial_run(command, environment.items, workspace.run, PROBE_SECONDS, true);
@@ -105,6 +107,7 @@ static void check_hooking(struct checkup *checkup, const struct options *options
     text_list_free(&environment);
     judge_close(&judge);
     agent_files_free(&files);
+    rules_free(&rules);
 }
 
 static void check_program(struct checkup *checkup, const char *name)
@@ -161,7 +164,7 @@ int command_doctor(int count, char **arguments)
     if (getenv(PROBE_VARIABLE))
         return doctor_probe();
     struct options options = options_parse(&usage, count, arguments);
-    struct spec *spec = options_load_spec(&options);
+    struct spec *spec = rules_load_spec(&options);
     struct checkup checkup = {{.out = stdout, .colour = printer_wants_colour(STDOUT_FILENO)}, false};
     text_list obstacles = libraries_obstacles();
     vec_each (sentence, &obstacles)
@@ -169,7 +172,7 @@ int command_doctor(int count, char **arguments)
     text_list_free(&obstacles);
     check_room(&checkup);
     if (!checkup.blocked)
-        check_hooking(&checkup, &options, spec);
+        check_hooking(&checkup, &options);
     for (char **name = options.operands; *name; name++)
         check_program(&checkup, *name);
     list_runtimes(&checkup, spec);

@@ -5,12 +5,14 @@
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/judge.h"
+#include "cli/rules.h"
 #include "cli/shell_words.h"
 #include "launch/environment.h"
 #include "launch/trial.h"
 #include "report/text_stack.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Without --timeout, a run has hung after so many seconds and so many times the first one's. */
@@ -18,7 +20,7 @@ enum { GRACE_SECONDS = 5, GRACE_FACTOR = 10 };
 
 struct campaign {
     struct judge judge;
-    struct spec *spec;
+    struct rule_set rules;
     struct agent_files files;
     struct verdict *ordinary;
     struct verdict *total;
@@ -33,7 +35,7 @@ static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struc
     const struct options *options = campaign->judge.options;
     struct workspace workspace;
     workspace_create(&workspace, &(struct workspace_plan){
-                                     .command = options->operands, .spec = campaign->spec, .fault = fault});
+                                     .command = options->operands, .rules = campaign->rules, .fault = fault});
     text_list environment = environment_make(&campaign->files, &workspace);
     *run = trial_run(options->operands, environment.items, workspace.run, campaign->timeout,
                      !fault || options->verbose);
@@ -175,7 +177,7 @@ int command_faults(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk faults -- ./app'");
-    struct campaign campaign = {judge_open(&options), options_load_spec(&options), agent_files_find(),
+    struct campaign campaign = {judge_open(&options), rules_load(&options), agent_files_find(),
                                 .timeout = options.timeout};
     campaign.judge.inquest.wants_peak = false;
     int status = campaign_run(&campaign);
@@ -184,7 +186,7 @@ int command_faults(int count, char **arguments)
     if (campaign.total)
         verdict_free(campaign.total);
     agent_files_free(&campaign.files);
-    spec_free(campaign.spec);
+    rules_free(&campaign.rules);
     judge_close(&campaign.judge);
     options_free(&options);
     return status;

@@ -4,6 +4,7 @@
 #include "cli/deliver.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 static struct suppressions *load_suppressions(const text_list *files)

@@ -4,6 +4,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200 };
 
@@ -186,20 +187,4 @@ void options_free(struct options *options)
     text_list_free(&options->skipped_frames);
     text_list_free(&options->suppressions);
     text_list_free(&options->binaries);
-}
-
-struct spec *options_load_spec(const struct options *options)
-{
-    struct spec *spec = spec_new(options->torch_cpu);
-    vec_each (path, &options->specs) {
-        char *error = spec_add_file(spec, *path);
-        if (error)
-            fail("%s", error);
-    }
-    if (options->classes.count > CLASS_PATTERNS_MAX)
-        fail("--objc-class can be given at most %d times; one pattern can match many classes",
-             CLASS_PATTERNS_MAX);
-    vec_each (pattern, &options->classes)
-        spec_add_class_pattern(spec, *pattern);
-    return spec;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/verdict.h"
-#include "spec/spec.h"
 
 enum option_group {
     OPTIONS_RUN = 1,
@@ -40,6 +39,3 @@ struct options {
 /* Exits after --help or a mistake. */
 struct options options_parse(const struct usage *usage, int count, char **arguments);
 void options_free(struct options *options);
-
-/* The built-in APIs and those of --spec. Exits after a mistake. */
-struct spec *options_load_spec(const struct options *options);

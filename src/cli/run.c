@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/deliver.h"
 #include "cli/restart.h"
+#include "cli/rules.h"
 #include "launch/child.h"
 #include "launch/container.h"
 #include "launch/environment.h"
@@ -72,13 +73,13 @@ static struct child record(struct launch *launch, bool among_ranks)
 {
     const struct options *options = launch->judge.options;
     struct workspace *workspace = &launch->workspace;
-    struct spec *spec = options_load_spec(options);
+    struct rule_set rules = rules_load(options);
     struct agent_files files = agent_files_find();
     if (options->output)
         restart_look_back(&launch->judge, among_ranks);
     workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
-                                                         spec, options->fault});
-    spec_free(spec);
+                                                         rules, options->fault});
+    rules_free(&rules);
 
     text_list environment = environment_make(&files, workspace);
     launch->container = container_find();

@@ -5,6 +5,7 @@
 #include "launch/loader.h"
 
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 static char *find_library(const char *command, const char *name)

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -16,31 +17,35 @@
 #include <time.h>
 #include <unistd.h>
 
-static char *run_file_content(struct run_header *header, const struct workspace_plan *plan)
+/* All that comes before the rule table. */
+static char *make_preamble(struct run_header *header, const struct workspace_plan *plan)
 {
-    size_t rules_size;
-    struct rule_table *rules = spec_compile(plan->spec, &rules_size);
     for (char **argument = plan->command; *argument; argument++)
         header->command_size += (uint32_t)strlen(*argument) + 1;
-    vec_each (pattern, &plan->spec->class_patterns)
+    vec_each (pattern, plan->rules.class_patterns)
         header->class_patterns_size += (uint32_t)strlen(*pattern) + 1;
     header->rules_offset = ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size,
                                     (size_t)sysconf(_SC_PAGESIZE));
-    header->rules_size = rules_size;
-
-    char *content = allocate(header->rules_offset + rules_size, 1);
+    char *content = allocate(header->rules_offset, 1);
     memcpy(content, header, sizeof *header);
     char *next = content + sizeof *header;
     for (char **argument = plan->command; *argument; argument++)
         next = stpcpy(next, *argument) + 1;
-    vec_each (pattern, &plan->spec->class_patterns)
+    vec_each (pattern, plan->rules.class_patterns)
         next = stpcpy(next, *pattern) + 1;
-    memcpy(content + header->rules_offset, rules, rules_size);
-    free(rules);
     return content;
 }
 
-static bool write_run_file(struct workspace *workspace, const char *content, size_t size)
+static bool write_all(int fd, const void *bytes, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t written; done < size && (written = write(fd, (const char *)bytes + done, size - done)) > 0;)
+        done += (size_t)written;
+    return done == size;
+}
+
+static bool write_run_file(struct workspace *workspace, struct run_header *header,
+                           const struct workspace_plan *plan)
 {
     int created = open(workspace->run_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (created < 0)
@@ -52,13 +57,14 @@ static bool write_run_file(struct workspace *workspace, const char *content, siz
     /* A limit on file size must be an error here, and still a signal for the program. */
     struct sigaction inherited;
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &inherited);
-    size_t done = 0;
-    for (ssize_t written; done < size && (written = write(fd, content + done, size - done)) > 0;)
-        done += (size_t)written;
-    void *mapping = done == size
-                        ? mmap(NULL, sizeof *workspace->run, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                        : MAP_FAILED;
+    header->rules_size = plan->rules.size;
+    char *preamble = make_preamble(header, plan);
+    void *mapping =
+        write_all(fd, preamble, header->rules_offset) && write_all(fd, plan->rules.table, plan->rules.size)
+            ? mmap(NULL, sizeof *workspace->run, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+            : MAP_FAILED;
     int error = errno;
+    free(preamble);
     sigaction(SIGXFSZ, &inherited, NULL);
     errno = error;
     workspace->run = mapping == MAP_FAILED ? NULL : mapping;
@@ -101,14 +107,12 @@ void workspace_create(struct workspace *workspace, const struct workspace_plan *
     strftime(date, sizeof date, "%Y%m%d-%H%M%S", gmtime(&now));
     workspace->name = format("%s-%012" PRIx64 ".", date, header.id >> 16);
     workspace->run_path = format("%s/%s%s", workspace->folder, workspace->name, &RUN_SUFFIX[1]);
-    char *content = run_file_content(&header, plan);
-    if (!write_run_file(workspace, content, header.rules_offset + header.rules_size)) {
+    if (!write_run_file(workspace, &header, plan)) {
         complain("cannot write recordings in %s: %s", workspace->temporary ? workspace->folder : plan->output,
                  strerror(errno));
         workspace_remove(workspace);
         exit(STATUS_CAULK_FAILED);
     }
-    free(content);
 }
 
 char *workspace_link(struct workspace *workspace, const char *file)

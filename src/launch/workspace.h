@@ -1,14 +1,20 @@
 /* The folder that a run's recordings go to, and its run file. */
 #pragma once
 
+#include "base/memory.h"
 #include "recording/run.h"
-#include "spec/spec.h"
+
+struct rule_set {
+    const void *table;
+    size_t size;
+    const text_list *class_patterns; /* the user's, which are in it */
+};
 
 struct workspace_plan {
     const char *output;  /* NULL for a temporary folder */
     const char *scratch; /* if not NULL, recordings are made there and copied to `output` */
     char **command;
-    const struct spec *spec;
+    struct rule_set rules;
     uint64_t fault;
 };
 

@@ -201,7 +201,7 @@ static void parse_integer_argument(struct row *row, struct operand operand)
         row->rule->signed_size = true;
     } else if (scanner_accept(in, "{")) {
         parse_fields(row, operand);
-    } else if (!scanner_accept(in, "_") && !parse_value(row, operand) && !parse_role(row, operand)) {
+    } else if (!parse_value(row, operand) && !parse_role(row, operand)) {
         scanner_unexpected(in, "an argument such as '_', 'size', 'new TYPE', 'use TYPE' or 'release TYPE'");
     }
 }
@@ -212,7 +212,9 @@ void parse_arguments(struct row *row)
     if (scanner_accept(row->in, ")"))
         return;
     do {
-        if (scanner_accept(row->in, "float"))
+        if (scanner_accept(row->in, "_"))
+            take_integer(row);
+        else if (scanner_accept(row->in, "float"))
             take_float(row);
         else if (scanner_accept(row->in, "struct"))
             parse_struct_by_value(row);

@@ -77,7 +77,10 @@ static void scan_word(struct scanner *scanner, const char *start)
     size_t length = 0;
     while (isalnum((unsigned char)start[length]) || start[length] == '_')
         length++;
-    set_token(scanner, strspn(start, "0123456789") == length ? TOKEN_NUMBER : TOKEN_WORD, start, length);
+    set_token(scanner,
+              isdigit((unsigned char)*start) && strspn(start, "0123456789") == length ? TOKEN_NUMBER
+                                                                                      : TOKEN_WORD,
+              start, length);
 }
 
 static void scan_string(struct scanner *scanner, const char *start)
@@ -126,7 +129,7 @@ void scanner_start(struct scanner *scanner, const char *file, const char *text)
 
 bool scanner_accept(struct scanner *scanner, const char *token)
 {
-    if ((scanner->kind != TOKEN_WORD && scanner->kind != TOKEN_SIGN) || scanner->token[0] != token[0] ||
+    if (scanner->token[0] != token[0] || (scanner->kind != TOKEN_WORD && scanner->kind != TOKEN_SIGN) ||
         strcmp(scanner->token, token) != 0)
         return false;
     scanner_next(scanner);

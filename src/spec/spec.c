@@ -45,8 +45,7 @@ void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_
 
 void spec_add_class_pattern(struct spec *spec, const char *pattern)
 {
-    *vec_add(&spec->class_patterns) = copy_text(pattern);
-    spec_add_marker(spec, RULE_CLASS, pattern)->since = (uint32_t)spec->class_patterns.count;
+    spec_add_marker(spec, RULE_CLASS, pattern)->since = ++spec->class_pattern_count;
 }
 
 static struct operand argument(int word)
@@ -109,7 +108,6 @@ void spec_free(struct spec *spec)
     free(spec->effects.items);
     free(spec->texts.items);
     text_list_free(&spec->lifetime_prefixes);
-    text_list_free(&spec->class_patterns);
     map_clear(&spec->rules_by_name);
     map_clear(&spec->types_by_name);
     free(spec);
@@ -125,9 +123,23 @@ char *spec_add_file(struct spec *spec, const char *path)
     return error;
 }
 
-static int by_hash(const void *a, const void *b)
+static int by_value(const void *a, const void *b)
 {
-    return ORDER(((const struct rule *)a)->hash, ((const struct rule *)b)->hash);
+    return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Every run waits for this, and rules are too large to be sorted themselves. */
+static void copy_rules_by_hash(const struct spec *spec, struct rule *to)
+{
+    uint64_t *order = allocate(spec->rules.count, sizeof *order);
+    for (size_t i = 0; i < spec->rules.count; i++)
+        order[i] = (uint64_t)spec->rules.items[i].hash << 32 | i;
+    qsort(order, spec->rules.count, sizeof *order, by_value);
+    for (size_t i = 0; i < spec->rules.count; i++) {
+        to[i] = spec->rules.items[(uint32_t)order[i]];
+        shortcut_choose(spec, &to[i]);
+    }
+    free(order);
 }
 
 struct rule_table *spec_compile(const struct spec *spec, size_t *size)
@@ -145,10 +157,7 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     char *table = allocate(*size, 1);
     memcpy(table, spec->texts.items, spec->texts.count);
     memcpy(table, &header, sizeof header);
-    memcpy(table + header.rules, spec->rules.items, header.effects - header.rules);
-    for (size_t i = 0; i < spec->rules.count; i++)
-        shortcut_choose(spec, (struct rule *)(table + header.rules) + i);
-    qsort(table + header.rules, spec->rules.count, sizeof(struct rule), by_hash);
+    copy_rules_by_hash(spec, (struct rule *)(table + header.rules));
     memcpy(table + header.effects, spec->effects.items, header.types - header.effects);
     char *next = table + header.types;
     vec_each (type, &spec->types)

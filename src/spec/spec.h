@@ -29,7 +29,7 @@ struct spec {
     VEC(struct effect) effects;
     VEC(char) texts; /* what a rule table starts with, so that an offset here is one there */
     text_list lifetime_prefixes;
-    text_list class_patterns; /* the user's */
+    uint32_t class_pattern_count; /* the user's */
     bool torch_cpu;
     struct map rules_by_name;
     struct map types_by_name;
