@@ -226,6 +226,15 @@ def test_help(arguments):
     assert "Usage: caulk" in done.stdout
 
 
+@pytest.mark.parametrize("page", ["commands.md", "caulk.1"])
+def test_manual_has_every_command_and_option(page):
+    text = (ROOT / "docs" / page).read_text().replace("\\-", "-")
+    commands = re.findall(r"^  (\w+) ", execute(CAULK, "--help").stdout, re.MULTILINE)
+    options = {option for name in commands for option in re.findall(r"--[a-z-]+", execute(CAULK, name, "--help").stdout)}
+    assert len(commands) == 7
+    assert [name for name in (*(f"caulk {c}" for c in commands), *options - {"--help"}) if name not in text] == []
+
+
 def test_apis():
     listing = execute(CAULK, "apis", "--spec", WIDGET_SPEC).stdout
     built_in = sorted(file.stem for file in (ROOT / "apis").glob("*.api") if file.stem != "pools")

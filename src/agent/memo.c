@@ -39,10 +39,12 @@ static const struct memo_outline *find_or_add(struct memo *memo, uint64_t key, c
         memcpy(outline->offsets, words->offsets, words->count * sizeof *words->offsets);
         place = MIN(place + 1, MEMO_WAYS);
     }
-    for (; place > 1; place--)
-        set[place - 1] = set[place - 2];
-    set[0] = way;
-    return (const struct memo_outline *)&memo->room[way.outline];
+    for (size_t i = 0; i < place; i++) {
+        struct memo_way pushed = set[i];
+        set[i] = way;
+        way = pushed;
+    }
+    return (const struct memo_outline *)&memo->room[set[0].outline];
 }
 
 void memo_keep(struct memo *memo, uint64_t key, const uintptr_t *base, struct memo_words *words,

@@ -33,6 +33,18 @@ struct injury {
 
 static VEC(struct file) files;
 
+/* Reading their debug information would take nearly all the time. */
+static void hide_libraries(char *bytes, size_t size)
+{
+    for (size_t at = 0; at + sizeof(struct rec_segment) <= size; at += REC_SEGMENT_SIZE) {
+        if (!at || ((struct rec_segment *)(bytes + at))->kind != REC_MODULE)
+            continue;
+        struct rec_module *modules = (struct rec_module *)(bytes + at + sizeof(struct rec_segment));
+        for (struct rec_module *module = modules; module->path; module++)
+            module->build_id[0] ^= 1;
+    }
+}
+
 static void load_sample(void)
 {
     glob_t found;
@@ -45,6 +57,7 @@ static void load_sample(void)
         file->words = allocate(LARGEST_FILE, 1);
         file->count = fread(file->words, sizeof *file->words, LARGEST_FILE / sizeof *file->words, stream);
         fclose(stream);
+        hide_libraries((char *)file->words, file->count * sizeof *file->words);
         size_t count = strstr(file->name, RUN_SUFFIX) ? sizeof(struct run_header) / 4 + 64 : file->count;
         for (size_t at = 0, last_used = 0; at < count; at++) {
             last_used = file->words[at] ? at : last_used;
