@@ -27,7 +27,14 @@ class Setting:
 
     def compile(self, name: str, *arguments: str | Path) -> Path:
         output = self.scratch / name
-        flags = ("-g", "-O2", "-D_GNU_SOURCE", f"-I{PROGRAMS}", f"-L{self.scratch}", f"-Wl,-rpath,{self.scratch}")
+        flags = (
+            "-g",
+            "-O2",
+            "-D_GNU_SOURCE",
+            f"-I{PROGRAMS}",
+            f"-L{self.scratch}",
+            f"-Wl,-rpath,{self.scratch}",
+        )
         output_of(("gcc", *flags, "-o", output, *arguments))
         return output
 

@@ -31,11 +31,23 @@ def main(setting: Setting) -> None:
     show("  with HTML", report_seconds(setting, folder, "--html", os.devnull), "s")
     judge("Their recording, for each live handle", size / 10_000_000, 128, "bytes")
 
-    short, long = (record(setting, (setting.build / "bench/pairs", "vulkan", str(pairs // 10), "16", "1"))[1] for pairs in (10**6, 10**8))
+    short, long = (
+        record(setting, (setting.build / "bench/pairs", "vulkan", str(pairs // 10), "16", "1"))[1]
+        for pairs in (10**6, 10**8)
+    )
     judge("Recording after 100 million pairs", long / short, 1, "x a million's")
 
     rank = setting.compile("processes", PROGRAMS / "processes.c", "-lwidget")
     shutil.rmtree(folder)
     for number in range(RANKS):
-        output_of(("env", f"RANK={number}", *setting.run("-o", folder), "sh", "-c", f"{rank} leak; {program} 1" if number % 16 == 0 else f"{rank} leak"))
+        output_of(
+            (
+                "env",
+                f"RANK={number}",
+                *setting.run("-o", folder),
+                "sh",
+                "-c",
+                f"{rank} leak; {program} 1" if number % 16 == 0 else f"{rank} leak",
+            )
+        )
     judge("Report on 256 ranks, of which 16 have 10,000 stacks", report_seconds(setting, folder), 5, "s")

@@ -2,12 +2,13 @@
 
 import shlex
 
-from measure import ROOT, Command, Setting, judge, best_ratio, median_seconds, output_of, seconds
+from measure import ROOT, Command, Setting, best_ratio, judge, median_seconds, output_of, seconds
 
 REPEATS = 7
 
 FFMPEG = shlex.split(
-    "ffmpeg -nostdin -v error -init_hw_device opencl=d -filter_hw_device d -f lavfi -i testsrc2=s=320x240:r=30:d=12 "
+    "ffmpeg -nostdin -v error -init_hw_device opencl=d -filter_hw_device d "
+    "-f lavfi -i testsrc2=s=320x240:r=30:d=12 "
     "-vf format=yuv420p,hwupload,avgblur_opencl,hwdownload,format=yuv420p -f null -"
 )
 
@@ -45,7 +46,12 @@ def main(setting: Setting) -> None:
         print("PyTorch is not installed; 'make test-slow' installs it.")
         return
     # Whether malloc gives pages back in each step varies from run to run, and with it the time by a quarter.
-    steady = ("env", "OMP_NUM_THREADS=1", "MALLOC_TRIM_THRESHOLD_=1000000000", "MALLOC_MMAP_THRESHOLD_=30000000")
+    steady = (
+        "env",
+        "OMP_NUM_THREADS=1",
+        "MALLOC_TRIM_THRESHOLD_=1000000000",
+        "MALLOC_MMAP_THRESHOLD_=30000000",
+    )
     train = (*steady, python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "500")
     ratio = best_ratio(loop_seconds, setting.run("--torch-cpu"), train, 2 * REPEATS)
     judge("PyTorch's training loop with --torch-cpu", (ratio - 1) * 100, 5, "% more")

@@ -130,7 +130,11 @@ def background(*command, env=None, **options):
     """A process in a group of its own, all of which is killed afterwards."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
-        [str(part) for part in command], env=os.environ | (env or {}), text=True, start_new_session=True, **pipes | options
+        [str(part) for part in command],
+        env=os.environ | (env or {}),
+        text=True,
+        start_new_session=True,
+        **pipes | options,
     ) as process:
         try:
             yield process

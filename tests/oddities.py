@@ -12,7 +12,8 @@ SOURCE = r"""
 void odd(const char *purpose) __asm__("\"<b>&odd\"");
 __attribute__((noinline)) void odd(const char *purpose)
 {
-    void (*allocated)(void *, long, size_t, int, const char *, const char *) = dlsym(RTLD_DEFAULT, "caulk_agent_allocated");
+    void (*allocated)(void *, long, size_t, int, const char *, const char *) =
+        dlsym(RTLD_DEFAULT, "caulk_agent_allocated");
     for (long block = 1; block <= 30; block++)
         allocated(NULL, block, 64, 0, purpose, purpose); /* </script><!-- */
 }

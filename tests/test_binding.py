@@ -4,7 +4,7 @@ import os
 import re
 
 import pytest
-from harness import BUILD, ROOT, PROGRAMS, execute, frames, functions, run_widgets
+from harness import BUILD, PROGRAMS, ROOT, execute, frames, functions, run_widgets
 
 SHARED = ("-shared", "-fPIC")
 
@@ -83,7 +83,14 @@ PROVIDERS = {
     "sysv_hash": ["-Wl,--hash-style=sysv"],
     "symbolic": ["-Wl,-Bsymbolic"],
     "symbols_beside_code": ["-Wl,-z,noseparate-code"],
-    "symbols_beside_data": ["-Wl,-N", "-nostdlib", "-Wl,-Bdynamic", "-lc", "-lgcc", "-Dpthread_atfork(a,b,c)="],
+    "symbols_beside_data": [
+        "-Wl,-N",
+        "-nostdlib",
+        "-Wl,-Bdynamic",
+        "-lc",
+        "-lgcc",
+        "-Dpthread_atfork(a,b,c)=",
+    ],
     "high_base_address": ["-Wl,-Ttext-segment=0x10000000"],
     "ifunc": ["-DINDIRECT"],
 }

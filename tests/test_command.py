@@ -230,9 +230,15 @@ def test_help(arguments):
 def test_manual_has_every_command_and_option(page):
     text = (ROOT / "docs" / page).read_text().replace("\\-", "-")
     commands = re.findall(r"^  (\w+) ", execute(CAULK, "--help").stdout, re.MULTILINE)
-    options = {option for name in commands for option in re.findall(r"--[a-z-]+", execute(CAULK, name, "--help").stdout)}
+    options = {
+        option
+        for name in commands
+        for option in re.findall(r"--[a-z-]+", execute(CAULK, name, "--help").stdout)
+    }
     assert len(commands) == 7
-    assert [name for name in (*(f"caulk {c}" for c in commands), *options - {"--help"}) if name not in text] == []
+    assert [
+        name for name in (*(f"caulk {c}" for c in commands), *options - {"--help"}) if name not in text
+    ] == []
 
 
 def test_apis():

@@ -7,7 +7,13 @@ from pathlib import Path
 import pytest
 from harness import CAULK, background, caulk, eventually, execute, run
 
-NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", *(() if os.geteuid() == 0 else ("--map-root-user",)))
+NAMESPACE = (
+    "unshare",
+    "--pid",
+    "--fork",
+    "--mount-proc",
+    *(() if os.geteuid() == 0 else ("--map-root-user",)),
+)
 
 
 @pytest.fixture
@@ -91,12 +97,18 @@ def test_control_groups_use_and_limit(namespace, server, tmp_path, version):
         1: ("memory.usage_in_bytes", "memory.limit_in_bytes", "memory.oom_control"),
         2: ("memory.current", "memory.max", "memory.events"),
     }[version]
-    for file, content in {used: 1900 << 20, limit: 2 << 30, events: "oom_kill 4", f"app/{used}": 5,
-                          f"app/{limit}": "max" if version == 2 else 9223372036854771712}.items():
+    for file, content in {
+        used: 1900 << 20,
+        limit: 2 << 30,
+        events: "oom_kill 4",
+        f"app/{used}": 5,
+        f"app/{limit}": "max" if version == 2 else 9223372036854771712,
+    }.items():
         (group / file).write_text(f"{content}\n")
     (tmp_path / "own").write_text("4:memory:/pod/app\n" if version == 1 else "0::/pod/app\n")
     program = f"echo 100 | {server} leak; echo oom_kill 5 >{group / events}"
-    script = f"""mount --bind {tmp_path}/cgroup /sys/fs/cgroup && mount --bind {tmp_path}/own /proc/1/cgroup &&
+    script = f"""mount --bind {tmp_path}/cgroup /sys/fs/cgroup &&
+                 mount --bind {tmp_path}/own /proc/1/cgroup &&
                  exec {CAULK} run -o {tmp_path}/out sh -c '{program}'"""
     said = execute(*namespace, "sh", "-c", script).stderr
     assert "last used 1.9 GiB of host memory; its limit is 2.0 GiB, and the kernel killed 1 process" in said
@@ -105,6 +117,8 @@ def test_control_groups_use_and_limit(namespace, server, tmp_path, version):
 
 def test_real_control_group(server):
     group = run(server, "leak", input="9\n").report["cgroup"]
-    if not any(Path("/sys/fs/cgroup", name).exists() for name in ("memory.current", "memory/memory.usage_in_bytes")):
+    if not any(
+        Path("/sys/fs/cgroup", name).exists() for name in ("memory.current", "memory/memory.usage_in_bytes")
+    ):
         pytest.skip("this is not a container with a memory controller")
     assert 1 << 20 < group["used_bytes"] <= group["peak_bytes"]

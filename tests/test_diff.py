@@ -13,7 +13,10 @@ def record(tmp_path):
 
 
 def test_cancels_caches_and_exposes_a_leak_too_slow_for_one_run(server, record):
-    (_, short), (alone, long) = record("a", server, "rare", requests=1000), record("b", server, "rare", requests=4000)
+    (_, short), (alone, long) = (
+        record("a", server, "rare", requests=1000),
+        record("b", server, "rare", requests=4000),
+    )
     assert alone.status == 0
     result = caulk("diff", short, long)
     finding = result.only()
@@ -34,11 +37,17 @@ def test_fixed_form_holds_nothing_more(server, record):
 def test_newer_build_with_moved_lines(server, record, tmp_path):
     source = (PROGRAMS / "server.c").read_text()
     new = "static NOINLINE void load_model(void)\n{\n    clCreateBuffer(context, 0, 77, NULL, NULL);\n"
-    (tmp_path / "server.c").write_text("\n" * 40 + source.replace("static NOINLINE void load_model(void)\n{\n", new))
+    (tmp_path / "server.c").write_text(
+        "\n" * 40 + source.replace("static NOINLINE void load_model(void)\n{\n", new)
+    )
     newer = compile_program(tmp_path / "newer", tmp_path / "server.c", "-O2", "-lOpenCL")
     old, new = record("a", server, "leak", requests=1000)[1], record("b", newer, "leak", requests=1000)[1]
     finding = caulk("diff", old, new).only()
-    assert (finding["bytes"], finding["site"]["function"], finding["severity"]) == (77, "load_model", "warning")
+    assert (finding["bytes"], finding["site"]["function"], finding["severity"]) == (
+        77,
+        "load_model",
+        "warning",
+    )
 
 
 @pytest.mark.parametrize("operands", [[], ["."], [".", ".", "."], ["missing", "."]])

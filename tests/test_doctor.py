@@ -23,7 +23,9 @@ def test_folder_that_cannot_be_written(tmp_path):
 
 
 def test_limit_on_file_size():
-    done = execute(CAULK, "doctor", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+    done = execute(
+        CAULK, "doctor", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+    )
     assert problems(done) == ["'ulimit -f' stops a recording at 4.0 KiB"]
 
 
@@ -32,7 +34,11 @@ def test_agent_that_cannot_be_loaded(tmp_path):
         shutil.copytree(BUILD / part, tmp_path / part)
     (tmp_path / "lib/caulk/libcaulk-audit.so").write_text("damaged")
     done = execute(tmp_path / "bin/caulk", "doctor")
-    assert (done.returncode, "was not found" in problems(done)[0], "never loaded" in done.stdout) == (125, True, True)
+    assert (done.returncode, "was not found" in problems(done)[0], "never loaded" in done.stdout) == (
+        125,
+        True,
+        True,
+    )
 
 
 def test_static_program(build, tmp_path):

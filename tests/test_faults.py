@@ -19,7 +19,13 @@ ADDED = {
 
 @pytest.fixture(scope="module")
 def program(build):
-    return build("error_paths", SOURCE, build("libcann.so", STANDINS / "cann.c", "-shared", "-fPIC"), "-lOpenCL", "-lvulkan")
+    return build(
+        "error_paths",
+        SOURCE,
+        build("libcann.so", STANDINS / "cann.c", "-shared", "-fPIC"),
+        "-lOpenCL",
+        "-lvulkan",
+    )
 
 
 def faults(*command, flags=(), **options):
@@ -43,7 +49,12 @@ def test_the_command_reproduces_it(program, scenario, status):
     result = faults(program, scenario, "it's \x1b$(odd)\udcff", "two words'")
     [command] = [related["reproduce"] for related in result.only()["related"]]
     assert f"reproduce: {command}\n" in result.stderr
-    again = execute("bash", "-c", command.replace(" -- ", " --json - -- ", 1), env={"PATH": f"{CAULK.parent}:{os.environ['PATH']}"})
+    again = execute(
+        "bash",
+        "-c",
+        command.replace(" -- ", " --json - -- ", 1),
+        env={"PATH": f"{CAULK.parent}:{os.environ['PATH']}"},
+    )
     assert (again.returncode, "was made to fail in" in again.stderr) == (status, True)
     assert '"it\'s \\u001B$(odd)\\\\xff", "two words\'"' in again.stdout
 
@@ -58,14 +69,19 @@ def survivors(folder):
 
 def test_hang_is_bounded_and_no_process_is_left(program, tmp_path):
     result = faults(program, "hang", flags=("--timeout", "3"), cwd=tmp_path)
-    assert (result.summary(), result.only()["site"]["line"]) == ([("hang", "error", "aclrtStream", 1)], line_of(SOURCE, "hang"))
+    assert (result.summary(), result.only()["site"]["line"]) == (
+        [("hang", "error", "aclrtStream", 1)],
+        line_of(SOURCE, "hang"),
+    )
     faults(program, "hang", "fixed", cwd=tmp_path).assert_clean()
     assert (len((tmp_path / "daemons").read_text().split()), survivors(tmp_path)) == (4, [])
 
 
 def test_interruption_cleans_up_and_reports(program, tmp_path):
     (tmp_path / "daemons").touch()
-    with background(CAULK, "faults", "--timeout", "900", program, "hang", cwd=tmp_path, env={"TMPDIR": str(tmp_path)}) as launcher:
+    with background(
+        CAULK, "faults", "--timeout", "900", program, "hang", cwd=tmp_path, env={"TMPDIR": str(tmp_path)}
+    ) as launcher:
         eventually(lambda: len((tmp_path / "daemons").read_text().split()) == 2)
         launcher.send_signal(signal.SIGTERM)
         assert launcher.wait() == 143

@@ -14,7 +14,11 @@ FORMATS = ["json", "html", "sarif", "metrics"]
 def test_odd_text_stays_text(tmp_path):
     flags = [word for name in FORMATS[1:] for word in (f"--{name}", tmp_path / name)]
     result = run(*oddities.command(tmp_path), flags=(*flags, "-v", "-o", tmp_path / "out"))
-    assert result.only()["purpose"] == result.report["processes"][0]["command"][1] == oddities.ODD.replace("\udcff", "\\xff")
+    assert (
+        result.only()["purpose"]
+        == result.report["processes"][0]["command"][1]
+        == oddities.ODD.replace("\udcff", "\\xff")
+    )
     assert f'purpose "{oddities.SHOWN}"' in result.stderr
     outputs = {name: (tmp_path / name).read_bytes().decode() for name in FORMATS[1:]}
     for text in (*outputs.values(), result.stderr, execute(CAULK, "top", tmp_path / "out").stdout):
@@ -27,8 +31,15 @@ def test_odd_text_stays_text(tmp_path):
 def test_file_that_cannot_be_finished_is_left_as_it_was(processes, tmp_path, name):
     run_widgets(processes, "leak", flags=("-o", tmp_path / "out"))
     (tmp_path / "file").write_text("earlier")
-    done = execute(CAULK, "report", f"--{name}", "file", "out", cwd=tmp_path,
-                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)))
+    done = execute(
+        CAULK,
+        "report",
+        f"--{name}",
+        "file",
+        "out",
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
+    )
     assert (done.returncode, done.stderr) == (125, "caulk: cannot write file: File too large\n")
     assert (sorted(os.listdir(tmp_path)), (tmp_path / "file").read_text()) == (["file", "out"], "earlier")
 

@@ -85,7 +85,10 @@ def test_says_what_was_suppressed_and_what_was_unused(recorded, tmp_path, form):
     (tmp_path / "s").write_bytes(SAVED_AS[form]("# Known.\nleak:wrapped\nleak:gone\n"))
     result = run(recorded / "app", flags=("--suppressions", "s"), cwd=tmp_path)
     lines = result.report["suppressions"]
-    assert [(line["text"], line["count"], line["bytes"]) for line in lines] == [("leak:wrapped", 30, 1920), ("leak:gone", 0, 0)]
+    assert [(line["text"], line["count"], line["bytes"]) for line in lines] == [
+        ("leak:wrapped", 30, 1920),
+        ("leak:gone", 0, 0),
+    ]
     assert "1 line suppressed 30 handles or calls (1.9 KiB)" in result.stderr
     assert f"s:{7 if form == 'spaced' else 3} is unused: leak:gone" in result.stderr
 
@@ -93,14 +96,18 @@ def test_says_what_was_suppressed_and_what_was_unused(recorded, tmp_path, form):
 def test_one_stack_of_a_finding(tmp_path):
     (tmp_path / "s").write_text("leak:first_caller")
     program = make(tmp_path, ("/* after */", "second_caller();"))
-    [finding] = [f for f in run(program, flags=("--suppressions", tmp_path / "s")).findings if f["bytes"] > 128]
+    [finding] = [
+        f for f in run(program, flags=("--suppressions", tmp_path / "s")).findings if f["bytes"] > 128
+    ]
     assert (finding["count"], finding["stacks"][0]["frames"][1]["function"]) == (30, "second_caller")
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_baseline_survives_a_rebuild_and_moved_lines(recorded, tmp_path, form):
     (tmp_path / "b").write_bytes(SAVED_AS[form]((recorded / "baseline.json").read_text()))
-    program = make(tmp_path, ("first_caller", "renamed"), ("/* before */", "\n\n\n"), preamble="\n" * 50, flags=["-O2"])
+    program = make(
+        tmp_path, ("first_caller", "renamed"), ("/* before */", "\n\n\n"), preamble="\n" * 50, flags=["-O2"]
+    )
     result = run(program, flags=("--baseline", tmp_path / "b", "--fail-on", "note"))
     assert (result.status, result.findings, result.report["in_baseline"]) == (0, [], 3)
     assert "no new leaks or misuse" in result.stderr
@@ -117,7 +124,9 @@ def test_baseline_survives_a_rebuild_and_moved_lines(recorded, tmp_path, form):
     ids=["same function", "constant", "begun to grow", "new caller"],
 )
 def test_baseline_leaves_what_is_new(recorded, tmp_path, edit, new):
-    finding = run(make(tmp_path, edit, preamble="\n" * 9), flags=("--baseline", recorded / "baseline.json")).only()
+    finding = run(
+        make(tmp_path, edit, preamble="\n" * 9), flags=("--baseline", recorded / "baseline.json")
+    ).only()
     assert (finding["count"], finding["bytes"]) == new
 
 

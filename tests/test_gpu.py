@@ -7,7 +7,7 @@ import time
 
 import pytest
 import vendor
-from harness import BUILD, ROOT, line_of, execute, run
+from harness import BUILD, ROOT, execute, line_of, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, PLANS
 
 if not (shutil.which("nvidia-smi") and "GPU" in execute("nvidia-smi", "-L").stdout):
@@ -158,7 +158,11 @@ def test_tensors_inside_pytorchs_pool():
     result = run(sys.executable, train, "--device", "cuda")
     print(result.stderr)
     [finding] = [f for f in result.findings if f["growing"]]
-    assert (finding["api"], finding["type"], finding["site"]["line"]) == ("pytorch", "device_memory", line_of(train, "loss"))
+    assert (finding["api"], finding["type"], finding["site"]["line"]) == (
+        "pytorch",
+        "device_memory",
+        line_of(train, "loss"),
+    )
     fixed = run(sys.executable, train, "--device", "cuda", "--fixed")
     assert (fixed.status, [f for f in fixed.findings if f["growing"]]) == (0, [])
 

@@ -43,7 +43,9 @@ def test_coroutine_at_the_edge_of_its_stack(calls):
 
 def test_generated_code_with_a_frame_pointer(calls):
     stack = frames(run_both_ways(calls, "jit_with_frame_pointer").only())
-    assert stack[1] == dict.fromkeys(["function", "file", "line", "module", "offset", "build_id"]) | {"inlined": False}
+    assert stack[1] == dict.fromkeys(["function", "file", "line", "module", "offset", "build_id"]) | {
+        "inlined": False
+    }
     assert "main" in functions(stack)
 
 

@@ -16,7 +16,8 @@ class Page:
         self.browser.get(file.as_uri())
 
     def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).map(e => e.textContent)"
+        script = """return [...document.querySelectorAll(arguments[0])]
+            .filter(element => element.checkVisibility()).map(element => element.textContent)"""
         return self.browser.execute_script(script, selector)
 
     def press(self, *keys):
@@ -36,7 +37,15 @@ class Page:
 @pytest.fixture(scope="module")
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "window-size=1200,900", "disable-background-networking", "host-resolver-rules=MAP * ~NOTFOUND"):
+    for flag in (
+        "headless",
+        "no-sandbox",
+        "disable-gpu",
+        "disable-dev-shm-usage",
+        "window-size=1200,900",
+        "disable-background-networking",
+        "host-resolver-rules=MAP * ~NOTFOUND",
+    ):
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options=options, service=Service("/usr/bin/chromedriver")) as browser:
@@ -90,7 +99,10 @@ def test_charts_and_findings_by_keyboard(report):
     report.tab_to("#flame button")
     assert "model[i] = clCreateBuffer" in report.texts("details[open]")[1]
     report.press(Keys.DOWN, Keys.DOWN, Keys.RIGHT, Keys.ENTER)
-    assert (report.texts("#flame button"), "64 handles" in report.texts("#flame-at")[0]) == (["all", "main", "look_up"], True)
+    assert (report.texts("#flame button"), "64 handles" in report.texts("#flame-at")[0]) == (
+        ["all", "main", "look_up"],
+        True,
+    )
     report.press(Keys.ESCAPE)
     assert len(report.texts("#flame button")) == 6
 
@@ -109,7 +121,12 @@ def test_light_and_dark(report):
 
 
 def test_related_stacks_and_ranks(page, opencl, tmp_path):
-    run("sh", "-c", f"RANK=0 {opencl} retain fixed; RANK=1 {opencl} retain", flags=("--html", tmp_path / "r.html"))
+    run(
+        "sh",
+        "-c",
+        f"RANK=0 {opencl} retain fixed; RANK=1 {opencl} retain",
+        flags=("--html", tmp_path / "r.html"),
+    )
     page.open(tmp_path / "r.html")
     assert page.texts("summary .ranks") == ["only on rank 1, of 2 ranks"]
     assert "kept alive by 30 unmatched calls of clRetainMemObject in" in page.texts("details h3")
@@ -117,7 +134,10 @@ def test_related_stacks_and_ranks(page, opencl, tmp_path):
 
 
 def test_clean_and_unchecked_runs(page, opencl, tmp_path):
-    for command, outcome in (((opencl, "buffers", "fixed"), "No leaks or misuse"), (["true"], "Nothing was checked")):
+    for command, outcome in (
+        ((opencl, "buffers", "fixed"), "No leaks or misuse"),
+        (["true"], "Nothing was checked"),
+    ):
         run(*command, flags=("--html", tmp_path / "r.html"))
         page.open(tmp_path / "r.html")
         assert (page.texts("h1"), page.texts("#controls, #history, #flame")) == ([outcome], [])
@@ -132,7 +152,9 @@ def test_odd_text_stays_text(page, tmp_path):
 
 
 def test_ten_thousand_stacks_make_a_small_page(page, with_widget, tmp_path):
-    result = run_widgets(with_widget("many_stacks", "many_stacks.c"), "6", flags=("--html", tmp_path / "r.html"))
+    result = run_widgets(
+        with_widget("many_stacks", "many_stacks.c"), "6", flags=("--html", tmp_path / "r.html")
+    )
     assert sum(len(finding["stacks"]) for finding in result.findings) == 10000
     page.open(tmp_path / "r.html")
     assert page.browser.execute_script("return document.querySelectorAll('*').length") < 2000

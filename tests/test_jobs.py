@@ -6,7 +6,19 @@ import signal
 import pytest
 from harness import CAULK, WIDGET_SPEC, background, caulk, eventually, execute, line_of, run_widgets
 
-MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", "4")
+MPIRUN = (
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--mca",
+    "btl",
+    "self,vader",
+    "--mca",
+    "oob_tcp_if_include",
+    "lo",
+    "-n",
+    "4",
+)
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +27,9 @@ def job(with_widget):
 
 
 def test_report_names_the_rank_that_leaks(job, tmp_path):
-    done = execute(*MPIRUN, CAULK, "run", "--fail-on", "never", "--spec", WIDGET_SPEC, "-o", tmp_path, "--", job)
+    done = execute(
+        *MPIRUN, CAULK, "run", "--fail-on", "never", "--spec", WIDGET_SPEC, "-o", tmp_path, "--", job
+    )
     lines = sorted(done.stderr.splitlines())
     assert [line[:14] for line in lines] == [f"caulk: rank {rank}:" for rank in range(4)], done.stderr
     assert "100 widget_t leaked, still growing, in main" in lines[2]
@@ -37,7 +51,11 @@ def test_caulk_outside_mpirun_and_the_fixed_form(job):
 @pytest.mark.parametrize(
     ("variables", "rank", "brief"),
     [
-        ({"SLURM_PROCID": "7", "SLURM_NTASKS": "8", "SLURM_STEP_ID": "0", "SLURM_JOB_NODELIST": "a"}, 7, True),
+        (
+            {"SLURM_PROCID": "7", "SLURM_NTASKS": "8", "SLURM_STEP_ID": "0", "SLURM_JOB_NODELIST": "a"},
+            7,
+            True,
+        ),
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "8", "SLURM_JOB_NODELIST": "a"}, None, False),
         ({"SLURM_PROCID": "0", "SLURM_NTASKS": "1"}, 0, False),
         ({"SLURM_PROCID": "1", "RANK": "12", "WORLD_SIZE": "16"}, 12, True),
@@ -74,7 +92,9 @@ def held(folder):
 def test_snapshots_come_now_and_then_and_at_the_end(server, shared_folder, tmp_path, ending):
     folder, flags = shared_folder
     program = ("sh", "-c", f"trap '' TERM; {server} leak; true") if "ignored" in ending else (server, "leak")
-    with background(CAULK, "run", "-o", folder, *flags, *program, env={"TMPDIR": str(tmp_path / "local")}) as launcher:
+    with background(
+        CAULK, "run", "-o", folder, *flags, *program, env={"TMPDIR": str(tmp_path / "local")}
+    ) as launcher:
         print(1000, file=launcher.stdin, flush=True)
         launcher.stdout.readline()
         eventually(lambda: held(folder) == ("running", 100))

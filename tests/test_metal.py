@@ -12,7 +12,19 @@ if sys.platform != "darwin":
 
 @pytest.fixture(scope="module")
 def example(folder):
-    done = execute("clang", "-g", "-O1", "-fno-objc-arc", metal.EXAMPLE, "-framework", "Metal", "-framework", "Foundation", "-o", folder / "references")
+    done = execute(
+        "clang",
+        "-g",
+        "-O1",
+        "-fno-objc-arc",
+        metal.EXAMPLE,
+        "-framework",
+        "Metal",
+        "-framework",
+        "Foundation",
+        "-o",
+        folder / "references",
+    )
     assert done.returncode == 0, done.stderr
     return folder / "references"
 

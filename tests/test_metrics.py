@@ -23,8 +23,13 @@ def assert_well_formed(file):
 def test_exporter_serves_the_figures_of_two_running_programs(server, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    exporter = ("prometheus-node-exporter", f"--web.listen-address=127.0.0.1:{port}", "--collector.disable-defaults",
-                "--collector.textfile", f"--collector.textfile.directory={tmp_path}")
+    exporter = (
+        "prometheus-node-exporter",
+        f"--web.listen-address=127.0.0.1:{port}",
+        "--collector.disable-defaults",
+        "--collector.textfile",
+        f"--collector.textfile.directory={tmp_path}",
+    )
     site = f'api="opencl",name="faulty",site="leak server.c:{line_of("server.c", "leak")}",type="cl_mem"'
     with (
         background(*exporter),
@@ -48,8 +53,14 @@ def test_exporter_serves_the_figures_of_two_running_programs(server, tmp_path):
 
 def test_series_are_bounded_and_odd_names_stay_text(tmp_path):
     lines = "".join(f"clCreateBuffer(context, 0, {size}, NULL, NULL);\n" for size in range(1, 101))
-    (tmp_path / "many.c").write_text(f'#include "pocl.h"\n#line 1 "a\\"b\\\\c\\n\\377.c"\nint main(void) {{ pocl_open();\n{lines} pocl_close(); }}')
-    run(compile_program(tmp_path / "many", tmp_path / "many.c", "-lOpenCL"), flags=("--metrics", tmp_path / "m.prom"))
+    name = r"a\"b\\c\n\377.c"
+    (tmp_path / "many.c").write_text(
+        f'#include "pocl.h"\n#line 1 "{name}"\nint main(void) {{ pocl_open();\n{lines} pocl_close(); }}'
+    )
+    run(
+        compile_program(tmp_path / "many", tmp_path / "many.c", "-lOpenCL"),
+        flags=("--metrics", tmp_path / "m.prom"),
+    )
     assert_well_formed(tmp_path / "m.prom")
     counts = re.findall(r"^caulk_site_handles\{.*\} (\d+)$", (tmp_path / "m.prom").read_text(), re.MULTILINE)
     assert counts == ["1"] * 20 + ["80"]

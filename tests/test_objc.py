@@ -4,7 +4,15 @@ import metal
 import pytest
 from harness import CAULK, PROGRAMS, STANDINS, execute, line_of, run
 
-GNUSTEP = ("-std=gnu17", "-I/usr/include/GNUstep", f"-I{STANDINS}", "-fobjc-exceptions", "-fconstant-string-class=NSConstantString", "-lgnustep-base", "-lobjc")
+GNUSTEP = (
+    "-std=gnu17",
+    "-I/usr/include/GNUstep",
+    f"-I{STANDINS}",
+    "-fobjc-exceptions",
+    "-fconstant-string-class=NSConstantString",
+    "-lgnustep-base",
+    "-lobjc",
+)
 
 LEAKS = {
     "subclass": ("objc", "Leaf", 30, 0, "program"),
@@ -34,7 +42,13 @@ def objects(build, with_metal):
 
 def test_four_shapes(example):
     types = {f["type"] for f in metal.check_faulty(example).findings}
-    assert types == {"MTLFunctionConstantValuesInternal", "AGXFunction", "AGXPipeline", "AGXCommandBuffer", "app_kernel"}
+    assert types == {
+        "MTLFunctionConstantValuesInternal",
+        "AGXFunction",
+        "AGXPipeline",
+        "AGXCommandBuffer",
+        "app_kernel",
+    }
 
 
 @pytest.mark.parametrize("threads", [1, 4])
@@ -61,7 +75,9 @@ def test_leak_is_found_at_its_line_and_its_fix_is_clean(objects, scenario, patte
 
 def test_pattern_that_matches_nothing_is_a_blind_spot(objects):
     result = run(objects, "subclass", flags=("--objc-class", "Leaf", "--objc-class", "ggml_*"))
-    assert result.report["blind_spots"] == ["--objc-class 'ggml_*' matched no class that descends from NSObject."]
+    assert result.report["blind_spots"] == [
+        "--objc-class 'ggml_*' matched no class that descends from NSObject."
+    ]
     assert "'Leaf' matched no class" in run("true", flags=("--objc-class", "Leaf")).blind_spots
 
 

@@ -24,14 +24,18 @@ def lines(finding):
     return [frame["line"] for frame in frames(finding) if frame["file"] == str(SCRIPT)]
 
 
-@pytest.mark.parametrize("scenario", ["careless", "method", "generator", "coroutine", "thread", "callback", "deep", "shared"])
+@pytest.mark.parametrize(
+    "scenario", ["careless", "method", "generator", "coroutine", "thread", "callback", "deep", "shared"]
+)
 def test_only_the_careless_line_is_reported(python, libwidget, scenario):
     result = run_widgets(python, SCRIPT, libwidget, scenario)
     finding = result.only()
     site = finding["site"]
     assert (finding["count"], finding["growing"], len(finding["stacks"])) == (100, True, 1)
     assert (site["file"], site["line"], site["module"]) == (str(SCRIPT), line_of(SCRIPT, scenario), None)
-    assert not [frame for frame in frames(finding) if (frame["module"] or "").startswith(("python", "libpython"))]
+    assert not [
+        frame for frame in frames(finding) if (frame["module"] or "").startswith(("python", "libpython"))
+    ]
     assert f"# @{scenario}" in result.stderr
     if scenario == "shared":
         assert lines(finding)[:3] == [line_of(SCRIPT, mark) for mark in ("shared", "shared_caller", "loop")]
@@ -39,7 +43,9 @@ def test_only_the_careless_line_is_reported(python, libwidget, scenario):
         assert site["function"] in ("Größe.__init__", "__init__")
     if scenario == "callback":
         order = [frame["module"] or frame["line"] for frame in frames(finding)]
-        assert order.index(site["line"]) < order.index("libwidget.so") < order.index(line_of(SCRIPT, "notify"))
+        assert (
+            order.index(site["line"]) < order.index("libwidget.so") < order.index(line_of(SCRIPT, "notify"))
+        )
     run_widgets(python, SCRIPT, libwidget, scenario, "fixed").assert_clean()
 
 
@@ -82,8 +88,12 @@ def test_site_is_the_users_line_or_else_the_packages(libwidget, tmp_path, starte
         (tmp_path / folder).mkdir()
     package.write_text(f"import ctypes\ndef make():\n    ctypes.CDLL({str(libwidget)!r}).widget_open(b'w')\n")
     (tmp_path / started_by).write_text("import engine\nengine.make()\n")
-    site = run_widgets(SYSTEM, "-B", tmp_path / started_by, env={"PYTHONPATH": str(package.parent)}).only()["site"]
-    assert (site["file"], site["line"]) == ((str(tmp_path / started_by), 2) if started_by == "app.py" else (str(package), 3))
+    site = run_widgets(SYSTEM, "-B", tmp_path / started_by, env={"PYTHONPATH": str(package.parent)}).only()[
+        "site"
+    ]
+    assert (site["file"], site["line"]) == (
+        (str(tmp_path / started_by), 2) if started_by == "app.py" else (str(package), 3)
+    )
 
 
 def test_pyopencl(tmp_path):

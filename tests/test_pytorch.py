@@ -35,7 +35,9 @@ def test_training_loop_that_keeps_each_loss(python):
 
 def test_server_that_appends_to_a_cache(python, tmp_path):
     (tmp_path / "serve.py").write_text(SERVER)
-    with background(CAULK, "run", "--torch-cpu", "-o", tmp_path / "out", python, tmp_path / "serve.py") as launcher:
+    with background(
+        CAULK, "run", "--torch-cpu", "-o", tmp_path / "out", python, tmp_path / "serve.py"
+    ) as launcher:
         launcher.stdout.readline()
         result = caulk("report", tmp_path / "out")
     assert (result.status, result.summary()) == (23, [("held", "error", "host_memory", 300)])
@@ -49,8 +51,26 @@ def test_without_the_option_host_tensors_are_a_blind_spot(python):
 
 def test_torchrun_names_the_rank_that_differs(python, tmp_path):
     (tmp_path / "serve.py").write_text(SERVER)
-    torchrun = (python, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", "--master-port=0", "--no-python")
-    done = execute(*torchrun, CAULK, "run", "--torch-cpu", "-o", tmp_path / "out", python, tmp_path / "serve.py", input="")
+    torchrun = (
+        python,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        "--master-port=0",
+        "--no-python",
+    )
+    done = execute(
+        *torchrun,
+        CAULK,
+        "run",
+        "--torch-cpu",
+        "-o",
+        tmp_path / "out",
+        python,
+        tmp_path / "serve.py",
+        input="",
+    )
     assert (done.returncode, done.stderr.count("caulk: rank ")) == (0, 2), done.stderr
     finding = caulk("report", tmp_path / "out").only()
     assert (finding["ranks"], finding["odd_rank"], finding["count"]) == ([1], 1, 300)
@@ -61,7 +81,9 @@ def test_device_tensors_are_blamed_and_not_their_segments(python, build, form):
     """The allocator is a stand-in, and reports through the real libc10."""
     [c10] = ENVIRONMENT.glob("lib/libc10.so")
     cann = build("libcann.so", STANDINS / "cann.c", "-shared", "-fPIC")
-    pool = build("libc10_cuda.so", STANDINS / "torch_pool.c", "-shared", "-fPIC", cann, c10, f"-Wl,-rpath,{c10.parent}")
+    pool = build(
+        "libc10_cuda.so", STANDINS / "torch_pool.c", "-shared", "-fPIC", cann, c10, f"-Wl,-rpath,{c10.parent}"
+    )
     code = f"""import ctypes
 pool = ctypes.CDLL({str(pool)!r})
 pool.pool_allocate.restype = ctypes.c_void_p
@@ -71,9 +93,15 @@ for _ in range(200):
         pool.pool_free(tensor)"""
     result = run(python, "-c", code)
     found = [(f["api"], f["type"], f["count"], f["bytes"], f["site"]["line"]) for f in result.findings]
-    assert (found, result.created) == ([("pytorch", "device_memory", 200, 200 * 512, 5)] * (form == "faulty"), 200)
+    assert (found, result.created) == (
+        [("pytorch", "device_memory", 200, 200 * 512, 5)] * (form == "faulty"),
+        200,
+    )
 
 
 def test_pool_that_cannot_be_seen_into_is_a_blind_spot(python, build):
     library = build("xla_cuda_plugin.so", "widget.c", "-shared", "-fPIC")
-    assert "JAX pools its memory" in run(python, "-c", f"import ctypes; ctypes.CDLL({str(library)!r}, 1)").blind_spots
+    assert (
+        "JAX pools its memory"
+        in run(python, "-c", f"import ctypes; ctypes.CDLL({str(library)!r}, 1)").blind_spots
+    )

@@ -118,7 +118,9 @@ SAMPLED = {
 def test_stack_walk_agrees_with_glibcs_unwinder(with_widget, tmp_path, program):
     sampler = with_widget("libsampler.so", "sampler.c", "-shared", "-fPIC", "-g0")
     period, command = SAMPLED[program]
-    script = f"export SAMPLES={tmp_path}/samples PERIOD={period} LD_PRELOAD=$LD_PRELOAD:{sampler}; exec {command}"
+    script = (
+        f"export SAMPLES={tmp_path}/samples PERIOD={period} LD_PRELOAD=$LD_PRELOAD:{sampler}; exec {command}"
+    )
     result = run_widgets("sh", "-c", script)
     # By offsets alone, since the two may know a file by different names.
     lines = (tmp_path / "samples").read_text().splitlines()

@@ -166,5 +166,9 @@ def test_every_released_format_still_opens(sample, tmp_path):
         for finding in report["findings"]
     ] == expected["findings"]
     [python] = [finding["site"] for finding in report["findings"] if finding["api"] == "caulk"]
-    assert (python["function"], python["line"], report["failed_allocation"]["bytes"]) == ("<module>", 4, 1 << 44)
+    assert (python["function"], python["line"], report["failed_allocation"]["bytes"]) == (
+        "<module>",
+        4,
+        1 << 44,
+    )
     assert caulk("report", "--baseline", sample / "baseline.json", tmp_path).report["in_baseline"] == 2

@@ -1,4 +1,4 @@
-"""--sarif, checked with sarif-pydantic and, where SARIF_SCHEMA names a copy, with the standard's own schema."""
+"""--sarif, checked with sarif-pydantic and, where SARIF_SCHEMA names a copy, with the standard's schema."""
 
 import json
 import os
@@ -39,7 +39,12 @@ def checkout(folder, source, blank_lines=0):
 
 @pytest.mark.parametrize("where", ["project", "project/build", "."])
 def test_paths_are_relative_to_the_project(tmp_path, where):
-    run(checkout(tmp_path / "project", "opencl.c"), "retain", flags=("--sarif", tmp_path / "s"), cwd=tmp_path / where)
+    run(
+        checkout(tmp_path / "project", "opencl.c"),
+        "retain",
+        flags=("--sarif", tmp_path / "s"),
+        cwd=tmp_path / where,
+    )
     [result] = results(tmp_path / "s")
     file = {"uri": "src/opencl.c", "uriBaseId": "SRCROOT"}
     assert (result["ruleId"], result["level"]) == ("leak", "error")
@@ -52,7 +57,9 @@ def test_fingerprints_survive_another_folder_moved_lines_and_other_counts(tmp_pa
     for name, blank_lines, requests in (("a", 0, 1000), ("b", 17, 3000)):
         program = checkout(tmp_path / name, "server.c", blank_lines)
         run(program, "leak", input=f"{requests}\n", flags=("--sarif", "s"), cwd=tmp_path / name)
-        prints.append(sorted(result["partialFingerprints"]["callSite/v1"] for result in results(tmp_path / name / "s")))
+        prints.append(
+            sorted(result["partialFingerprints"]["callSite/v1"] for result in results(tmp_path / name / "s"))
+        )
     assert prints[0] == prints[1]
     assert len(set(prints[0])) == 3
 

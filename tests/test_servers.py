@@ -1,4 +1,4 @@
-"""A program that never exits: its report while it runs and after a kill, and the clues beside the findings."""
+"""A program that never exits: its report while it runs and after a kill, and the clues in it."""
 
 import os
 import random
@@ -18,7 +18,9 @@ def serve(process, requests):
 
 
 def growing(result):
-    return [(f["kind"], f["severity"], f["count"], f["site"]["line"]) for f in result.findings if f["growing"]]
+    return [
+        (f["kind"], f["severity"], f["count"], f["site"]["line"]) for f in result.findings if f["growing"]
+    ]
 
 
 def after_death(folder):
@@ -36,7 +38,11 @@ def test_only_the_leak_grows_live_and_after_a_kill(server, tmp_path, victims):
         serve(launcher, 3000)
         live = caulk("report", tmp_path)
         [process] = live.report["processes"]
-        assert (live.status, process["state"], growing(live)) == (23, "running", [("held", "error", 300, leak)])
+        assert (live.status, process["state"], growing(live)) == (
+            23,
+            "running",
+            [("held", "error", 300, leak)],
+        )
         assert sorted(f["count"] for f in live.findings if not f["growing"]) == [1, 1, 24, 64]
         if victims == "launcher":
             launcher.kill()
@@ -99,7 +105,9 @@ def test_two_hundred_kills(with_widget, tmp_path):
 
 def test_memory_that_grows_without_handles_is_the_headline(server):
     result = run(server, "heap", input="3000\n")
-    assert re.match(r"note: the memory of server .* is growing by .* while its handles are not", result.stderr)
+    assert re.match(
+        r"note: the memory of server .* is growing by .* while its handles are not", result.stderr
+    )
     assert "heaptrack" in result.stderr.splitlines()[1]
     assert (result.status, result.report["processes"][0]["memory"]["grows_without_handles"]) == (0, True)
     assert "the memory of" not in run(server, "heap", "fixed", input="3000\n").stderr
@@ -111,7 +119,9 @@ def test_who_held_what_when_an_allocation_first_failed(server):
     assert (failure["call"], failure["bytes"]) == ("clCreateBuffer", 1 << 44)
     assert failure["frames"][0]["line"] == line_of("server.c", "exhaust")
     holders = [(holder["count"], holder["site"]["line"]) for holder in failure["holders"][:3]]
-    assert holders == [(count, line_of("server.c", mark)) for count, mark in ((24, "model"), (64, "cache"), (101, "leak"))]
+    assert holders == [
+        (count, line_of("server.c", mark)) for count, mark in ((24, "model"), (64, "cache"), (101, "leak"))
+    ]
     assert "an allocation (16 TiB) first failed" in result.stderr
     assert run(server, "exhaust", "fixed", input="3000\n").report["failed_allocation"] is None
 
@@ -119,7 +129,11 @@ def test_who_held_what_when_an_allocation_first_failed(server):
 def test_who_held_what_at_the_peak(server):
     result = run(server, "burst", input="3000\n", flags=["-v"])
     largest = result.report["peak"]["holders"][0]
-    assert (largest["count"], largest["bytes"], largest["site"]["line"]) == (8, 128 << 20, line_of("server.c", "burst"))
+    assert (largest["count"], largest["bytes"], largest["site"]["line"]) == (
+        8,
+        128 << 20,
+        line_of("server.c", "burst"),
+    )
     assert "at the peak, about " in result.stderr
 
 

@@ -34,11 +34,13 @@ def tmux(tmp_path_factory):
 
 
 def test_in_a_terminal(serve, tmux, tmp_path):
+    line = line_of("server.c", "leak")
+
     def shows(pattern):
         return eventually(lambda: re.search(pattern, tmux("capture-pane", "-p"), re.DOTALL))
 
     tmux("new-session", "-d", "-x", "120", "-y", "30", f"{CAULK} top {tmp_path}/out; echo ended $?; sleep 99")
-    shows(rf"\*RATE.*CALL SITE\n +60 +240 KiB +\+\S+ ▁[▁-█]{{14}}█ cl_mem +leak  server.c:{line_of('server.c', 'leak')}\n")
+    shows(rf"\*RATE.*CALL SITE\n +60 +240 KiB +\+\S+ ▁[▁-█]{{14}}█ cl_mem +leak  server.c:{line}\n")
     shows(r"error: 60 cl_mem.*created by clCreateBuffer.*leak .*main ")
     serve(400)
     shows(r"CALL SITE\n +100 ")
@@ -47,7 +49,11 @@ def test_in_a_terminal(serve, tmux, tmp_path):
     tmux("send-keys", "c", "Down")
     shows(r"\*COUNT.*CALL SITE\n +100 .*note: 64 cl_mem.*look_up")
 
-    for width, height, pattern in ((60, 10, r"RATE +TYPE"), (5, 2, ""), (140, 40, r"HISTORY.*note: 64 cl_mem")):
+    for width, height, pattern in (
+        (60, 10, r"RATE +TYPE"),
+        (5, 2, ""),
+        (140, 40, r"HISTORY.*note: 64 cl_mem"),
+    ):
         tmux("resize-window", "-x", str(width), "-y", str(height))
         shows(pattern)
     tmux("send-keys", "q")

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness import need, ROOT, compile_program, execute
+from harness import ROOT, compile_program, execute, need
 from vendor import CUDA, CUTENSOR, INCLUDES
 
 HEADERS = {

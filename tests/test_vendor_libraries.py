@@ -5,7 +5,7 @@ import re
 import sys
 
 import pytest
-from harness import need, ROOT, execute, run
+from harness import ROOT, execute, need, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, JULIA, PLANS
 
 HEADERS = """

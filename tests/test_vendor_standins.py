@@ -2,7 +2,7 @@
 
 import pytest
 import vendor
-from harness import need, STANDINS, execute, line_of, related_lines, run
+from harness import STANDINS, execute, line_of, need, related_lines, run
 from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
 
 SHARED = ("-shared", "-fPIC", *INCLUDES)

@@ -57,8 +57,10 @@ static void open_backend(struct backend *backend)
 
 static app_kernel *compile(struct backend *backend, NSString *name, MTLFunctionConstantValues *constants)
 {
-    id<MTLFunction> function = [backend->library newFunctionWithName:@"work" constantValues:constants error:NULL]; /* @function */
-    app_kernel *kernel = [[app_kernel alloc] init]; /* @wrapper */
+    id<MTLFunction> function = [backend->library newFunctionWithName:@"work"
+                                                      constantValues:constants
+                                                               error:NULL]; /* @function */
+    app_kernel *kernel = [[app_kernel alloc] init];                         /* @wrapper */
     kernel->pipeline = new_pipeline(backend, function);
     [backend->kernels setObject:kernel forKey:name];
     if (fixed) {
@@ -70,7 +72,9 @@ static app_kernel *compile(struct backend *backend, NSString *name, MTLFunctionC
 
 static app_kernel *find_kernel(struct backend *backend, NSString *name)
 {
-    MTLFunctionConstantValues *constants = fixed ? nil : [[MTLFunctionConstantValues alloc] init]; /* @dropped */
+    MTLFunctionConstantValues *constants = nil;
+    if (!fixed)
+        constants = [[MTLFunctionConstantValues alloc] init]; /* @dropped */
     app_kernel *kernel = [backend->kernels objectForKey:name];
     if (!kernel) {
         constants = [[MTLFunctionConstantValues alloc] init]; /* @overwritten */

@@ -205,7 +205,7 @@ void baseline_apply(const struct baseline *baseline, struct verdict *verdict)
     marks_match(&earlier, &later);
     verdict->baseline = (struct baseline_use){.given = true};
     vec_each (mark, &later)
-        if (mark->match)
+        if (mark->match && verdict->findings.items)
             verdict->baseline.known += drop_known_stacks(&verdict->findings.items[mark->index],
                                                          &baseline->callers.items[mark->match->index]);
     vec_each (mark, &earlier)

@@ -55,6 +55,8 @@ static void take_from(struct counted_stack *counted, uint64_t count)
 /* Pools the credits by key, cancels what it can, and leaves the rest in `credits`. */
 static void cancel(const site *later, stack_list *credits, enum closeness closeness)
 {
+    if (!credits->items)
+        return;
     struct map numbers = {0};
     vec_each (credit, credits) {
         uint64_t key = key_of(credit->stack, closeness);

@@ -8,8 +8,8 @@
 #define HUNDRED(each)                                                                                        \
     TEN(each, 10)                                                                                            \
     TEN(each, 11)                                                                                            \
-    TEN(each, 12) TEN(each, 13) TEN(each, 14) TEN(each, 15) TEN(each, 16) TEN(each, 17) TEN(each, 18)        \
-        TEN(each, 19)
+    TEN(each, 12)                                                                                            \
+    TEN(each, 13) TEN(each, 14) TEN(each, 15) TEN(each, 16) TEN(each, 17) TEN(each, 18) TEN(each, 19)
 
 #define DEFINE_SITE(n)                                                                                       \
     static NOINLINE void site_##n(void)                                                                      \

@@ -1,4 +1,5 @@
-/* Objective-C objects of the program's own classes, of a plug-in's and of Metal's. Usage: objects SCENARIO [fixed] */
+/* Objective-C objects of the program's own classes, of a plug-in's and of Metal's. Usage: objects SCENARIO
+ * [fixed] */
 #include "scenario.h"
 
 #import <Metal/Metal.h>
@@ -107,7 +108,7 @@ static void untouched(void)
     [[Node new] release];
     [[[Untracked allocWithZone:NULL] init] release];
     CHECK(initialised);
-    const SEL selectors[] = {@selector(retain), @selector(release), @selector(dealloc)};
+    const SEL selectors[] = { @selector(retain), @selector(release), @selector(dealloc) };
     for (int i = 0; i < 3; i++) {
         Dl_info found;
         CHECK(dladdr([Untracked instanceMethodForSelector:selectors[i]], &found));
@@ -117,7 +118,9 @@ static void untouched(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {{"subclass", subclass}, {"collection", collection}, {"plugin", plugin}, {"buffers", buffers}, {"cached", cached}, {"untouched", untouched}, {NULL, NULL}};
+    static const struct scenario scenarios[] = {
+        {"subclass", subclass}, {"collection", collection}, {"plugin", plugin}, {"buffers", buffers},
+        {"cached", cached},     {"untouched", untouched},   {NULL, NULL}};
     NSAutoreleasePool *pool = [NSAutoreleasePool new];
     choose_scenario(scenarios, count, arguments)->run();
     [pool drain];

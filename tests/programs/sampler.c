@@ -19,7 +19,9 @@ __attribute__((constructor)) static void start(void)
 {
     void *unused;
     backtrace(&unused, 1); /* The first call loads a library. */
-    period = (unsigned)strtoul(getenv("PERIOD"), NULL, 10);
+    const char *every = getenv("PERIOD");
+    CHECK(every);
+    period = (unsigned)strtoul(every, NULL, 10);
     path = getenv("SAMPLES");
 }
 

@@ -15,7 +15,8 @@
 @implementation MTLFunctionConstantValues
 + (id)allocWithZone:(NSZone *)zone
 {
-    return self == [MTLFunctionConstantValues class] ? [MTLFunctionConstantValuesInternal allocWithZone:zone] : [super allocWithZone:zone];
+    return self == [MTLFunctionConstantValues class] ? [MTLFunctionConstantValuesInternal allocWithZone:zone]
+                                                     : [super allocWithZone:zone];
 }
 @end
 
@@ -153,7 +154,9 @@ static void *complete(void *commands)
     return [AGXFunction newFrom:self];
 }
 
-- (id<MTLFunction>)newFunctionWithName:(NSString *)name constantValues:(MTLFunctionConstantValues *)values error:(NSError **)error
+- (id<MTLFunction>)newFunctionWithName:(NSString *)name
+                        constantValues:(MTLFunctionConstantValues *)values
+                                 error:(NSError **)error
 {
     /* It keeps a copy of the values. */
     id copy = [[MTLFunctionConstantValues alloc] init];
@@ -189,7 +192,8 @@ static void *complete(void *commands)
     return [AGXLibrary newFrom:self];
 }
 
-- (id<MTLComputePipelineState>)newComputePipelineStateWithFunction:(id<MTLFunction>)function error:(NSError **)error
+- (id<MTLComputePipelineState>)newComputePipelineStateWithFunction:(id<MTLFunction>)function
+                                                             error:(NSError **)error
 {
     return [AGXPipeline newFrom:function];
 }
