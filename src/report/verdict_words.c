@@ -158,7 +158,7 @@ static char *say_container(const struct run_container *container)
 {
     char *text =
         format("the control group last used %s of host memory", words_for_bytes(container->used).text);
-    if (container->peak > container->used)
+    if (container->peak > container->used + container->used / 16)
         append(&text, ", and at most %s", words_for_bytes(container->peak).text);
     append(&text, "; %s%s", container->limit ? "its limit is " : "it has no limit",
            container->limit ? words_for_bytes(container->limit).text : "");
