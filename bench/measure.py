@@ -3,7 +3,7 @@
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -56,12 +56,6 @@ def seconds(command: Command) -> float:
 
 def median_seconds(command: Command, repeats: int) -> float:
     return statistics.median(seconds(command) for _ in range(repeats))
-
-
-def best_ratio(measure: Callable[[Command], float], prefix: Command, command: Command, repeats: int) -> float:
-    """The fastest watched run over the fastest native one, taken in turn. Other load only ever adds time."""
-    times = [(measure(command), measure((*prefix, *command))) for _ in range(repeats)]
-    return min(watched for _, watched in times) / min(native for native, _ in times)
 
 
 def judge(what: str, value: float, target: float, unit: str) -> None:

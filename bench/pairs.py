@@ -101,7 +101,7 @@ class Bench:
 
         def cell(tool: Tool, api: str) -> str:
             if (tool.name, api) in times:
-                return f"{statistics.median(times[tool.name, api]):,.0f} ns {ratio(tool, api):6.2f}x"
+                return f"{min(times[tool.name, api]):,.0f} ns {ratio(tool, api):6.2f}x"
             return "did not run" if api in tool.apis else "-"
 
         print(f"\n{title:36}" + "".join(f"{handle:>20}" for handle in APIS.values()))

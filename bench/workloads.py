@@ -1,10 +1,14 @@
 """What caulk adds to whole programs, with its start-up and its report."""
 
+import os
 import shlex
+import statistics
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
-from measure import ROOT, Command, Setting, best_ratio, judge, median_seconds, output_of, seconds
+from measure import ROOT, Command, Setting, judge, median_seconds, output_of, seconds, show
 
-REPEATS = 7
+REPEATS = 5
 
 FFMPEG = shlex.split(
     "ffmpeg -nostdin -v error -init_hw_device opencl=d -filter_hw_device d "
@@ -21,8 +25,25 @@ for _ in range(3000):
 """
 
 
-def loop_seconds(command: Command) -> float:
-    return float(output_of(command).split()[-2])
+def cpu_seconds(command: Command) -> float:
+    """The time that the command prints for its loop, or else that of all its processes."""
+    pinned = ("taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), *command)
+    with subprocess.Popen(pinned, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
+        assert process.stdout
+        words = process.stdout.read().split()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return float(words[-2]) if words[-1:] == ["CPU-seconds"] else usage.ru_utime + usage.ru_stime
+
+
+def compare(name: str, prefix: Command, command: Command, target: float) -> None:
+    """The runs share one core at the same time, so that a change in the machine's speed meets them all."""
+    with ThreadPoolExecutor(3) as pool:
+        times = [list(pool.map(cpu_seconds, (command, command, (*prefix, *command)))) for _ in range(REPEATS)]
+    added = statistics.median(2 * watched / (one + other) - 1 for one, other, watched in times)
+    judge(name, added * 100, target, "% more")
+    show("  between two native runs", statistics.median(abs(a / b - 1) for a, b, _ in times) * 100, "%")
 
 
 def start_up(setting: Setting) -> None:
@@ -38,8 +59,7 @@ def main(setting: Setting) -> None:
     start_up(setting)
     for name, command in (("ffmpeg", FFMPEG), ("pyopencl", ["/usr/bin/python3", "-c", PYOPENCL])):
         output_of(command)  # Fills PoCL's cache of kernels.
-        ratio = best_ratio(seconds, setting.run(), command, REPEATS)
-        judge(f"{name}, {seconds(command):.1f} s", (ratio - 1) * 100, 2, "% more")
+        compare(f"{name}, {seconds(command):.1f} s", setting.run(), command, 2)
 
     python = setting.build / "conda/pytorch/bin/python"
     if not python.exists():
@@ -52,6 +72,5 @@ def main(setting: Setting) -> None:
         "MALLOC_TRIM_THRESHOLD_=1000000000",
         "MALLOC_MMAP_THRESHOLD_=30000000",
     )
-    train = (*steady, python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "500")
-    ratio = best_ratio(loop_seconds, setting.run("--torch-cpu"), train, 2 * REPEATS)
-    judge("PyTorch's training loop with --torch-cpu", (ratio - 1) * 100, 5, "% more")
+    train = (*steady, python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "3000")
+    compare("PyTorch's training loop with --torch-cpu", setting.run("--torch-cpu"), train, 5)

@@ -21,7 +21,7 @@ def main() -> None:
     model = torch.nn.Sequential(*layers).to(options.device)
     optimizer = torch.optim.Adam(model.parameters())
     losses = []
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(options.steps):
         inputs = torch.randn(64, 256, device=options.device)
         labels = torch.randint(10, (64,), device=options.device)
@@ -30,7 +30,7 @@ def main() -> None:
         loss.backward()
         optimizer.step()
         losses.append(loss.item() if options.fixed else loss)
-    print(f"{len(losses)} steps in {time.perf_counter() - start:.4f} seconds")
+    print(f"{len(losses)} steps in {time.process_time() - start:.4f} CPU-seconds")
 
 
 if __name__ == "__main__":
