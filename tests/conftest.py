@@ -35,7 +35,8 @@ def build(folder):
 @pytest.fixture(scope="session")
 def libwidget(build):
     versions = f"-Wl,--version-script={PROGRAMS / 'widget.map'}"
-    return build("libwidget.so", "widget.c", "-shared", "-fPIC", "-fexceptions", versions)
+    # Lazy binding saves the vector registers, so the stack that the library needs would depend on the CPU.
+    return build("libwidget.so", "widget.c", "-shared", "-fPIC", "-fexceptions", "-Wl,-z,now", versions)
 
 
 @pytest.fixture(scope="session")

@@ -97,7 +97,8 @@ def test_debugger_unwinds_through_the_thunk(shapes):
 
 def test_jemalloc(with_widget):
     program = with_widget("with_jemalloc", "processes.c", "-Wl,--no-as-needed", "-l:libjemalloc.so.2")
-    assert run_widgets(program, "threads").findings[0]["count"] == 1280
+    # On the smallest stack, jemalloc's own lazy binding leaves no room if it has to save AVX-512 registers.
+    assert run_widgets(program, "threads", env={"LD_BIND_NOW": "1"}).only()["count"] == 1280
 
 
 def test_library_with_much_static_tls(build, with_widget):
