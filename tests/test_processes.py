@@ -8,8 +8,7 @@ LEAK = ("leak", "error", "widget_t", 30)
 
 def test_threads_that_trade_handles_and_addresses(processes):
     result = run_widgets(processes, "threads")
-    # Depending on the scheduler, the handles being traded can pile up for a while.
-    [finding] = [f for f in result.findings if f["kind"] != "growth"]
+    finding = result.only()
     assert (finding["count"], finding["site"]["line"]) == (64 * 20, line_of("processes.c", "threads"))
     assert (finding["growing"], result.created, result.blind_spots) == (True, 64 * 5020, "")
 
@@ -19,6 +18,12 @@ def test_handles_left_by_short_threads(processes, tmp_path):
     assert result.summary() == [("leak", "error", "widget_t", 1600)]
     [recording] = tmp_path.glob("*.caulk")
     assert recording.stat().st_size <= 2 << 20
+
+
+def test_one_handle_for_each_thread_is_not_growth(processes):
+    run_widgets(processes, "one_for_each_thread", "fixed").assert_clean()
+    killed = run_widgets(processes, "one_for_each_thread")
+    assert killed.summary() == [("held", "note", "widget_t", 64)]
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,6 @@
 #include <errno.h>
 #include <pthread.h>
 
-/* More lanes would spare more threads from sharing a tally, and make a recording larger. */
-enum { LANES = 16 };
-
 __thread struct thread_local_state thread_local_state __attribute__((tls_model("initial-exec")));
 
 COLD void thread_share_ticks(struct thread *thread)
@@ -75,7 +72,7 @@ static struct thread *new_slot(struct process *process)
     thread->record = record ? record_at(process, record) : &unrecorded;
     thread->process = process;
     thread->header = process->writer.header;
-    thread->lane = fetch_add(&process->thread_slots, 1) % LANES;
+    thread->lane = fetch_add(&process->thread_slots, 1) % REC_LANES;
     return thread;
 }
 

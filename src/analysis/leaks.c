@@ -22,6 +22,12 @@ struct inquiry {
     bool objects_leak;            /* some that the program or a pool keeps are growing */
 };
 
+/* Each further thread may be in the middle of using a handle, so more threads at work are not growth. */
+static uint64_t in_hand(uint64_t threads)
+{
+    return threads - MIN(threads, 1);
+}
+
 static struct judgement judge(const struct examination *examination, const struct source *source)
 {
     struct judgement judgement = {0};
@@ -32,9 +38,13 @@ static struct judgement judge(const struct examination *examination, const struc
     uint64_t rise = judgement.growth.rise;
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
     uint64_t live = 0;
-    vec_each (tally, &source->tallies)
+    bool churns = false;
+    vec_each (tally, &source->tallies) {
         live += tally->live;
-    judgement.growing = rise && live >= source->left_to_library + MAX(GROWTH_LEAST, rise / 4);
+        churns |= tally->created > tally->live;
+    }
+    uint64_t explained = source->left_to_library + (churns ? in_hand(source->living_threads) : 0);
+    judgement.growing = rise && live >= explained + MAX(GROWTH_LEAST, rise / 4);
     /* Where the library may have made them for itself, only growth shows a fault. */
     if (source->author == BY_EITHER ? judgement.growing : kept || rise)
         judgement.stack = examination_stack(examination, source->stack);
@@ -195,7 +205,8 @@ static void report_growth(struct inquiry *inquiry, size_t index)
     const struct source *source = &inquiry->sources[index];
     struct level peak = series_peak(&source->tallies, inquiry->examination->end);
     struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
-    if (peak.high >= NOTEWORTHY + source->left_to_library && source->author != BY_LIBRARY)
+    uint64_t explained = source->left_to_library + in_hand(source->threads);
+    if (peak.high >= NOTEWORTHY + explained && source->author != BY_LIBRARY)
         report(inquiry, index, like, (struct amount){peak.high, peak.bytes});
 }
 

@@ -121,6 +121,21 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
     }
 }
 
+static void add_threads(struct gathering *gathering)
+{
+    uint64_t slots = 0;
+    uint64_t living = 0;
+    for (rec_ref ref = 0; (ref = recording_next(gathering->recording, REC_THREAD, ref)); slots++) {
+        uint32_t serial = recording_thread_serial(gathering->recording, ref);
+        map_set(&gathering->living_threads, serial, 0, true);
+        living += serial != 0;
+    }
+    vec_each (source, &gathering->sources) {
+        source->threads = source->tallies.count < REC_LANES ? MIN(slots, source->tallies.count) : slots;
+        source->living_threads = MIN(living, source->threads);
+    }
+}
+
 source_list sources_gather(struct examination *examination)
 {
     struct recording *recording = examination->recording;
@@ -131,8 +146,7 @@ source_list sources_gather(struct examination *examination)
         if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
     settle_authors(&gathering);
-    for (rec_ref ref = 0; (ref = recording_next(recording, REC_THREAD, ref));)
-        map_set(&gathering.living_threads, recording_thread_serial(recording, ref), 0, true);
+    add_threads(&gathering);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);

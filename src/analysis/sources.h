@@ -17,6 +17,7 @@ struct source {
     enum author author;
     bool called_by_program; /* though what it makes may be a pool's cache */
     series tallies;
+    uint64_t threads, living_threads; /* about this many used it at once, and still may */
 
     /* Its live handles, less those that only a library still holds. */
     struct amount kept[KEEPERS];
