@@ -2,6 +2,7 @@
 #include "scenario.h"
 #include "widget.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
