@@ -1,7 +1,23 @@
 #include "agent/spares.h"
 
-APART rec_ref spares_take_shared(struct process *process)
+/* New records come in whole cache lines, so that two threads do not write to one. */
+enum { ROW = 8 };
+_Static_assert(ROW * sizeof(struct rec_handle) % CACHE_LINE == 0, "whole cache lines");
+
+static rec_ref take_new(struct thread *thread)
 {
+    struct process *process = thread->process;
+    rec_ref first = writer_add_row(&process->writer, REC_HANDLE, sizeof(struct rec_handle), ROW);
+    for (uint32_t i = ROW - 1; first && i; i--) {
+        rec_ref ref = first + i * (uint32_t)(sizeof(struct rec_handle) / REC_UNIT);
+        spares_return(thread, handle_at(process, ref), ref);
+    }
+    return first;
+}
+
+APART rec_ref spares_take_shared(struct thread *thread)
+{
+    struct process *process = thread->process;
     rec_ref ref = 0;
     if (load_relaxed(&process->spare_handles)) {
         lock_take(&process->spares_lock);
@@ -10,7 +26,7 @@ APART rec_ref spares_take_shared(struct process *process)
             store_relaxed(&process->spare_handles, handle_at(process, ref)->next);
         lock_drop(&process->spares_lock);
     }
-    return ref ? ref : writer_add(&process->writer, REC_HANDLE, sizeof(struct rec_handle));
+    return ref ? ref : take_new(thread);
 }
 
 /* A thread that only releases passes records on to those that only create. */

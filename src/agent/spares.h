@@ -5,7 +5,7 @@
 
 enum { SPARES_BATCH = 128 };
 
-rec_ref spares_take_shared(struct process *process);
+rec_ref spares_take_shared(struct thread *thread);
 void spares_share(struct thread *thread);
 
 static inline struct rec_handle *handle_at(const struct process *process, rec_ref ref)
@@ -18,7 +18,7 @@ static inline rec_ref spares_take(struct thread *thread)
 {
     rec_ref ref = thread->spare_handles;
     if (unlikely(!ref))
-        return spares_take_shared(thread->process);
+        return spares_take_shared(thread);
     thread->spare_handles = handle_at(thread->process, ref)->next;
     thread->spare_count--;
     return ref;

@@ -97,9 +97,9 @@ static void open_segment(struct writer *writer, enum rec_kind kind, size_t size)
     writer->open[kind].room = WRITER_UNITS_PER_SEGMENT - header_units;
 }
 
-rec_ref writer_add(struct writer *writer, enum rec_kind kind, size_t size)
+rec_ref writer_add_row(struct writer *writer, enum rec_kind kind, size_t size, uint32_t count)
 {
-    uint32_t units = (uint32_t)((size + REC_UNIT - 1) / REC_UNIT);
+    uint32_t units = (uint32_t)((size + REC_UNIT - 1) / REC_UNIT) * count;
     rec_ref ref = 0;
     lock_take(&writer->lock);
     if (!writer_stopped(writer) && writer->open[kind].room < units)
@@ -111,6 +111,11 @@ rec_ref writer_add(struct writer *writer, enum rec_kind kind, size_t size)
     }
     lock_drop(&writer->lock);
     return ref;
+}
+
+rec_ref writer_add(struct writer *writer, enum rec_kind kind, size_t size)
+{
+    return writer_add_row(writer, kind, size, 1);
 }
 
 rec_ref writer_add_text(struct writer *writer, const char *bytes, size_t length)

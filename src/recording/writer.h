@@ -39,6 +39,9 @@ void writer_publish(struct writer *writer);
 /* Zeroed space for a record, or 0 after writer_stop or when the file cannot grow, which also stops it. */
 rec_ref writer_add(struct writer *writer, enum rec_kind kind, size_t size);
 
+/* The first of `count` such records, one after the other. */
+rec_ref writer_add_row(struct writer *writer, enum rec_kind kind, size_t size, uint32_t count);
+
 /* Cuts the text at WRITER_TEXT_MAX. */
 rec_ref writer_add_text(struct writer *writer, const char *bytes, size_t length);
 
