@@ -112,13 +112,13 @@ class Bench:
 
 def added_by_second_thread(bench: Bench, api: str) -> float:
     """What caulk adds to each of two threads, over what it adds to one."""
-    samples: dict[tuple[str, int], list[float]] = {}
-    for _ in range(REPEATS):
-        for threads in (1, 2):
-            for tool in (bench.native, bench.caulk):
-                samples.setdefault((tool.name, threads), []).append(bench.once(tool, api, 1, threads) or 0)
-    one, two = (min(samples[bench.caulk.name, n]) - min(samples[bench.native.name, n]) for n in (1, 2))
-    return two / one
+    # Not the fastest runs: in those, the two threads hardly overlapped.
+    added: dict[int, list[float]] = {1: [], 2: []}
+    for _ in range(3 * REPEATS):
+        for threads, samples in added.items():
+            native, watched = (bench.once(tool, api, 1, threads) or 0 for tool in (bench.native, bench.caulk))
+            samples.append(watched - native)
+    return statistics.median(added[2]) / statistics.median(added[1])
 
 
 def main(setting: Setting) -> None:
