@@ -63,9 +63,13 @@ def test_fail_on(shapes, tmp_path, scenario, failing):
 
 @pytest.mark.parametrize("name", ["TERM", "INT", "HUP", "USR1", "RTMIN"])
 def test_signal_to_the_launcher_reaches_the_program(name):
-    script = f"import signal; signal.signal(signal.SIG{name}, lambda *_: exit(9)); print(flush=True); input()"
+    # Python would run a handler late for a signal that comes just before a blocking call.
+    script = (
+        f"from signal import *; pthread_sigmask(SIG_BLOCK, [SIG{name}]); print(flush=True);"
+        f"exit(9 if sigtimedwait([SIG{name}], 50) else 1)"
+    )
     command = [CAULK, "run", "/usr/bin/python3", "-c", script]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as launcher:
         launcher.stdout.readline()
         launcher.send_signal(getattr(signal, f"SIG{name}"))
         assert launcher.wait(60) == 9
