@@ -292,10 +292,10 @@ struct rec_misuse {
     uint32_t reserved;
 };
 
-/* A slot that a later thread takes over when this one ends. */
 /* Thread slots take a stack's tallies in turn. More would be shared less, and make a recording larger. */
 enum { REC_LANES = 16 };
 
+/* A slot that a later thread takes over when this one ends. */
 struct rec_thread {
     uint32_t serial; /* from 1, never repeated; 0 while the slot is free */
     int32_t tid;
