@@ -112,7 +112,7 @@ class Bench:
 
 def added_by_second_thread(bench: Bench, api: str) -> float:
     """What caulk adds to each of two threads, over what it adds to one."""
-    # Not the fastest runs: in those, the two threads hardly overlapped.
+    # Medians, since the fastest run with two threads can lie far below all the others.
     added: dict[int, list[float]] = {1: [], 2: []}
     for _ in range(3 * REPEATS):
         for threads, samples in added.items():
