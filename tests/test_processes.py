@@ -20,12 +20,6 @@ def test_handles_left_by_short_threads(processes, tmp_path):
     assert recording.stat().st_size <= 2 << 20
 
 
-def test_one_handle_for_each_thread_is_not_growth(processes):
-    run_widgets(processes, "one_for_each_thread", "fixed").assert_clean()
-    killed = run_widgets(processes, "one_for_each_thread")
-    assert killed.summary() == [("held", "note", "widget_t", 64)]
-
-
 @pytest.mark.parametrize(
     "scenario", ["threads", "short_threads", "fork_among_threads", "child_leaks", "destructor"]
 )

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/authorship.h"
+#include "analysis/crowd.h"
 #include "analysis/verdict.h"
 
 struct examination {
@@ -9,6 +10,7 @@ struct examination {
     const struct inquest *inquest;
     struct recording *recording;
     struct authorship authorship;
+    struct crowd crowd;
     struct process_summary *process; /* the verdict's last */
     uint64_t end;                    /* the clock */
 };

@@ -22,12 +22,6 @@ struct inquiry {
     bool objects_leak;            /* some that the program or a pool keeps are growing */
 };
 
-/* Each further thread may be in the middle of using a handle, so more threads at work are not growth. */
-static uint64_t in_hand(uint64_t threads)
-{
-    return threads - MIN(threads, 1);
-}
-
 static struct judgement judge(const struct examination *examination, const struct source *source)
 {
     struct judgement judgement = {0};
@@ -38,12 +32,10 @@ static struct judgement judge(const struct examination *examination, const struc
     uint64_t rise = judgement.growth.rise;
     /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
     uint64_t live = 0;
-    bool churns = false;
-    vec_each (tally, &source->tallies) {
+    vec_each (tally, &source->tallies)
         live += tally->live;
-        churns |= tally->created > tally->live;
-    }
-    uint64_t explained = source->left_to_library + (churns ? in_hand(source->living_threads) : 0);
+    uint64_t explained =
+        source->left_to_library + crowd_uses(&examination->crowd, &source->tallies, source->settled);
     judgement.growing = rise && live >= explained + MAX(GROWTH_LEAST, rise / 4);
     /* Where the library may have made them for itself, only growth shows a fault. */
     if (source->author == BY_EITHER ? judgement.growing : kept || rise)
@@ -68,14 +60,17 @@ static void judge_together(struct inquiry *inquiry, const struct sparse_source *
 {
     series tallies = {0};
     uint64_t held = 0;
+    uint64_t settled = 0;
     for (const struct sparse_source *sparse = first; sparse < end; sparse++) {
         const struct source *source = &inquiry->sources[sparse->index];
         held += source_kept(source);
+        settled += source->settled;
         vec_each (tally, &source->tallies)
             *vec_add(&tallies) = *tally;
     }
-    struct growth growth =
-        held >= NOTEWORTHY ? growth_of(&tallies, inquiry->examination->end) : (struct growth){0};
+    struct growth growth = {0};
+    if (held >= NOTEWORTHY + crowd_uses(&inquiry->examination->crowd, &tallies, settled))
+        growth = growth_of(&tallies, inquiry->examination->end);
     /* They end up in one finding, whose rate must count once. */
     for (const struct sparse_source *sparse = first; growth.rise && sparse < end; sparse++) {
         inquiry->judgements[sparse->index].growing = true;
@@ -203,10 +198,11 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
 static void report_growth(struct inquiry *inquiry, size_t index)
 {
     const struct source *source = &inquiry->sources[index];
-    struct level peak = series_peak(&source->tallies, inquiry->examination->end);
+    const struct examination *examination = inquiry->examination;
+    struct level peak = series_peak(&source->tallies, examination->end);
     struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
-    uint64_t explained = source->left_to_library + in_hand(source->threads);
-    if (peak.high >= NOTEWORTHY + explained && source->author != BY_LIBRARY)
+    uint64_t excess = crowd_excess(&examination->crowd, &source->tallies, examination->end);
+    if (excess >= NOTEWORTHY + source->left_to_library && source->author != BY_LIBRARY)
         report(inquiry, index, like, (struct amount){peak.high, peak.bytes});
 }
 

@@ -46,3 +46,41 @@ struct level series_peak(const series *tallies, uint64_t end)
             peak = cells[i];
     return peak;
 }
+
+uint64_t series_certain_peak(const series *tallies, uint64_t end)
+{
+    struct level cells[REC_BUCKETS];
+    uint64_t peak = 0;
+    series_sample(tallies, 0, end, cells, REC_BUCKETS);
+    for (size_t i = 0; i < REC_BUCKETS; i++)
+        peak = MAX(peak, cells[i].low);
+    vec_each (tally, tallies)
+        peak = MAX(peak, tally->peak);
+    return peak;
+}
+
+static uint64_t deepest_valley(const struct rec_tally *tally)
+{
+    uint32_t high_after[REC_BUCKETS];
+    uint32_t high = 0;
+    for (size_t i = tally->cursor.last + 1U; i-- > 0;) {
+        high_after[i] = high;
+        high = MAX(high, tally->buckets[i].high);
+    }
+    uint32_t high_before = 0;
+    uint32_t depth = 0;
+    for (size_t i = 0; i <= tally->cursor.last; i++) {
+        uint32_t rim = MIN(high_before, high_after[i]);
+        depth = MAX(depth, rim - MIN(rim, tally->buckets[i].low));
+        high_before = MAX(high_before, tally->buckets[i].high);
+    }
+    return depth;
+}
+
+uint64_t series_swing(const series *tallies)
+{
+    uint64_t swing = 0;
+    vec_each (tally, tallies)
+        swing = MAX(swing, deepest_valley(tally));
+    return swing;
+}

@@ -17,5 +17,11 @@ struct level {
  */
 void series_sample(const series *tallies, uint64_t first, uint64_t last, struct level *cells, size_t count);
 
-/* The most handles held at once, and their bytes. Exact for one tally; else as fine as the buckets. */
+/* The most handles held at once, and their bytes. Exact for one tally; else it may be too high. */
 struct level series_peak(const series *tallies, uint64_t end);
+
+/* The same from below. Tallies can peak within one bucket and yet at different moments. */
+uint64_t series_certain_peak(const series *tallies, uint64_t end);
+
+/* The most that one tally gave back and then took again: a round's worth. The final clean-up is no swing. */
+uint64_t series_swing(const series *tallies);

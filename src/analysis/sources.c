@@ -11,7 +11,6 @@ struct gathering {
     source_list sources;
     struct map sources_by_key;
     struct map sources_by_tally;
-    struct map living_threads;
     struct map ended_threads; /* serial, source */
     struct ownership ownership;
 };
@@ -83,14 +82,16 @@ static void note_label(struct gathering *gathering, struct source *source, const
         labels_add(&source->keys, stacks_keep(stacks, label.key, strlen(label.key)));
 }
 
-static void note_thread(struct gathering *gathering, size_t number, uint32_t serial)
+static void note_thread(struct gathering *gathering, size_t number, const struct rec_handle *handle)
 {
     struct source *source = &gathering->sources.items[number - 1];
-    if (map_get(&gathering->living_threads, serial, 0))
+    enum standing standing = crowd_standing(&gathering->examination->crowd, handle);
+    source->settled += standing != JUST_CREATED;
+    if (standing != CREATOR_ENDED)
         return;
     source->orphans++;
-    if (!map_get(&gathering->ended_threads, serial, (uint32_t)number)) {
-        map_set(&gathering->ended_threads, serial, (uint32_t)number, true);
+    if (!map_get(&gathering->ended_threads, handle->thread, (uint32_t)number)) {
+        map_set(&gathering->ended_threads, handle->thread, (uint32_t)number, true);
         source->ended_threads++;
     }
 }
@@ -112,27 +113,12 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
         source->pool = map_get(&gathering->sources_by_tally, pool.tally, 0);
     if (handle->label)
         note_label(gathering, source, handle);
-    note_thread(gathering, number, handle->thread);
+    note_thread(gathering, number, handle);
     if (handle->first_reference || is_object) {
         ownership_add(&gathering->ownership, gathering->recording, number - 1, handle);
     } else {
         source->kept[KEPT_BY_PROGRAM].count++;
         source->kept[KEPT_BY_PROGRAM].bytes += handle->bytes;
-    }
-}
-
-static void add_threads(struct gathering *gathering)
-{
-    uint64_t slots = 0;
-    uint64_t living = 0;
-    for (rec_ref ref = 0; (ref = recording_next(gathering->recording, REC_THREAD, ref)); slots++) {
-        uint32_t serial = recording_thread_serial(gathering->recording, ref);
-        map_set(&gathering->living_threads, serial, 0, true);
-        living += serial != 0;
-    }
-    vec_each (source, &gathering->sources) {
-        source->threads = source->tallies.count < REC_LANES ? MIN(slots, source->tallies.count) : slots;
-        source->living_threads = MIN(living, source->threads);
     }
 }
 
@@ -146,7 +132,6 @@ source_list sources_gather(struct examination *examination)
         if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
     settle_authors(&gathering);
-    add_threads(&gathering);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);
@@ -154,7 +139,6 @@ source_list sources_gather(struct examination *examination)
 
     map_clear(&gathering.sources_by_key);
     map_clear(&gathering.sources_by_tally);
-    map_clear(&gathering.living_threads);
     map_clear(&gathering.ended_threads);
     return gathering.sources;
 }

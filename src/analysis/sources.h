@@ -17,14 +17,14 @@ struct source {
     enum author author;
     bool called_by_program; /* though what it makes may be a pool's cache */
     series tallies;
-    uint64_t threads, living_threads; /* about this many used it at once, and still may */
 
     /* Its live handles, less those that only a library still holds. */
     struct amount kept[KEEPERS];
     uint64_t left_to_library; /* those others */
     uint64_t only_retained;
     uint64_t orphans, ended_threads;
-    size_t pool; /* 1 + the index of the source of a pool that owns them, or 0 */
+    uint64_t settled; /* not JUST_CREATED */
+    size_t pool;      /* 1 + the index of the source of a pool that owns them, or 0 */
     struct labels purposes, keys;
     VEC(struct related_stack) retains;
 };

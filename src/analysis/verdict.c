@@ -40,8 +40,9 @@ static void examine(struct verdict *verdict, const struct inquest *inquest, stru
 {
     struct process_summary *process = vec_add(&verdict->processes);
     *process = process_of_recording(recording, collection, inquest->stacks);
+    uint64_t end = recording_end(recording);
     struct examination examination = {
-        verdict, inquest, recording, {.recording = recording}, process, recording_end(recording)};
+        verdict, inquest, recording, {.recording = recording}, crowd_of(recording, end), process, end};
     source_list sources = sources_gather(&examination);
     bool handles_grow = leaks_find(&examination, &sources);
     misuse_find(&examination, all_functions_seen(collection_run(collection, recording)));
@@ -52,6 +53,7 @@ static void examine(struct verdict *verdict, const struct inquest *inquest, stru
     if (process->faulted)
         verdict->fault = examination_stack(&examination, recording->header.fault);
     sources_free(&sources);
+    crowd_free(&examination.crowd);
     authorship_free(&examination.authorship);
     blind_spots_of_process(&verdict->blind_spots, recording, process);
     verdict->created += process->created;

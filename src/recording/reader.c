@@ -202,10 +202,15 @@ bool recording_label(struct recording *recording, const struct rec_handle *handl
     return label->generation == handle->generation;
 }
 
-uint32_t recording_thread_serial(struct recording *recording, rec_ref ref)
+bool recording_thread(struct recording *recording, rec_ref ref, struct rec_thread *thread)
 {
-    const struct rec_thread *thread = record(recording, ref, REC_THREAD, 0);
-    return thread ? load_acquire(&thread->serial) : 0;
+    const struct rec_thread *stored = record(recording, ref, REC_THREAD, 0);
+    if (!stored)
+        return false;
+    *thread = (struct rec_thread){.serial = load_acquire(&stored->serial)};
+    thread->tid = load_relaxed(&stored->tid);
+    thread->clock = load_relaxed(&stored->clock);
+    return thread->tid != 0;
 }
 
 uint64_t recording_identity(const struct recording *recording)

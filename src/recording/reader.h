@@ -40,8 +40,8 @@ bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misus
 bool recording_resident(struct recording *recording, struct rec_tally *tally);
 bool recording_label(struct recording *recording, const struct rec_handle *handle, struct rec_label *label);
 
-/* 0 for a slot whose thread has ended. */
-uint32_t recording_thread_serial(struct recording *recording, rec_ref ref);
+/* False for a slot that no thread has used. */
+bool recording_thread(struct recording *recording, rec_ref ref, struct rec_thread *thread);
 
 /* Equal for two readings of one process. */
 uint64_t recording_identity(const struct recording *recording);

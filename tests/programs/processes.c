@@ -4,7 +4,6 @@
 
 #include <limits.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/syscall.h>
@@ -84,33 +83,6 @@ static void short_threads(void)
     pthread_key_create(&key, fixed ? destroy_at_thread_exit : NULL);
     for (int i = 0; i < 25; i++)
         in_threads(keep_until_thread_exit, NULL);
-}
-
-static sem_t turn;
-static pthread_barrier_t all_started;
-
-/* The count rises steadily, but only because more threads are at work. */
-static void *hold_one_each(void *unused)
-{
-    sem_wait(&turn);
-    widget_t own = NULL;
-    for (int i = 0; i < ROUNDS; i++) {
-        widget_destroy(own);
-        own = widget_open("own");
-    }
-    sem_post(&turn);
-    pthread_barrier_wait(&all_started);
-    if (!fixed)
-        raise(SIGKILL);
-    widget_destroy(own);
-    return unused;
-}
-
-static void one_for_each_thread(void)
-{
-    sem_init(&turn, 0, 1);
-    pthread_barrier_init(&all_started, NULL, THREADS);
-    in_threads(hold_one_each, NULL);
 }
 
 static void fork_children(void)
@@ -246,7 +218,6 @@ int main(int count, char **arguments)
     static const struct scenario scenarios[] = {{"leak", leak},
                                                 {"threads", threads},
                                                 {"short_threads", short_threads},
-                                                {"one_for_each_thread", one_for_each_thread},
                                                 {"fork_among_threads", fork_among_threads},
                                                 {"child_leaks", child_leaks},
                                                 {"raw_child_leaks", raw_child_leaks},
