@@ -42,21 +42,19 @@ uint64_t crowd_uses(const struct crowd *crowd, const series *tallies, uint64_t s
 {
     uint64_t threads = MIN(crowd->living.count, creators(crowd, tallies));
     bool churns = false;
-    uint64_t live = 0;
-    vec_each (tally, tallies) {
+    vec_each (tally, tallies)
         churns |= tally->created > tally->live;
-        live += tally->live;
-    }
     if (threads < 2 || !churns)
         return 0;
+    uint64_t live = series_live(tallies);
     return MAX(threads - 1, MIN(live - MIN(live, settled), threads * series_swing(tallies)));
 }
 
-uint64_t crowd_excess(const struct crowd *crowd, const series *tallies, uint64_t end)
+uint64_t crowd_excess(const struct crowd *crowd, const series *tallies, uint64_t peak, uint64_t end)
 {
     uint64_t threads = creators(crowd, tallies);
     if (threads < 2)
-        return series_peak(tallies, end).high;
+        return peak;
     uint64_t held = series_certain_peak(tallies, end);
     return held - MIN(held, MAX(threads - 1, threads * series_swing(tallies)));
 }

@@ -29,5 +29,5 @@ enum standing crowd_standing(struct crowd *crowd, const struct rec_handle *handl
 /* How many of the live handles may be in use, given that `settled` of them are not JUST_CREATED. */
 uint64_t crowd_uses(const struct crowd *crowd, const series *tallies, uint64_t settled);
 
-/* How many were held at once for certain, beyond those that may have been in use. */
-uint64_t crowd_excess(const struct crowd *crowd, const series *tallies, uint64_t end);
+/* How many of series_peak's `peak` were held at once for certain, beyond those that may have been in use. */
+uint64_t crowd_excess(const struct crowd *crowd, const series *tallies, uint64_t peak, uint64_t end);

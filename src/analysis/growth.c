@@ -141,12 +141,9 @@ static struct growth surge(const series *tallies, const struct rec_tally *tally,
         return (struct growth){0};
     struct level before[2];
     series_sample(tallies, outline->first, outline->first + age, before, COUNT_OF(before));
-    uint64_t live = 0;
-    vec_each (other, tallies)
-        live += other->live;
     uint64_t rise = tally->peak - MIN(tally->peak, surge->base);
     bool stands_out = rise > 2 * (before[1].high - before[1].low) &&
-                      live >= MAX(before[0].high, before[1].high) + rise * 3 / 4;
+                      series_live(tallies) >= MAX(before[0].high, before[1].high) + rise * 3 / 4;
     return (struct growth){stands_out ? rise : 0, start, tally->last_rise};
 }
 

@@ -30,13 +30,12 @@ static struct judgement judge(const struct examination *examination, const struc
         return judgement;
     judgement.growth = growth_of(&source->tallies, examination->end);
     uint64_t rise = judgement.growth.rise;
-    /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
-    uint64_t live = 0;
-    vec_each (tally, &source->tallies)
-        live += tally->live;
-    uint64_t explained =
-        source->left_to_library + crowd_uses(&examination->crowd, &source->tallies, source->settled);
-    judgement.growing = rise && live >= explained + MAX(GROWTH_LEAST, rise / 4);
+    if (rise) {
+        uint64_t explained =
+            source->left_to_library + crowd_uses(&examination->crowd, &source->tallies, source->settled);
+        /* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
+        judgement.growing = series_live(&source->tallies) >= explained + MAX(GROWTH_LEAST, rise / 4);
+    }
     /* Where the library may have made them for itself, only growth shows a fault. */
     if (source->author == BY_EITHER ? judgement.growing : kept || rise)
         judgement.stack = examination_stack(examination, source->stack);
@@ -201,7 +200,7 @@ static void report_growth(struct inquiry *inquiry, size_t index)
     const struct examination *examination = inquiry->examination;
     struct level peak = series_peak(&source->tallies, examination->end);
     struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
-    uint64_t excess = crowd_excess(&examination->crowd, &source->tallies, examination->end);
+    uint64_t excess = crowd_excess(&examination->crowd, &source->tallies, peak.high, examination->end);
     if (excess >= NOTEWORTHY + source->left_to_library && source->author != BY_LIBRARY)
         report(inquiry, index, like, (struct amount){peak.high, peak.bytes});
 }

@@ -34,6 +34,14 @@ void series_sample(const series *tallies, uint64_t first, uint64_t last, struct 
     }
 }
 
+uint64_t series_live(const series *tallies)
+{
+    uint64_t live = 0;
+    vec_each (tally, tallies)
+        live += tally->live;
+    return live;
+}
+
 struct level series_peak(const series *tallies, uint64_t end)
 {
     if (tallies->count == 1)

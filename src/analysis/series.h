@@ -17,6 +17,8 @@ struct level {
  */
 void series_sample(const series *tallies, uint64_t first, uint64_t last, struct level *cells, size_t count);
 
+uint64_t series_live(const series *tallies);
+
 /* The most handles held at once, and their bytes. Exact for one tally; else it may be too high. */
 struct level series_peak(const series *tallies, uint64_t end);
 
