@@ -121,7 +121,7 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
         return CALL_PASS;
-    thread_tick(thread, rule->is_work);
+    thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
         warn_once(call->hook);
@@ -163,7 +163,7 @@ static INLINE long enter_shortly(struct call *call, struct thread *thread, bool 
     const struct rule *rule = call->hook->rule;
     thread_begin();
     call->target = call->hook->real;
-    thread_tick(thread, rule->is_work);
+    thread_tick(thread, rule->ticks_clock);
     open_call_at_depth(thread, call, 0);
     call->is_short = true;
     if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))

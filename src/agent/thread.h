@@ -80,11 +80,11 @@ static inline void thread_leave(void)
 
 void thread_share_ticks(struct thread *thread);
 
-static inline void thread_tick(struct thread *thread, bool is_work)
+static inline void thread_tick(struct thread *thread, bool ticks_clock)
 {
-    uint32_t ticks = thread->unshared_ticks += is_work;
+    uint32_t ticks = thread->unshared_ticks += ticks_clock;
     uint64_t now = thread->clock = load_relaxed(&thread->header->clock) + ticks;
-    if (!is_work)
+    if (!ticks_clock)
         return;
     thread->record->clock = now;
     /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */

@@ -168,9 +168,12 @@ static bool parse_role(struct row *row, struct operand operand)
     const struct {
         const char *word;
         struct operand *role;
-    } roles[] = {{"version", &rule->version}, {"unless", &rule->unless}, {"name", &rule->subject},
-                 {"within", &rule->within},   {"which", &rule->which},   {"purpose", &rule->purpose},
-                 {"key", &rule->key},         {"error", &rule->error}};
+    } roles[] = {{"version", &rule->version},   {"unless", &rule->unless},
+                 {"name", &rule->subject},      {"within", &rule->within},
+                 {"which", &rule->which},       {"purpose", &rule->purpose},
+                 {"key", &rule->key},           {"error", &rule->error},
+                 {"argument", &rule->argument}, {"arguments", &rule->arguments},
+                 {"contents", &rule->contents}};
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
         if (scanner_accept(row->in, roles[i].word)) {
             set_once(row, roles[i].role, operand, roles[i].word);

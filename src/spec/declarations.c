@@ -87,6 +87,7 @@ static void parse_type_option(struct parser *parser, struct handle_type *type)
                                              {"int32", TYPE_NARROW},
                                              {"scoped", TYPE_SCOPED},
                                              {"objc", TYPE_OBJECT},
+                                             {"passed", TYPE_PASSED},
                                              {"trusted", TYPE_TRUSTED | TYPE_PERMANENT},
                                              {NULL, 0}};
     struct scanner *in = &parser->in;
@@ -233,10 +234,27 @@ static void finish_line(struct scanner *in)
     skip_empty_lines(in);
 }
 
+/* In a file that says nothing of work, any call that is neither set-up nor clean-up may be some. */
+static void presume_work(struct spec *spec, size_t first_rule)
+{
+    for (struct rule *rule = spec->rules.items + first_rule; rule < spec->rules.items + spec->rules.count;
+         rule++) {
+        bool creates = false;
+        for (size_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++)
+            creates |= spec->effects.items[i].kind == EFFECT_NEW &&
+                       !(spec->effects.items[i].flags & EFFECT_OPTIONAL);
+        if (!rule->part && creates)
+            rule->part = PART_TURNOVER;
+        else if (!rule->part && rule->ticks_clock && !rule_has(rule, EFFECT_RETAIN) && !rule->verbs)
+            rule->part = PART_PRESUMED;
+    }
+}
+
 char *spec_add_text(struct spec *spec, const char *file, const char *text)
 {
     struct parser parser = {.spec = spec};
     struct scanner *in = &parser.in;
+    size_t first_rule = spec->rules.count;
     scanner_start(in, file, text);
     skip_empty_lines(in);
     if (scanner_accept(in, "api"))
@@ -245,6 +263,8 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text)
         scanner_error(in, "the file must begin with 'api NAME'");
     for (finish_line(in); in->kind != TOKEN_END; finish_line(in))
         parse_line(&parser);
+    if (!parser.knows_work)
+        presume_work(spec, first_rule);
     if (parser.in_condition)
         scanner_error(in, "an 'if' has no 'endif'");
     if (spec->rules.count > RULES_MAX - CLASS_PATTERNS_MAX)

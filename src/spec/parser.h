@@ -7,8 +7,9 @@
 struct parser {
     struct scanner in;
     struct spec *spec;
-    size_t api;  /* the index of the API being read */
-    bool frozen; /* the rows from here on are of functions that will never take more arguments */
+    size_t api;      /* the index of the API being read */
+    bool knows_work; /* some row of the file is marked as work */
+    bool frozen;     /* the rows from here on are of functions that will never take more arguments */
     bool in_condition;
     bool skipping; /* the lines of a condition that does not hold */
 };

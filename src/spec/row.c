@@ -31,6 +31,17 @@ static enum result_kind parse_result(struct row *row)
     return RESULT_POINTER;
 }
 
+static void set_part(struct row *row, enum rule_part part)
+{
+    if (row->rule->part)
+        scanner_error(row->in,
+                      "a row can have only one of 'work', 'downloads', 'submits', 'prepares', 'binds', "
+                      "'ends_frame' and 'ends_step'");
+    row->rule->part = (uint8_t)part;
+    row->rule->ticks_clock = true;
+    row->parser->knows_work |= part == PART_WORK || part == PART_SUBMIT;
+}
+
 static void parse_suffixes(struct row *row)
 {
     static const struct keyword verbs[] = {{"selects", VERB_SELECTS},
@@ -47,14 +58,20 @@ static void parse_suffixes(struct row *row)
                                            {"ends_cache", VERB_ENDS_CACHE},
                                            {"drains", VERB_DRAINS},
                                            {NULL, 0}};
+    static const struct keyword parts[] = {{"work", PART_WORK},      {"downloads", PART_DOWNLOAD},
+                                           {"submits", PART_SUBMIT}, {"prepares", PART_PREPARE},
+                                           {"binds", PART_BIND},     {"ends_frame", PART_FRAME},
+                                           {"ends_step", PART_STEP}, {NULL, 0}};
     struct scanner *in = row->in;
     struct rule *rule = row->rule;
     char text[TOKEN_MAX];
-    for (unsigned verb;;) {
-        if ((verb = scanner_keyword(in, verbs))) {
-            rule->verbs |= (uint16_t)verb;
+    for (unsigned word;;) {
+        if ((word = scanner_keyword(in, verbs))) {
+            rule->verbs |= (uint16_t)word;
+        } else if ((word = scanner_keyword(in, parts))) {
+            set_part(row, word);
         } else if (scanner_accept(in, "poll")) {
-            rule->is_work = false;
+            rule->ticks_clock = false;
         } else if (scanner_accept(in, "fails")) {
             rule->failure = parse_failure(row->parser);
         } else if (scanner_accept(in, "loads_classes")) {
@@ -106,6 +123,8 @@ static void finish_row(const struct row *row)
     const struct rule *rule = row->rule;
     if ((rule->function.place == PLACE_NONE) != (rule->subject.place == PLACE_NONE))
         scanner_error(row->in, "a look-up needs both a 'name' argument and '-> function' or 'out function'");
+    if (rule->argument.place && !rule->size.place)
+        scanner_error(row->in, "an 'argument' needs a 'size' in its row");
     if (rule_has(rule, EFFECT_CONTAIN) && !rule_has(rule, EFFECT_NEW))
         scanner_error(row->in, "'contain' needs a 'new' container in its row");
     for (size_t i = rule->first_effect; i < spec->effects.count; i++) {
@@ -184,7 +203,7 @@ void parse_row(struct parser *parser, enum rule_kind kind)
     bool cleans_up =
         rule->effect_kinds & (1U << EFFECT_RELEASE | 1U << EFFECT_END | 1U << EFFECT_AUTORELEASE) &&
         !rule_has(rule, EFFECT_NEW);
-    rule->is_work = !cleans_up && !rule->signed_size && rule->function.place == PLACE_NONE;
+    rule->ticks_clock = !cleans_up && !rule->signed_size && rule->function.place == PLACE_NONE;
     parse_suffixes(&row);
     /* A release on a dead host is reported as such, and not also as a use of the host. */
     if (row.host_type && !cleans_up)

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 3, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_LAYOUT = 4, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -80,9 +80,10 @@ enum result_kind {
 
 enum rule_kind {
     RULE_API,
-    RULE_METHOD, /* the name is a selector, after a plus sign for a class method */
-    RULE_ALIAS,  /* no function, but a name under which a look-up with a version finds one */
-    RULE_EXIT,   /* the agent also watches a few of libc's functions */
+    RULE_METHOD,  /* the name is a selector, after a plus sign for a class method */
+    RULE_ALIAS,   /* no function, but a name under which a look-up with a version finds one */
+    RULE_EXIT,    /* the agent also watches a few of libc's functions */
+    RULE_EXITING, /* the exit handlers come next */
     RULE_EXEC,
     RULE_ANSWER,  /* the function is not called, and returns `other_success` */
     RULE_LOADER,  /* a function of the Objective-C runtime that registers classes */
@@ -105,6 +106,20 @@ enum rule_verbs {
     VERB_BEGINS_CACHE = 1024,
     VERB_ENDS_CACHE = 2048,
     VERB_DRAINS = 4096, /* the releases inside it answer autoreleases */
+};
+
+/* What a call has to do with the program's work, against which growth is judged. */
+enum rule_part {
+    PART_NONE,
+    PART_WORK,     /* a launch, dispatch or operator */
+    PART_PRESUMED, /* may be work: its file says nothing of work */
+    PART_TURNOVER, /* a create in such a file: work, if it only replaces a handle that was released */
+    PART_DOWNLOAD, /* work, but no sign that what it reads is still needed */
+    PART_SUBMIT,   /* work, unless the thread has only prepared since its last one */
+    PART_PREPARE,  /* an upload, or a command that goes with one */
+    PART_BIND,     /* hands handles to the work that follows */
+    PART_FRAME,
+    PART_STEP,
 };
 
 /* Which part of the agent carries a rule out. */
@@ -147,7 +162,8 @@ struct rule {
     uint8_t kind;
     uint8_t family;
     uint8_t result;
-    bool is_work;        /* advances the clock of histories */
+    uint8_t part;
+    bool ticks_clock;    /* advances the clock of histories */
     uint8_t stack_words; /* arguments on the stack */
     uint8_t spare_words; /* more to pass on if they can be read, in case the row is too short */
     bool wraps_nested;   /* a look-up whose results are wrapped even for a library's own use */
@@ -170,6 +186,9 @@ struct rule {
     struct operand error;        /* where a status comes back */
     struct operand out_count;
     struct operand unless;
+    struct operand argument;    /* points to `size` bytes that a kernel is given */
+    struct operand arguments;   /* points to pointers to such values */
+    struct operand contents;    /* if not NULL, what the new handle is filled with */
     struct operand subject;     /* the name that is looked up, or the program that is executed */
     struct operand version;     /* of a look-up */
     struct operand function;    /* where a look-up's answer comes back */
@@ -188,6 +207,7 @@ enum type_flags {
     TYPE_CONTAINS = 256, /* it destroys its members */
     TYPE_OBJECT = 512,   /* an Objective-C object */
     TYPE_TRUSTED = 1024, /* a framework releases it, so a release needs no stack */
+    TYPE_PASSED = 2048,  /* work may be passed it as a plain value, in any argument */
 };
 
 struct handle_type {

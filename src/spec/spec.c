@@ -62,12 +62,10 @@ static void add_process_rules(struct spec *spec)
         enum rule_kind kind;
         int program, environment;
     } functions[] = {
-        {"_exit", RULE_EXIT, -1, -1},      {"_Exit", RULE_EXIT, -1, -1},
-        {"quick_exit", RULE_EXIT, -1, -1}, {"execl", RULE_EXEC, 0, -1},
-        {"execlp", RULE_EXEC, 0, -1},      {"execv", RULE_EXEC, 0, -1},
-        {"execvp", RULE_EXEC, 0, -1},      {"execve", RULE_EXEC, 0, 2},
-        {"execvpe", RULE_EXEC, 0, 2},      {"posix_spawn", RULE_EXEC, 1, 5},
-        {"posix_spawnp", RULE_EXEC, 1, 5},
+        {"_exit", RULE_EXIT, -1, -1},   {"_Exit", RULE_EXIT, -1, -1},     {"quick_exit", RULE_EXIT, -1, -1},
+        {"exit", RULE_EXITING, -1, -1}, {"execl", RULE_EXEC, 0, -1},      {"execlp", RULE_EXEC, 0, -1},
+        {"execv", RULE_EXEC, 0, -1},    {"execvp", RULE_EXEC, 0, -1},     {"execve", RULE_EXEC, 0, 2},
+        {"execvpe", RULE_EXEC, 0, 2},   {"posix_spawn", RULE_EXEC, 1, 5}, {"posix_spawnp", RULE_EXEC, 1, 5},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         struct rule *rule = spec_add_rule(spec, functions[i].name);
