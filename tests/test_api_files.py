@@ -18,9 +18,8 @@ class Function:
 
 def rows_of(text):
     """name -> (entries, result)"""
-    rows = re.findall(
-        r"^(\w+)\((.*?)\)(?: -> (.*?))?(?: poll)?$", re.sub(r"#.*", "", text), re.MULTILINE | re.DOTALL
-    )
+    text = re.sub(r" (poll|work|downloads|submits|prepares|binds|ends_frame)\b", "", re.sub(r"#.*", "", text))
+    rows = re.findall(r"^(\w+)\((.*?)\)(?: -> (.*?))?$", text, re.MULTILINE | re.DOTALL)
     return {
         name: ([e.strip() for e in re.findall(r"\s*\{.*?\}|[^,]+", entries)], result)
         for name, entries, result in rows
@@ -107,6 +106,8 @@ def entry_fits(entry, c_type, types):
         "size": ("size_t",),
         "error": ("cl_int *",),
         "name": ("const char *",),
+        "argument": ("const void *",),
+        "contents": ("void *", "const void *"),
         "float": ("float", "double"),
     }
     if entry in fitting:
