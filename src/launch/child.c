@@ -42,9 +42,12 @@ static void stop_like(int number)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
-static int relay_signals_until_end(pid_t pid, const sigset_t *all, const struct child_duties *duties)
+static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigset_t *all,
+                                   const struct child_duties *duties)
 {
+    static const struct timespec pause = {.tv_nsec = SECOND / 4};
     for (uint64_t due = 0;;) {
+        spawn_note_alive(run);
         if (sys_uptime() >= due) {
             duties->each_second(duties->data);
             due = sys_uptime() + SECOND;
@@ -58,8 +61,7 @@ static int relay_signals_until_end(pid_t pid, const sigset_t *all, const struct 
         /* Whoever sends the program SIGSTOP will continue the program, not the launcher. */
         if (changed == pid && WSTOPSIG(status) != SIGSTOP)
             stop_like(WSTOPSIG(status));
-        if (changed > 0 || sigtimedwait(all, &signal, &(struct timespec){.tv_sec = 1}) <= 0 ||
-            !is_for_program(&signal, pid))
+        if (changed > 0 || sigtimedwait(all, &signal, &pause) <= 0 || !is_for_program(&signal, pid))
             continue;
         kill(pid, signal.si_signo);
         if (signal.si_signo == SIGTERM)
@@ -96,7 +98,7 @@ struct child child_run(char **command, char **environment, struct run_header *ru
     let_go_of(STDIN_FILENO);
     if (!duties->keeps_output)
         let_go_of(STDOUT_FILENO);
-    spawn_note_end(&child, run, relay_signals_until_end(child.pid, &all, duties));
+    spawn_note_end(&child, run, relay_signals_until_end(child.pid, run, &all, duties));
     duties->at_end(duties->data);
     restore_signals(&all, &mask);
     return child;

@@ -1,6 +1,7 @@
 #include "launch/spawn.h"
 
 #include "bare/program.h"
+#include "bare/sys.h"
 #include "base/fail.h"
 #include "base/memory.h"
 
@@ -86,8 +87,14 @@ struct child spawn_program(const struct spawn *spawn, struct run_header *run)
                    : (struct child){.started = true, .pid = pid};
 }
 
+void spawn_note_alive(struct run_header *run)
+{
+    store_release(&run->alive, sys_nanoseconds(CLOCK_REALTIME));
+}
+
 void spawn_note_end(struct child *child, struct run_header *run, int wait_status)
 {
+    spawn_note_alive(run);
     child->killed = WIFSIGNALED(wait_status);
     run->status = child->killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
     child->status = run->status + (child->killed ? 128 : 0);

@@ -24,6 +24,9 @@ struct spawn {
 
 struct child spawn_program(const struct spawn *spawn, struct run_header *run);
 
+/* For whoever waits to call a few times a second. A killed launcher then leaves nearly the right time. */
+void spawn_note_alive(struct run_header *run);
+
 /* Takes what waitpid gave for the program's end. */
 void spawn_note_end(struct child *child, struct run_header *run, int wait_status);
 

@@ -69,6 +69,7 @@ struct trial_run trial_run(char **command, char **environment, struct run_header
         .child = spawn_program(&(struct spawn){command, environment, &original, detach, &streams}, run)};
     int status = 0;
     while (trial.child.started && waitpid(trial.child.pid, &status, WNOHANG) == 0) {
+        spawn_note_alive(run);
         int number = sigtimedwait(&awaited, NULL, &(struct timespec){.tv_nsec = 50000000});
         trial.interruption = number > 0 && number != SIGCHLD ? number : trial.interruption;
         trial.timed_out = seconds > 0 && (double)(sys_uptime() - start) / 1e9 > seconds;

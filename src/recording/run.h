@@ -80,7 +80,9 @@ struct run_header {
 
     uint64_t copied; /* as in a recording */
     uint32_t retold; /* a later run need not print the verdict on this one */
-    uint32_t reserved[27];
+    uint32_t spare;
+    uint64_t alive; /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
+    uint32_t reserved[24];
     struct run_note notes[RUN_NOTES];
 };
 
