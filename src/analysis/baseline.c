@@ -198,7 +198,7 @@ void baseline_apply(const struct baseline *baseline, struct verdict *verdict)
         *vec_add(&earlier) = *mark;
     vec_each (finding, &verdict->findings) {
         struct site_mark mark = mark_from_finding(finding);
-        mark.level = level_of(finding->kind, finding->growing, finding->severity == SEVERITY_ERROR);
+        mark.level = level_of(finding->kind, finding_grows(finding), finding->severity == SEVERITY_ERROR);
         mark.index = later.count;
         *vec_add(&later) = mark;
     }

@@ -95,7 +95,7 @@ static void subtract(const site *later, const site *earlier)
     /* What both runs hold, and this one more of, grows with the work however slowly. */
     vec_each (finding, later) {
         if (finding_family((*finding)->kind) == FINDING_LEAK) {
-            (*finding)->growing = true;
+            (*finding)->trend = TREND_GROWING;
             (*finding)->severity = SEVERITY_ERROR;
         }
     }

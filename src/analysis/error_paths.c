@@ -83,7 +83,7 @@ static void merge(struct verdict *total, struct finding *finding, const struct t
                   size_t first_process)
 {
     finding->severity = SEVERITY_ERROR;
-    finding->growing = false;
+    finding->trend = TREND_CONSTANT;
     finding->rate = finding->byte_rate = 0;
     vec_each (share, &finding->shares)
         share->process += first_process;

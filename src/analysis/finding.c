@@ -14,6 +14,7 @@ const char *const finding_kind_names[] = {
     "crash",
     "hang",
 };
+const char *const trend_names[] = {"constant", "unsure", "growing"};
 const char *const role_names[] = {"teardown", "release", "create", "retain", "fault"};
 const char *const keeper_names[] = {"program", "autorelease-pool", "other-objects"};
 

@@ -18,6 +18,19 @@ enum finding_kind {
     FINDING_HANG,
     FINDING_KINDS
 };
+
+/* Whether the handles held, or their bytes, rose for as long as the work that made them went on. */
+enum trend { TREND_CONSTANT, TREND_UNSURE, TREND_GROWING };
+
+/* Why a trend is unsure. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_FEW_ROUNDS, /* it rose in too few rounds of work to tell it from a cache that is filling */
+    DOUBT_SLOWING,    /* it was still rising, but ever more slowly */
+    DOUBT_NO_WORK,    /* it rose with no work in between, as when a model is loaded */
+    DOUBT_IN_SERVICE, /* it was still rising, but the work goes on using the older handles */
+};
+
 enum role { ROLE_TEARDOWN, ROLE_RELEASE, ROLE_CREATE, ROLE_RETAIN, ROLE_FAULT };
 
 /* What keeps the handles alive. Only Objective-C objects have other keepers than the program. */
@@ -25,6 +38,7 @@ enum keeper { KEPT_BY_PROGRAM, KEPT_BY_POOL, KEPT_BY_OBJECTS, KEEPERS };
 
 extern const char *const severity_names[];
 extern const char *const finding_kind_names[];
+extern const char *const trend_names[];
 extern const char *const role_names[];
 extern const char *const keeper_names[];
 
@@ -60,7 +74,12 @@ struct labels {
 struct finding {
     enum finding_kind kind;
     enum severity severity;
-    bool growing;
+    enum trend trend;
+    enum doubt doubt;
+    bool by_bytes;   /* it is their bytes that rise, and not their number */
+    bool stepped;    /* they rose from one marked step to the next */
+    bool ended;      /* the rise is over, because the work that made them is */
+    uint64_t rounds; /* of work in which they rose, or 0 */
     const char *api;
     const char *type;
     const char *call;
@@ -97,6 +116,11 @@ struct finding {
 static inline bool finding_is_misuse(const struct finding *finding)
 {
     return finding->kind >= FINDING_DOUBLE_RELEASE;
+}
+
+static inline bool finding_grows(const struct finding *finding)
+{
+    return finding->trend == TREND_GROWING;
 }
 
 static inline const struct frame *finding_site(const struct finding *finding)

@@ -138,7 +138,7 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     struct finding *finding = findings_count(
         examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
         examination_process(examination));
-    double rate = like.growing
+    double rate = finding_grows(&like)
                       ? timeline_rate(&examination->recording->header, examination->end, judgement->growth)
                       : 0;
     finding->rate += rate;
@@ -179,7 +179,7 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
         .severity = growing    ? SEVERITY_ERROR
                     : finished ? SEVERITY_WARNING
                                : SEVERITY_NOTE,
-        .growing = growing,
+        .trend = growing ? TREND_GROWING : TREND_CONSTANT,
         .keeper = keeper,
     };
     struct finding *finding = report(inquiry, index, like, source->kept[keeper]);
@@ -199,7 +199,7 @@ static void report_growth(struct inquiry *inquiry, size_t index)
     const struct source *source = &inquiry->sources[index];
     const struct examination *examination = inquiry->examination;
     struct level peak = series_peak(&source->tallies, examination->end);
-    struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .growing = true};
+    struct finding like = {.kind = FINDING_GROWTH, .severity = SEVERITY_NOTE, .trend = TREND_GROWING};
     uint64_t excess = crowd_excess(&examination->crowd, &source->tallies, peak.high, examination->end);
     if (excess >= NOTEWORTHY + source->left_to_library && source->author != BY_LIBRARY)
         report(inquiry, index, like, (struct amount){peak.high, peak.bytes});

@@ -69,7 +69,7 @@ static void check_verdict(struct checkup *checkup, const struct verdict *verdict
             "a built-in test was killed under caulk: %s; a seccomp filter or a preloaded library may be the "
             "cause",
             strsignal(child->status - 128));
-    else if (!finding || finding->count != PROBE_LEAKS || !finding->growing)
+    else if (!finding || finding->count != PROBE_LEAKS || !finding_grows(finding))
         say(checkup, BLOCKED,
             "the leak in a built-in test was not found; a noexec mount or a security policy can keep the "
             "agent from loading");

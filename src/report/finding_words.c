@@ -42,7 +42,7 @@ const char *say_fate(const struct verdict *verdict, const struct finding *findin
         return "leaked on an error path";
     if (verdict->kind == VERDICT_OF_DIFFERENCE)
         return leaked ? "leaked beyond the first run's" : "held beyond the first run's";
-    if (finding->growing)
+    if (finding_grows(finding))
         return leaked ? "leaked, still growing" : "held, still growing";
     return leaked ? "never released, but not growing" : "still held, but not growing";
 }
@@ -211,6 +211,6 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
     if (finding_is_misuse(finding))
         return copy_text(wordings[finding->misuse].fix);
     bool may_be_in_use =
-        finding->kind == FINDING_HELD && !finding->growing && verdict->kind != VERDICT_OF_FAULTS;
+        finding->kind == FINDING_HELD && !finding_grows(finding) && verdict->kind != VERDICT_OF_FAULTS;
     return may_be_in_use ? NULL : advice_for_held(finding);
 }

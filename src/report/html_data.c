@@ -86,7 +86,7 @@ static json_t *finding_object(struct frame_table *table, const struct verdict *v
     }
     return json_pack(
         "{ss ss sb sb so so so so so so so so so so so so so so}", "kind", finding_kind_names[finding->kind],
-        "severity", severity_names[finding->severity], "growing", finding->growing, "misuse",
+        "severity", severity_names[finding->severity], "growing", finding_grows(finding), "misuse",
         finding_is_misuse(finding), "api", words(finding->api), "type", words(finding->type), "count",
         json_count(finding->count), "bytes", json_count(finding->bytes), "headline",
         json_words(say_headline(verdict, finding)), "origin", json_words(say_origin(finding)), "advice",

@@ -68,7 +68,7 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
     return json_pack(
         "{ss ss sb so so so so so so so so so ss so so so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
-        finding->growing, "api", json_text(finding->api), "type", json_text(finding->type), "call",
+        finding_grows(finding), "api", json_text(finding->api), "type", json_text(finding->type), "call",
         json_text(finding->call), "count", json_count(finding->count), "bytes", json_count(finding->bytes),
         "count_per_second", rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate),
         "purpose", json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]), "kept_by",

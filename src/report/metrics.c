@@ -92,7 +92,7 @@ static size_t gather_sites(const struct verdict *verdict, struct site_series *si
         double *values = sites[i].values;
         values[HANDLES] += (double)finding->count;
         values[BYTES] += (double)finding->bytes;
-        values[GROWING] = values[GROWING] > 0 || finding->growing;
+        values[GROWING] = values[GROWING] > 0 || finding_grows(finding);
         values[RATE] += finding->rate;
         values[BYTE_RATE] += finding->byte_rate;
     }

@@ -23,8 +23,9 @@ static size_t count_in_full(const struct printer *printer, const struct finding 
     if (printer->verbose)
         return count;
     if (group->severity != SEVERITY_ERROR && !finding_is_misuse(group))
-        return leads && count <= OTHERS_IN_FULL && (group->growing || group->kind == FINDING_LEAK) ? count
-                                                                                                   : 0;
+        return leads && count <= OTHERS_IN_FULL && (finding_grows(group) || group->kind == FINDING_LEAK)
+                   ? count
+                   : 0;
     /* Without lines, a second stack tells little more than a row of the table. */
     size_t full = 1;
     while (full < MIN(count, ERRORS_IN_FULL) && has_source(&group[full]))

@@ -100,7 +100,7 @@ void print_finding(const struct printer *printer, const struct verdict *verdict,
     print_severity(printer, finding->severity);
     print(printer, BOLD, "%s", headline);
     free(headline);
-    if (finding->growing && verdict->kind == VERDICT_OF_RUN) {
+    if (finding_grows(finding) && verdict->kind == VERDICT_OF_RUN) {
         print(printer, PLAIN, "  ");
         print(printer, severity_styles[finding->severity], "%s",
               words_for_history(finding->history, HISTORY_POINTS, SPARKLINE_WIDTH).text);
@@ -135,7 +135,7 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
     print(printer, BOLD, "%s", words_for_size(bytes).text);
     if (finding_is_misuse(findings))
         print(printer, BOLD, " with a %s", finding_kind_names[findings->kind]);
-    else if (findings->growing || verdict->kind != VERDICT_OF_RUN)
+    else if (finding_grows(findings) || verdict->kind != VERDICT_OF_RUN)
         print(printer, BOLD, " %s", say_fate(verdict, findings));
     else
         print(printer, BOLD, " %s %s, but %s not grow", one ? "was" : "were",

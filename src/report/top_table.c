@@ -97,7 +97,7 @@ static char *rate_of(const struct finding *finding)
 {
     double rate = finding->rate;
     if (finding_is_misuse(finding) || rate <= 0)
-        return copy_text(finding_is_misuse(finding) ? "misuse" : finding->growing ? "growing" : "-");
+        return copy_text(finding_is_misuse(finding) ? "misuse" : finding_grows(finding) ? "growing" : "-");
     const char *unit = rate >= 1 ? "s" : rate * 60 >= 1 ? "min" : "h";
     rate *= rate >= 1 ? 1 : rate * 60 >= 1 ? 60 : 3600;
     return format("+%.*f/%s", rate < 10 ? 1 : 0, rate, unit);
