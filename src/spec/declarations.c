@@ -1,4 +1,5 @@
 /* Reads an .api file line by line. */
+#include "base/embedded.h"
 #include "spec/parser.h"
 
 static struct spec_type *find_type(const struct parser *parser, const char *name)
@@ -250,6 +251,14 @@ static void presume_work(struct spec *spec, size_t first_rule)
     }
 }
 
+static bool is_built_in(const char *text)
+{
+    const struct embedded_file *file = embedded_specs;
+    while (file->name && file->text != text)
+        file++;
+    return file->name;
+}
+
 char *spec_add_text(struct spec *spec, const char *file, const char *text)
 {
     struct parser parser = {.spec = spec};
@@ -261,13 +270,16 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text)
         parse_api(&parser);
     else
         scanner_error(in, "the file must begin with 'api NAME'");
-    for (finish_line(in); in->kind != TOKEN_END; finish_line(in))
+    for (finish_line(in); in->kind != TOKEN_END; finish_line(in)) {
         parse_line(&parser);
+        if (spec->rules.count > RULES_MAX - CLASS_PATTERNS_MAX)
+            scanner_error(in, "there are more than %d functions", RULES_MAX - CLASS_PATTERNS_MAX);
+    }
     if (!parser.knows_work)
         presume_work(spec, first_rule);
+    if (is_built_in(text))
+        spec->built_in_texts = spec->texts.count;
     if (parser.in_condition)
         scanner_error(in, "an 'if' has no 'endif'");
-    if (spec->rules.count > RULES_MAX - CLASS_PATTERNS_MAX)
-        scanner_error(in, "there are more than %d functions", RULES_MAX - CLASS_PATTERNS_MAX);
     return in->error;
 }

@@ -82,10 +82,7 @@ static void parse_suffixes(struct row *row)
             scanner_take(in, TOKEN_STRING, "a sentence in quotation marks", text);
             rule->blind_spot = spec_store_text(row->parser->spec, text);
         } else if (scanner_accept(in, "also")) {
-            bool is_suffix = scanner_accept(in, "+");
-            scanner_take(in, TOKEN_WORD, "another name of the function", text);
-            *vec_add(&row->other_names) =
-                format("%s%s", is_suffix ? row->parser->spec->texts.items + rule->name : "", text);
+            names_parse_also(row);
         } else if (scanner_accept(in, "is")) {
             scanner_take(in, TOKEN_WORD, "the name that is looked up", row->alias);
             scanner_expect(in, "from");
@@ -148,25 +145,6 @@ static void finish_row(const struct row *row)
     }
 }
 
-/* Takes a copy, since adding a rule moves the others. */
-static void add_names(struct row *row, struct rule rule)
-{
-    struct spec *spec = row->parser->spec;
-    if (row->alias[0])
-        spec_add_alias(spec, row->alias, MAX(row->alias_since, 1), rule.name);
-    vec_each (name, &row->other_names) {
-        struct rule *twin = spec_add_rule(spec, *name);
-        if (twin) {
-            rule.name = twin->name;
-            rule.hash = twin->hash;
-            *twin = rule;
-        } else {
-            scanner_error(row->in, "%s already has a row", *name);
-        }
-    }
-    text_list_free(&row->other_names);
-}
-
 /* A call whose size has a sign releases what it would otherwise create. */
 static void add_opposite(struct row *row)
 {
@@ -182,17 +160,12 @@ static void add_opposite(struct row *row)
 
 void parse_row(struct parser *parser, enum rule_kind kind)
 {
-    struct scanner *in = &parser->in;
-    struct rule *rule = spec_add_rule(parser->spec, in->token);
-    if (!rule) {
-        scanner_error(in, "%s already has a row", in->token);
+    struct row row = {.parser = parser, .in = &parser->in};
+    if (!names_begin(&row))
         return;
-    }
-
-    scanner_next(in);
 
     struct spec_api *api = &parser->spec->apis.items[parser->api];
-    struct row row = {.parser = parser, .in = in, .rule = rule};
+    struct rule *rule = row.rule;
     rule->kind = (uint8_t)kind;
     rule->failure = api->failure;
     parse_arguments(&row);
@@ -211,10 +184,10 @@ void parse_row(struct parser *parser, enum rule_kind kind)
     finish_row(&row);
     rule->family = (uint8_t)family_of(&row);
 
-    api->function_count++;
+    api->function_count += row.own_names;
     rule->api = (uint16_t)parser->api;
     rule->tolerated = api->tolerated;
     rule->stack_words = (uint8_t)row.stack_words;
     rule->spare_words = parser->frozen ? 0 : SPARE_WORDS;
-    add_names(&row, *rule);
+    names_finish(&row);
 }

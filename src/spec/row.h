@@ -11,7 +11,9 @@ struct row {
     struct operand count;                                     /* the latest one */
     const struct spec_type *owner_type;
     const struct spec_type *host_type;
-    text_list other_names;
+    text_list names;       /* the rule's is the first */
+    size_t own_names;      /* how many of them stand before the parentheses */
+    uint8_t replaced_part; /* of a built-in row that this one replaces */
     char alias[TOKEN_MAX];
     unsigned alias_since;
 };
@@ -24,6 +26,11 @@ struct operand take_integer(struct row *row);
 void take_float(struct row *row);
 void take_struct(struct row *row, unsigned bytes);
 void take_result_address(struct row *row);
+
+/* names.c. The first reads the row's name and sets `rule`, or else returns false after a mistake. */
+bool names_begin(struct row *row);
+void names_parse_also(struct row *row);
+void names_finish(struct row *row);
 
 /* arguments.c */
 void parse_arguments(struct row *row);

@@ -72,11 +72,25 @@ static void set_token(struct scanner *scanner, enum token_kind kind, const char 
     scanner->token[length] = '\0';
 }
 
+static bool is_in_word(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* A word may go on with choices such as "{32,64}". */
 static void scan_word(struct scanner *scanner, const char *start)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)start[length]) || start[length] == '_')
-        length++;
+    for (bool in_braces = false;; length++) {
+        if (start[length] == (in_braces ? '}' : '{')) {
+            in_braces = !in_braces;
+        } else if (!is_in_word(start[length]) && !(in_braces && start[length] == ',')) {
+            if (!in_braces)
+                break;
+            scanner_error(scanner, "a choice in a name is written as in 'f{32,64}', with no spaces");
+            return;
+        }
+    }
     set_token(scanner,
               isdigit((unsigned char)*start) && strspn(start, "0123456789") == length ? TOKEN_NUMBER
                                                                                       : TOKEN_WORD,
@@ -113,7 +127,7 @@ void scanner_next(struct scanner *scanner)
         set_token(scanner, TOKEN_END, start, 0);
     else if (newline_length(start))
         set_token(scanner, TOKEN_NEWLINE, start, newline_length(start));
-    else if (isalnum((unsigned char)*start) || *start == '_')
+    else if (is_in_word(*start))
         scan_word(scanner, start);
     else if (*start == '"')
         scan_string(scanner, start + 1);

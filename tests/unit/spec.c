@@ -40,6 +40,40 @@ static void a_look_up_goes_by_name_and_version(void **state)
     free(table);
 }
 
+static void a_choice_gives_each_name_the_row(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table = compile("api t\nf{S,D}x{,_2}(_, size) work also +_a also g{1,2}", &size);
+    const char *const names[] = {"fSx", "fDx", "fSx_2", "fDx_2", "fSx_a", "fDx_2_a", "g1", "g2"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct rule *rule = rules_find(table, names[i], 0);
+        assert_non_null(rule);
+        assert_int_equal(rule->size.word, WORD_REGISTERS + 1);
+        assert_int_equal(rule->part, PART_WORK);
+    }
+    assert_null(rules_find(table, "fx", 0));
+    assert_null(rules_find(table, "g1_a", 0));
+    free(table);
+}
+
+static void a_users_row_replaces_a_built_in_one(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table =
+        compile("api t\ntype h\nvkCmdDraw(_, retain h) also vkQueueSubmit\nvkCmdDispatch(_) prepares", &size);
+    const struct rule *draw = rules_find(table, "vkCmdDraw", 0);
+    assert_int_equal(draw->effect_count, 1);
+    assert_int_equal(rules_effects(table)[draw->first_effect].kind, EFFECT_RETAIN);
+    assert_int_equal(rules_find(table, "vkQueueSubmit", 0)->first_effect, draw->first_effect);
+    /* Its part in the work stays, unless the new row names one. */
+    assert_int_equal(draw->part, PART_WORK);
+    assert_int_equal(rules_find(table, "vkQueueSubmit", 0)->part, PART_SUBMIT);
+    assert_int_equal(rules_find(table, "vkCmdDispatch", 0)->part, PART_PREPARE);
+    free(table);
+}
+
 static void layout_changes_nothing(void **state)
 {
     (void)state;
@@ -72,7 +106,14 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api t\ntype h\ntype h\n", "t.api:3: the type 'h' is declared twice"},
         {"api t\ntype h odd\n", "t.api:2: expected an option"},
         {"api t\nf()\nf()\n", "t.api:3: f already has a row"},
-        {"api t\nclFinish(_)\n", "t.api:2: clFinish already has a row"},
+        {"api t\nclFinish(_)\nclFinish(_)\n", "t.api:3: clFinish already has a row"},
+        {"api t\nexecv(_, _)\n", "t.api:2: execv already has a row"},
+        {"api t\nf{a,a}()\n", "t.api:2: fa already has a row"},
+        {"api t\nf{a, b}()\n", "t.api:2: a choice in a name is written as"},
+        {"api t\nf{a,{b,c}}()\n", "t.api:2: a choice in a name is written as"},
+        {"api t\nf{a,b}() is f from 1\n", "t.api:2: a look-up gives one function"},
+        {"api t\nf{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}()\n",
+         "t.api:2: the row has more than 8192 names"},
         {"api t\nf(_, _\ng(_)\n", "t.api:2: the '(' on this line is never closed"},
         {"api t\nf(_,\n\n", "t.api:2: the '(' on this line is never closed"},
         {"api t\nf(_,\n int)\n", "t.api:3: expected an argument"},
@@ -103,6 +144,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(arguments_land_where_the_abi_puts_them),
                                        cmocka_unit_test(a_look_up_goes_by_name_and_version),
+                                       cmocka_unit_test(a_choice_gives_each_name_the_row),
+                                       cmocka_unit_test(a_users_row_replaces_a_built_in_one),
                                        cmocka_unit_test(layout_changes_nothing),
                                        cmocka_unit_test(a_mistake_gives_its_line_and_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);
