@@ -97,7 +97,7 @@ class Result:
 
     def assert_clean(self):
         self.assert_no_findings()
-        assert self.blind_spots == ""
+        assert (self.blind_spots, self.report["verdict"]) == ("", "clean")
 
 
 def caulk(command, *arguments, program=CAULK, **options):

@@ -142,14 +142,14 @@ def test_text_report(opencl):
         "    main     opencl.c",
         "  fix: release it with clReleaseMemObject",
         "",
-        "caulk: 1 error; 32 handles checked",
+        "caulk: faulty: 1 error; 32 handles checked",
     ]
 
 
 def test_clean_run_prints_one_line_and_leaves_nothing(opencl, tmp_path):
     assert (
         run(opencl, "buffers", "fixed", env={"TMPDIR": str(tmp_path)}).stderr
-        == "caulk: no leaks or misuse; 32 handles checked\n"
+        == "caulk: clean: no leaks or misuse; 32 handles checked\n"
     )
     assert list(tmp_path.iterdir()) == []
 
@@ -170,7 +170,7 @@ def test_silence_does_not_look_clean(build, folder, tmp_path):
         result = run(*command)
         assert (result.status, result.created) == (0, 0)
         assert words in result.blind_spots
-        assert result.stderr.startswith("caulk: nothing was checked: ")
+        assert result.stderr.endswith("\ncaulk: unsure: nothing was checked\n")
         assert "no leaks" not in result.stderr
 
 

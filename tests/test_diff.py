@@ -31,7 +31,7 @@ def test_fixed_form_holds_nothing_more(server, record):
     folders = [record(str(n), server, "rare", "fixed", requests=n)[1] for n in (1000, 4000)]
     result = caulk("diff", *folders)
     assert (result.status, result.findings) == (0, [])
-    assert result.stdout.startswith("caulk: nothing beyond the first run")
+    assert result.stdout.startswith("caulk: clean: nothing beyond the first run")
 
 
 def test_newer_build_with_moved_lines(server, record, tmp_path):

@@ -135,8 +135,8 @@ def test_related_stacks_and_ranks(page, opencl, tmp_path):
 
 def test_clean_and_unchecked_runs(page, opencl, tmp_path):
     for command, outcome in (
-        ((opencl, "buffers", "fixed"), "No leaks or misuse"),
-        (["true"], "Nothing was checked"),
+        ((opencl, "buffers", "fixed"), "Clean: no leaks or misuse"),
+        (["true"], "Unsure: nothing was checked"),
     ):
         run(*command, flags=("--html", tmp_path / "r.html"))
         page.open(tmp_path / "r.html")

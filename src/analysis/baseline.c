@@ -31,9 +31,11 @@ static void add_name(name_set *names, uint64_t name)
         *vec_add(names) = name;
 }
 
-static unsigned level_of(enum finding_kind kind, bool growing, bool is_error)
+/* A finding is known only if the baseline's was at least as bad. */
+static unsigned level_of(const struct finding *finding)
 {
-    return kind < FINDING_DOUBLE_RELEASE ? growing : is_error;
+    bool is_error = finding->severity == SEVERITY_ERROR;
+    return finding_is_misuse(finding) ? is_error : finding->trend + is_error;
 }
 
 static const char *text_in(const json_t *object, const char *key)
@@ -60,34 +62,44 @@ static name_set read_callers(const json_t *stacks, const json_t *site)
     return callers;
 }
 
-/* Returns NULL, or what is wrong. A kind that a later caulk knows matches nothing. */
+/* Its kind, severity and trend. A kind that a later caulk knows matches nothing. */
+static struct finding read_judgement(const json_t *object)
+{
+    struct finding like = {0};
+    while (like.kind < FINDING_KINDS && !same_text(text_in(object, "kind"), finding_kind_names[like.kind]))
+        like.kind++;
+    if (same_text(text_in(object, "severity"), "error"))
+        like.severity = SEVERITY_ERROR;
+    /* A report without trends called constant much that is now unsure. */
+    like.trend = json_is_true(json_object_get(object, "growing"))  ? TREND_GROWING
+                 : same_text(text_in(object, "trend"), "constant") ? TREND_CONSTANT
+                                                                   : TREND_UNSURE;
+    return like;
+}
+
+/* Returns NULL, or what is wrong. */
 static const char *read_finding(struct baseline *baseline, const json_t *finding)
 {
     const json_t *stacks = json_object_get(finding, "stacks");
     const json_t *site = json_object_get(finding, "site");
     if (!site)
         site = json_array_get(json_object_get(json_array_get(stacks, 0), "frames"), 0);
-    struct site_facts facts = {0,
-                               text_in(finding, "api"),
-                               text_in(finding, "type"),
-                               text_in(finding, "call"),
-                               text_in(site, "function"),
-                               text_in(site, "file"),
-                               text_in(site, "module"),
-                               number_in(site, "line"),
-                               number_in(site, "offset")};
-    const char *kind = text_in(finding, "kind");
-    if (!kind || !facts.api || !facts.type || !facts.call)
+    struct finding like = read_judgement(finding);
+    struct site_facts facts = {
+        finding_family(&like),    text_in(finding, "api"),   text_in(finding, "type"),
+        text_in(finding, "call"), text_in(site, "function"), text_in(site, "file"),
+        text_in(site, "module"),  number_in(site, "line"),   number_in(site, "offset")};
+    if (!text_in(finding, "kind") || !facts.api || !facts.type || !facts.call)
         return "a finding needs the texts 'kind', 'api', 'type' and 'call'";
     if (!json_is_object(site))
         return "a finding needs a 'site', or 'stacks' with frames";
-    while (facts.kind < FINDING_KINDS && strcmp(kind, finding_kind_names[facts.kind]) != 0)
-        facts.kind++;
     struct site_mark mark = mark_from_facts(&facts);
     mark.count = number_in(finding, "count");
     mark.bytes = number_in(finding, "bytes");
-    mark.level = level_of(facts.kind, json_is_true(json_object_get(finding, "growing")),
-                          same_text(text_in(finding, "severity"), "error"));
+    /* Without trends, growth was a note even if it was held to the end, which is now an error. */
+    if (!json_object_get(finding, "trend") && like.trend == TREND_GROWING && !finding_is_misuse(&like))
+        like.severity = SEVERITY_ERROR;
+    mark.level = level_of(&like);
     mark.index = baseline->marks.count;
     *vec_add(&baseline->marks) = mark;
     *vec_add(&baseline->callers) = read_callers(stacks, site);
@@ -190,27 +202,54 @@ static bool drop_known_stacks(struct finding *finding, const name_set *known)
     return !has_more;
 }
 
-void baseline_apply(const struct baseline *baseline, struct verdict *verdict)
+struct progress {
+    bool *used;    /* by mark of the baseline */
+    bool *matched; /* by finding */
+};
+
+/* Matches what is still unmatched. With `crosswise` that is only growth, as if of the family that it is not.
+ */
+static void match(const struct baseline *baseline, struct verdict *verdict, struct progress done,
+                  bool crosswise)
 {
     mark_list earlier = {0};
     mark_list later = {0};
     vec_each (mark, &baseline->marks)
-        *vec_add(&earlier) = *mark;
+        if (!done.used[mark->index])
+            *vec_add(&earlier) = *mark;
     vec_each (finding, &verdict->findings) {
-        struct site_mark mark = mark_from_finding(finding);
-        mark.level = level_of(finding->kind, finding_grows(finding), finding->severity == SEVERITY_ERROR);
-        mark.index = later.count;
+        size_t index = (size_t)(finding - verdict->findings.items);
+        if (done.matched[index] || (crosswise && finding->kind != FINDING_GROWTH))
+            continue;
+        enum finding_kind family = finding_family(finding);
+        if (crosswise)
+            family = family == FINDING_LEAK ? FINDING_GROWTH : FINDING_LEAK;
+        struct site_mark mark = mark_from_finding(finding, family);
+        mark.level = level_of(finding);
+        mark.index = index;
         *vec_add(&later) = mark;
     }
     marks_match(&earlier, &later);
-    verdict->baseline = (struct baseline_use){.given = true};
-    vec_each (mark, &later)
-        if (mark->match && verdict->findings.items)
-            verdict->baseline.known += drop_known_stacks(&verdict->findings.items[mark->index],
-                                                         &baseline->callers.items[mark->match->index]);
-    vec_each (mark, &earlier)
-        verdict->baseline.gone += !mark->match;
+    vec_each (mark, &later) {
+        if (!mark->match || !verdict->findings.items)
+            continue;
+        done.matched[mark->index] = done.used[mark->match->index] = true;
+        verdict->baseline.gone--;
+        verdict->baseline.known += drop_known_stacks(&verdict->findings.items[mark->index],
+                                                     &baseline->callers.items[mark->match->index]);
+    }
     free(earlier.items);
     free(later.items);
+}
+
+void baseline_apply(const struct baseline *baseline, struct verdict *verdict)
+{
+    struct progress done = {allocate(baseline->marks.count, sizeof(bool)),
+                            allocate(verdict->findings.count, sizeof(bool))};
+    verdict->baseline = (struct baseline_use){.given = true, .gone = baseline->marks.count};
+    match(baseline, verdict, done, false);
+    match(baseline, verdict, done, true);
+    free(done.used);
+    free(done.matched);
     findings_rank(verdict);
 }

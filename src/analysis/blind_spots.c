@@ -176,6 +176,7 @@ static void check_stack(struct verdict *verdict, struct map *seen, const struct 
 void blind_spots_of_findings(struct verdict *verdict)
 {
     struct map seen = {0};
+    size_t first = verdict->blind_spots.count;
     vec_each (finding, &verdict->findings) {
         vec_each (counted, &finding->stacks)
             check_stack(verdict, &seen, counted->stack);
@@ -183,4 +184,25 @@ void blind_spots_of_findings(struct verdict *verdict)
             check_stack(verdict, &seen, related->stack);
     }
     map_clear(&seen);
+    /* These are all about names and lines. */
+    for (size_t i = first; i < verdict->blind_spots.count; i++)
+        *vec_add(&verdict->harmless_spots) = copy_text(verdict->blind_spots.items[i]);
+}
+
+void blind_spots_excuse_notes(struct verdict *verdict, const struct run *run)
+{
+    for (size_t i = 0; i < MIN(run->header.note_count, RUN_NOTES); i++) {
+        const struct run_note *note = &run->header.notes[i];
+        if (note->kind == NOTE_UNKNOWN_PYTHON ||
+            (note->kind == NOTE_BLIND_SPOT && strstr(note->subject, "looks like a leak")))
+            text_list_add_once(&verdict->harmless_spots, describe_note(note, true));
+    }
+}
+
+void blind_spots_copy(struct verdict *to, const struct verdict *from)
+{
+    vec_each (sentence, &from->blind_spots)
+        text_list_add_once(&to->blind_spots, copy_text(*sentence));
+    vec_each (sentence, &from->harmless_spots)
+        text_list_add_once(&to->harmless_spots, copy_text(*sentence));
 }

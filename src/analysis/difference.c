@@ -12,7 +12,7 @@ static site_list list_sites(const struct verdict *verdict, mark_list *marks)
     site_list sites = {0};
     struct map numbers = {0};
     vec_each (finding, &verdict->findings) {
-        struct site_mark mark = mark_from_finding(finding);
+        struct site_mark mark = mark_from_finding(finding, finding_family(finding));
         uint64_t key = hash_mix(mark.likeness, frame_key(finding_site(finding)));
         size_t number = sites.count ? map_get(&numbers, key, 0) : 0;
         if (!number) {
@@ -94,7 +94,7 @@ static void subtract(const site *later, const site *earlier)
 
     /* What both runs hold, and this one more of, grows with the work however slowly. */
     vec_each (finding, later) {
-        if (finding_family((*finding)->kind) == FINDING_LEAK) {
+        if (finding_family(*finding) == FINDING_LEAK) {
             (*finding)->trend = TREND_GROWING;
             (*finding)->severity = SEVERITY_ERROR;
         }

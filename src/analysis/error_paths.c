@@ -1,5 +1,6 @@
 #include "analysis/error_paths.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/difference.h"
 #include "analysis/findings.h"
 #include "analysis/suppressions.h"
@@ -34,12 +35,6 @@ void error_paths_order(struct verdict *ordinary)
     map_clear(&seen);
 }
 
-static void copy_blind_spots(struct verdict *to, const struct verdict *from)
-{
-    vec_each (sentence, &from->blind_spots)
-        text_list_add_once(&to->blind_spots, copy_text(*sentence));
-}
-
 struct verdict *error_paths_begin(const struct verdict *ordinary)
 {
     struct verdict *total = allocate(1, sizeof *total);
@@ -49,7 +44,7 @@ struct verdict *error_paths_begin(const struct verdict *ordinary)
     total->suppressions = ordinary->suppressions;
     vec_each (process, &ordinary->processes)
         *vec_add(&total->processes) = *process;
-    copy_blind_spots(total, ordinary);
+    blind_spots_copy(total, ordinary);
     return total;
 }
 
@@ -147,7 +142,7 @@ enum finding_kind error_paths_add(struct verdict *total, const struct verdict *o
     if (worst != FINDING_KINDS) {
         vec_each (process, &verdict->processes)
             *vec_add(&total->processes) = *process;
-        copy_blind_spots(total, verdict);
+        blind_spots_copy(total, verdict);
     }
     total->faults_tried++;
     return worst;

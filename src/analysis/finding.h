@@ -123,15 +123,26 @@ static inline bool finding_grows(const struct finding *finding)
     return finding->trend == TREND_GROWING;
 }
 
+/* The history in which its rise shows. */
+static inline const uint64_t *finding_history(const struct finding *finding)
+{
+    return finding->by_bytes ? finding->byte_history : finding->history;
+}
+
 static inline const struct frame *finding_site(const struct finding *finding)
 {
     return stack_site(finding->stacks.items[0].stack);
 }
 
-/* A process that is killed holds what it would have leaked, so the two are one kind between runs. */
-static inline enum finding_kind finding_family(enum finding_kind kind)
+/*
+ * What one run leaks, another holds when it is killed, and a third frees as it exits. So these are one kind
+ * between runs. Only growth that the program tidied up itself is another.
+ */
+static inline enum finding_kind finding_family(const struct finding *finding)
 {
-    return kind == FINDING_HELD ? FINDING_LEAK : kind;
+    bool tidied = finding->severity == SEVERITY_NOTE && finding->trend != TREND_UNSURE;
+    return finding->kind == FINDING_HELD || (finding->kind == FINDING_GROWTH && !tidied) ? FINDING_LEAK
+                                                                                         : finding->kind;
 }
 
 /* Whether a type's bytes are the host's, and so count toward a container's limit. */

@@ -127,6 +127,8 @@ static int worst_first(const void *left, const void *right)
         return ORDER(finding_is_misuse(b), finding_is_misuse(a));
     if (a->fatal != b->fatal)
         return ORDER(b->fatal, a->fatal);
+    if ((a->trend == TREND_UNSURE) != (b->trend == TREND_UNSURE))
+        return a->trend == TREND_UNSURE ? -1 : 1;
     if (a->kind != b->kind && a->severity == SEVERITY_NOTE)
         return ORDER(b->kind, a->kind);
     if (weight(a) != weight(b))

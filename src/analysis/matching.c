@@ -9,8 +9,7 @@ enum { ALIGNED_CELLS_MAX = 1 << 22 };
 
 struct site_mark mark_from_facts(const struct site_facts *facts)
 {
-    uint64_t likeness =
-        hash_text(hash_text(hash_text(finding_family(facts->kind), facts->api), facts->type), facts->call);
+    uint64_t likeness = hash_text(hash_text(hash_text(facts->family, facts->api), facts->type), facts->call);
     /* A library's version is part of its name. */
     const char *module = facts->module ? facts->module : "";
     const char *version = strstr(module, ".so.");
@@ -22,14 +21,14 @@ struct site_mark mark_from_facts(const struct site_facts *facts)
                               .position = facts->line ? facts->line : facts->offset};
 }
 
-struct site_mark mark_from_finding(const struct finding *finding)
+struct site_mark mark_from_finding(const struct finding *finding, enum finding_kind family)
 {
     const struct frame *site = finding_site(finding);
     char *texts[] = {utf8_repair(finding->type), utf8_repair(site->place->function),
                      utf8_repair(site->place->file), utf8_repair(frame_module(site))};
     struct site_mark mark = mark_from_facts(
-        &(struct site_facts){finding->kind, finding->api, texts[0], finding->call, texts[1], texts[2],
-                             texts[3], (uint64_t)site->place->line, site->place->address});
+        &(struct site_facts){family, finding->api, texts[0], finding->call, texts[1], texts[2], texts[3],
+                             (uint64_t)site->place->line, site->place->address});
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
     mark.count = finding->count;

@@ -1,7 +1,7 @@
 /*
  * Matches the call sites of two runs, between which the program may have been edited and rebuilt.
  *
- * Sites are alike if they have the same kind of finding, type, call and function. Where a function has
+ * Sites are alike if they have the same family of finding, type, call and function. Where a function has
  * several such, they are paired in the order of their lines.
  */
 #pragma once
@@ -22,14 +22,14 @@ typedef VEC(struct site_mark) mark_list;
 
 /* What both a finding and its JSON tell of it. The texts are as in JSON, and any may be NULL. */
 struct site_facts {
-    enum finding_kind kind;
+    enum finding_kind family;
     const char *api, *type, *call;
     const char *function, *file, *module;
     uint64_t line, offset;
 };
 
 struct site_mark mark_from_facts(const struct site_facts *facts);
-struct site_mark mark_from_finding(const struct finding *finding);
+struct site_mark mark_from_finding(const struct finding *finding, enum finding_kind family);
 
 /* Reorders both lists, and sets `match` in both. */
 void marks_match(mark_list *earlier, mark_list *later);

@@ -167,6 +167,16 @@ bool suppressions_apply(struct suppressions *suppressions, const struct finding 
     return false;
 }
 
+struct counted_stack suppressions_total(const struct suppressions *suppressions)
+{
+    struct counted_stack total = {0};
+    for (size_t i = 0; suppressions && i < suppressions->lines.count; i++) {
+        total.count += suppressions->lines.items[i].count;
+        total.bytes += suppressions->lines.items[i].bytes;
+    }
+    return total;
+}
+
 void suppressions_forget_counts(struct suppressions *suppressions)
 {
     vec_each (line, &suppressions->lines)

@@ -26,4 +26,7 @@ void suppressions_free(struct suppressions *suppressions);
 bool suppressions_apply(struct suppressions *suppressions, const struct finding *like,
                         struct counted_stack counted);
 
+/* All that they have left out, without a stack. `suppressions` may be NULL. */
+struct counted_stack suppressions_total(const struct suppressions *suppressions);
+
 void suppressions_forget_counts(struct suppressions *suppressions);

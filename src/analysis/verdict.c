@@ -81,6 +81,7 @@ struct verdict *verdict_reach(struct collection *collection, const struct inques
         if (!recorded)
             *vec_add(&verdict->processes) = process_of_run(run, inquest->stacks);
         blind_spots_of_run(&verdict->blind_spots, run, recorded);
+        blind_spots_excuse_notes(verdict, run);
         if (run->header.started >= latest)
             verdict->container = run->header.container;
         latest = MAX(latest, run->header.started);
@@ -102,6 +103,7 @@ void verdict_free(struct verdict *verdict)
     free(verdict->shortage.moment.holdings.items);
     free(verdict->creators.items);
     text_list_free(&verdict->blind_spots);
+    text_list_free(&verdict->harmless_spots);
     map_clear(&verdict->findings_by_key);
     free(verdict);
 }

@@ -60,7 +60,8 @@ struct verdict {
     VEC(struct process_summary) processes;
     VEC(struct finding) findings; /* the worst first */
     text_list blind_spots;
-    bool checked; /* some call of a known API was recorded */
+    text_list harmless_spots; /* those of them that cannot hide a leak */
+    bool checked;             /* some call of a known API was recorded */
     uint64_t created;
     size_t rank_count;
     struct run_container container; /* of the latest run */

@@ -1,4 +1,5 @@
 /* caulk diff */
+#include "analysis/blind_spots.h"
 #include "analysis/difference.h"
 #include "base/fail.h"
 #include "cli/commands.h"
@@ -26,8 +27,7 @@ int command_diff(int count, char **arguments)
     judge_forget_suppressed(&judge);
     struct verdict *later = judge_operands(&judge, folders + 1);
     difference_take(later, earlier);
-    vec_each (sentence, &earlier->blind_spots)
-        text_list_add_once(&later->blind_spots, copy_text(*sentence));
+    blind_spots_copy(later, earlier);
     judge_apply_baseline(&judge, later);
     int status = deliver(later, &options, STDOUT_FILENO);
     verdict_free(earlier);

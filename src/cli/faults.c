@@ -107,8 +107,8 @@ static void try_creator(struct campaign *campaign, const struct creator *creator
                               run.child.killed ? run.child.status - 128 : 0, run.timed_out};
         enum finding_kind worst = error_paths_add(campaign->total, campaign->ordinary, &trial,
                                                   campaign->judge.inquest.suppressions);
-        show_progress(creator, number, count,
-                      worst == FINDING_KINDS ? "clean" : finding_kind_names[finding_family(worst)],
+        worst = worst == FINDING_HELD ? FINDING_LEAK : worst;
+        show_progress(creator, number, count, worst == FINDING_KINDS ? "clean" : finding_kind_names[worst],
                       worst != FINDING_KINDS);
     }
     if (verdict)

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/judge.h"
 #include "recording/liveness.h"
-#include "report/printer.h"
+#include "report/text.h"
 #include "report/top_screen.h"
 
 #include <unistd.h>
@@ -54,6 +54,8 @@ static void print_once(const struct verdict *verdict)
     print_line(top_columns(BY_RATE, WIDTH_WITHOUT_TERMINAL));
     vec_each (row, &rows)
         print_line(top_row(*row, WIDTH_WITHOUT_TERMINAL));
+    print_line(copy_text(""));
+    report_last_lines(&(struct printer){.out = stdout}, verdict);
     free(heading.items);
     free(rows.items);
 }

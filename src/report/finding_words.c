@@ -1,7 +1,5 @@
 #include "report/finding_words.h"
 
-#include "report/printer.h"
-
 #include <string.h>
 
 enum { PIDS_SHOWN = 6 };
@@ -33,18 +31,46 @@ static bool is_death(const struct finding *finding)
     return finding->kind == FINDING_CRASH || finding->kind == FINDING_HANG;
 }
 
-const char *say_fate(const struct verdict *verdict, const struct finding *finding)
+static struct words join(const char *what, const char *how)
+{
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%s%s", what, how);
+    return words;
+}
+
+static const char *manner_of_growth(const struct finding *finding)
+{
+    /* Each in number, and in size. */
+    static const char *const manners[][2] = {
+        {", growing from step to step", ", larger at each step"},
+        {", growing until its work ended", ", growing in size until its work ended"},
+        {", growing until then", ", growing in size until then"},
+        {", still growing", ", still growing in size"},
+    };
+    return manners[finding->stepped                  ? 0
+                   : finding->ended                  ? 1
+                   : finding->kind == FINDING_GROWTH ? 2
+                                                     : 3][finding->by_bytes];
+}
+
+struct words say_fate(const struct verdict *verdict, const struct finding *finding)
 {
     bool leaked = finding->kind == FINDING_LEAK;
-    if (finding->kind == FINDING_GROWTH)
-        return "piled up, but were released in the end";
+    bool released = finding->kind == FINDING_GROWTH;
+    if (finding_family(finding) == FINDING_GROWTH)
+        return join(finding->by_bytes ? "grew in size" : "piled up",
+                    finding->count == 1 ? ", but was released in the end" : ", but were released in the end");
     if (verdict->kind == VERDICT_OF_FAULTS)
-        return "leaked on an error path";
+        return join("leaked", " on an error path");
+    const char *what = leaked ? "leaked" : released && !finding->stepped ? "held to the end" : "held";
     if (verdict->kind == VERDICT_OF_DIFFERENCE)
-        return leaked ? "leaked beyond the first run's" : "held beyond the first run's";
+        return join(what, " beyond the first run's");
     if (finding_grows(finding))
-        return leaked ? "leaked, still growing" : "held, still growing";
-    return leaked ? "never released, but not growing" : "still held, but not growing";
+        return join(what, manner_of_growth(finding));
+    if (finding->trend == TREND_UNSURE)
+        return join(leaked ? "never released" : what,
+                    finding->by_bytes ? ", and may be growing in size" : ", and may be growing");
+    return join(leaked ? "never released" : "still held", ", but not growing");
 }
 
 char *say_headline(const struct verdict *verdict, const struct finding *finding)
@@ -56,7 +82,7 @@ char *say_headline(const struct verdict *verdict, const struct finding *finding)
                       finding->status ? ": " : "", finding->status ? strsignal(finding->status) : "");
     if (!finding_is_misuse(finding))
         return format("%s %s%s %s", words_for_count(finding->count).text, finding->type,
-                      words_for_size(finding->bytes).text, say_fate(verdict, finding));
+                      words_for_size(finding->bytes).text, say_fate(verdict, finding).text);
     char *text = format("%s %s", finding->type, wordings[finding->misuse].headline);
     if (finding->status)
         append(&text, ": error %d", finding->status);
@@ -151,7 +177,35 @@ static char *say_processes(const struct verdict *verdict, const struct finding *
 static bool has_telling_rate(const struct verdict *verdict, const struct finding *finding)
 {
     const struct process_summary *process = &verdict->processes.items[finding->shares.items[0].process];
-    return finding->rate > 0 && (process->seconds >= 1 || !process->finished);
+    return (finding->by_bytes ? finding->byte_rate : finding->rate) > 0 && finding_grows(finding) &&
+           !finding->ended && (process->seconds >= 1 || !process->finished);
+}
+
+static char *say_doubt(const struct finding *finding)
+{
+    switch (finding->doubt) {
+    case DOUBT_FEW_ROUNDS:
+        return format("it rose in only %s of work, too few to tell a leak from a cache that is filling",
+                      finding->rounds ? words_for_amount(finding->rounds, "round").text : "a few rounds");
+    case DOUBT_SLOWING:
+        return copy_text("it was still rising, but ever more slowly, as a cache does before it is full");
+    case DOUBT_NO_WORK:
+        return copy_text("it rose with no work in between, as it also does when a model is loaded");
+    case DOUBT_IN_SERVICE:
+        return copy_text("it was still rising, but the work goes on using the older ones, as with a cache");
+    default:
+        return NULL;
+    }
+}
+
+static char *say_release(const struct finding *finding)
+{
+    if (finding->kind != FINDING_GROWTH || finding_family(finding) != FINDING_LEAK)
+        return NULL;
+    return copy_text(finding->stepped
+                         ? "released in the end, but no step should hold more than the one before"
+                         : "freed only at exit, by an exit handler, a static destructor or an interpreter's "
+                           "shutdown");
 }
 
 text_list say_clues(const struct verdict *verdict, const struct finding *finding, bool verbose)
@@ -165,8 +219,13 @@ text_list say_clues(const struct verdict *verdict, const struct finding *finding
     if (finding->keeper == KEPT_BY_OBJECTS)
         *vec_add(&clues) =
             copy_text("released by the program, but kept by other objects such as a collection");
+    if ((text = say_release(finding)))
+        *vec_add(&clues) = text;
+    if (finding->trend == TREND_UNSURE && (text = say_doubt(finding)))
+        *vec_add(&clues) = text;
     if (has_telling_rate(verdict, finding))
-        *vec_add(&clues) = format("growing by %s", words_for_rate(finding->rate, finding->byte_rate).text);
+        *vec_add(&clues) = format(
+            "growing by %s", words_for_rate(finding->by_bytes ? 0 : finding->rate, finding->byte_rate).text);
     if (finding->orphans)
         *vec_add(&clues) = format("%s left by %s that %s ended", words_for_count(finding->orphans).text,
                                   words_for_amount(finding->ended_threads, "thread").text,
@@ -182,10 +241,15 @@ static char *advice_for_held(const struct finding *finding)
 {
     const char *with = finding->releaser ? " with " : "";
     const char *releaser = finding->releaser ? finding->releaser : "";
+    if (finding->by_bytes)
+        return copy_text("put a bound on its size, or find what makes each one larger than the last");
     if (finding->managed)
         return format("drop what refers to them%s%s", with, releaser);
-    if (finding->kind == FINDING_GROWTH)
+    if (finding_family(finding) == FINDING_GROWTH)
         return format("if a longer run would keep more, release them sooner%s%s", with, releaser);
+    if (finding->kind == FINDING_GROWTH)
+        return format("release each%s%s once its %s is done, and not only at the end", with, releaser,
+                      finding->stepped ? "step" : "work");
     if (finding->keeper == KEPT_BY_POOL)
         return copy_text("put each round of the work in an autorelease pool of its own");
     if (finding->keeper == KEPT_BY_OBJECTS)
@@ -210,6 +274,12 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
         return format("release it with %s", finding->releaser);
     if (finding_is_misuse(finding))
         return copy_text(wordings[finding->misuse].fix);
+    if (finding->trend == TREND_UNSURE) {
+        char *advice = advice_for_held(finding);
+        char *text = format("if it is no cache, %s", advice);
+        free(advice);
+        return text;
+    }
     bool may_be_in_use =
         finding->kind == FINDING_HELD && !finding_grows(finding) && verdict->kind != VERDICT_OF_FAULTS;
     return may_be_in_use ? NULL : advice_for_held(finding);

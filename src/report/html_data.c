@@ -2,6 +2,7 @@
 
 #include "report/finding_words.h"
 #include "report/json_values.h"
+#include "report/outcome_words.h"
 #include "report/source_line.h"
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
@@ -17,16 +18,6 @@ struct frame_table {
 static json_t *words(const char *text)
 {
     return json_words(text ? copy_text(text) : NULL);
-}
-
-/* Takes `list`. */
-static json_t *words_array(text_list list)
-{
-    json_t *array = json_array();
-    vec_each (text, &list)
-        json_array_append_new(array, json_words(*text));
-    free(list.items);
-    return array;
 }
 
 static json_t *frame_number(struct frame_table *table, const struct frame *frame)
@@ -85,15 +76,15 @@ static json_t *finding_object(struct frame_table *table, const struct verdict *v
                                         words(other->command), "frames", stack_array(table, other->stack)));
     }
     return json_pack(
-        "{ss ss sb sb so so so so so so so so so so so so so so}", "kind", finding_kind_names[finding->kind],
-        "severity", severity_names[finding->severity], "growing", finding_grows(finding), "misuse",
-        finding_is_misuse(finding), "api", words(finding->api), "type", words(finding->type), "count",
-        json_count(finding->count), "bytes", json_count(finding->bytes), "headline",
-        json_words(say_headline(verdict, finding)), "origin", json_words(say_origin(finding)), "advice",
-        json_words(say_advice(verdict, finding)), "ranks", json_words(say_ranks(verdict, finding)), "clues",
-        words_array(say_clues(verdict, finding, true)), "site", frame_number(table, finding_site(finding)),
-        "stacks", stacks, "related", related, "handleRuns", history_array(finding->history), "byteRuns",
-        history_array(finding->byte_history));
+        "{ss ss sb sb sb so so so so so so so so so so so so so so}", "kind",
+        finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
+        finding_grows(finding), "byBytes", finding->by_bytes, "misuse", finding_is_misuse(finding), "api",
+        words(finding->api), "type", words(finding->type), "count", json_count(finding->count), "bytes",
+        json_count(finding->bytes), "headline", json_words(say_headline(verdict, finding)), "origin",
+        json_words(say_origin(finding)), "advice", json_words(say_advice(verdict, finding)), "ranks",
+        json_words(say_ranks(verdict, finding)), "clues", json_words_array(say_clues(verdict, finding, true)),
+        "site", frame_number(table, finding_site(finding)), "stacks", stacks, "related", related,
+        "handleRuns", history_array(finding->history), "byteRuns", history_array(finding->byte_history));
 }
 
 /* Takes `title`. */
@@ -144,9 +135,11 @@ json_t *html_data(const struct verdict *verdict)
     if (growth)
         append(&growth, "; " UNEXPLAINED_GROWTH_ADVICE);
     map_clear(&table.numbers);
-    return json_pack("{so so sb sb so so so so so so so}", "outcome", json_words(say_outcome(verdict)),
-                     "coverage", json_words(say_coverage(verdict)), "checked", verdict->checked, "hasHistory",
-                     verdict->kind != VERDICT_OF_FAULTS, "growth", json_words(growth), "remarks",
-                     words_array(say_remarks(verdict, false)), "blindSpots", blind_spots, "moments", moments,
-                     "processes", processes, "findings", findings, "frames", table.frames);
+    return json_pack("{ss so so so sb so so so so so so so}", "verdict", outcome_names[outcome_of(verdict)],
+                     "remedies", json_words_array(say_remedies(verdict)), "outcome",
+                     json_words(say_outcome(verdict)), "coverage", json_words(say_coverage(verdict)),
+                     "hasHistory", verdict->kind != VERDICT_OF_FAULTS, "growth", json_words(growth),
+                     "remarks", json_words_array(say_remarks(verdict, false)), "blindSpots", blind_spots,
+                     "moments", moments, "processes", processes, "findings", findings, "frames",
+                     table.frames);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/suppressions.h"
 #include "report/json_values.h"
+#include "report/outcome_words.h"
 
 #include <string.h>
 
@@ -66,12 +67,14 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
                                         json_text(other->stack->call), "reproduce", json_text(other->command),
                                         "frames", frames_array(other->stack)));
     return json_pack(
-        "{ss ss sb so so so so so so so so so ss so so so so so so so}", "kind",
+        "{ss ss sb so so so so so so so so so so ss so so so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
-        finding_grows(finding), "api", json_text(finding->api), "type", json_text(finding->type), "call",
-        json_text(finding->call), "count", json_count(finding->count), "bytes", json_count(finding->bytes),
-        "count_per_second", rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate),
-        "purpose", json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]), "kept_by",
+        finding_grows(finding), "trend",
+        json_text(finding_is_misuse(finding) ? NULL : trend_names[finding->trend]), "api",
+        json_text(finding->api), "type", json_text(finding->type), "call", json_text(finding->call), "count",
+        json_count(finding->count), "bytes", json_count(finding->bytes), "count_per_second",
+        rate_or_null(finding->rate), "bytes_per_second", rate_or_null(finding->byte_rate), "purpose",
+        json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]), "kept_by",
         keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans), "pids",
         pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank), "site",
         frame_object(finding_site(finding)), "stacks", stacks, "related", related);
@@ -163,5 +166,6 @@ void report_json(FILE *out, const struct verdict *verdict)
     write_member(out, "cgroup", cgroup_object(&verdict->container));
     write_member(out, "suppressions", suppressions_array(verdict->suppressions));
     write_member(out, "in_baseline", json_count(verdict->baseline.known));
-    fputs("\n}\n", out);
+    write_member(out, "to_settle", json_words_array(say_remedies(verdict)));
+    fprintf(out, ",\n  \"verdict\": \"%s\"}\n", outcome_names[outcome_of(verdict)]);
 }

@@ -26,6 +26,15 @@ json_t *json_words(char *bytes)
     return string;
 }
 
+json_t *json_words_array(text_list list)
+{
+    json_t *array = json_array();
+    vec_each (text, &list)
+        json_array_append_new(array, json_words(*text));
+    free(list.items);
+    return array;
+}
+
 json_t *json_count(uint64_t value)
 {
     return json_integer((json_int_t)MIN(value, (uint64_t)INT64_MAX));

@@ -1,5 +1,6 @@
 #include "report/metrics.h"
 
+#include "analysis/outcome.h"
 #include "base/utf8.h"
 #include "report/text_stack.h"
 
@@ -80,7 +81,7 @@ static size_t gather_sites(const struct verdict *verdict, struct site_series *si
 {
     size_t count = 0;
     vec_each (finding, &verdict->findings) {
-        if (finding_family(finding->kind) != FINDING_LEAK)
+        if (finding_family(finding) != FINDING_LEAK)
             continue;
         char *labels = labels_of(finding);
         size_t i = 0;
@@ -104,7 +105,7 @@ static void write_sites(struct sink *sink, const struct verdict *verdict)
     static const char *const metrics[MEASURES][2] = {
         {"site_handles", "Handles held, by call site."},
         {"site_bytes", "Their bytes."},
-        {"site_growing", "1 if their number keeps rising."},
+        {"site_growing", "1 if their number or size keeps rising."},
         {"site_growth_handles_per_second", "How fast it rises."},
         {"site_growth_bytes_per_second", "The same in bytes."},
     };
@@ -144,6 +145,14 @@ static void write_processes(struct sink *sink, const struct verdict *verdict)
     single(sink, "created_handles_total", "Handles created since the run began.", verdict->created);
 }
 
+/* The one that holds comes last, as in the other formats. */
+static void write_outcome(struct sink *sink, enum outcome outcome)
+{
+    begin(sink, "verdict", "1 for the one of clean, unsure and faulty that holds.");
+    for (unsigned i = 1; i <= OUTCOMES; i++)
+        sample_by(sink, "verdict", outcome_names[(outcome + i) % OUTCOMES], i == OUTCOMES);
+}
+
 void report_metrics(FILE *out, const struct verdict *verdict, const char *name)
 {
     struct sink sink = {out, NULL, NULL};
@@ -169,5 +178,6 @@ void report_metrics(FILE *out, const struct verdict *verdict, const char *name)
     single(&sink, "blind_spots", "Things that caulk could not see; the report names them.",
            verdict->blind_spots.count);
     single(&sink, "updated_timestamp_seconds", "When this was written.", (uint64_t)time(NULL));
+    write_outcome(&sink, outcome_of(verdict));
     free(sink.common);
 }

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "report/finding_words.h"
 #include "report/json_values.h"
+#include "report/outcome_words.h"
 #include "report/project.h"
 #include "report/text_stack.h"
 
@@ -16,7 +17,7 @@ enum { STACKS_MAX = 10, FRAMES_MAX = 64 };
 static const char *const descriptions[FINDING_KINDS] = {
     [FINDING_LEAK] = "A handle was never released",
     [FINDING_HELD] = "A handle was held by a process that did not finish",
-    [FINDING_GROWTH] = "Handles piled up before they were released",
+    [FINDING_GROWTH] = "Handles piled up, and were released only in the end",
     [FINDING_DOUBLE_RELEASE] = "A handle was released twice",
     [FINDING_USE_AFTER_RELEASE] = "A handle was used after its release",
     [FINDING_WRONG_RELEASE] = "A handle was released by the wrong function or on the wrong device",
@@ -111,7 +112,7 @@ static uint64_t fingerprint(const char *root, const struct finding *finding)
 {
     const struct frame *site = finding_site(finding);
     char *path = project_path(root, site->place->file);
-    const char *parts[] = {finding_kind_names[finding_family(finding->kind)],
+    const char *parts[] = {finding_kind_names[finding_family(finding)],
                            finding->api,
                            finding->type,
                            finding->call,
@@ -229,6 +230,11 @@ void report_sarif(FILE *out, const struct verdict *verdict)
     vec_each (sentence, &verdict->blind_spots)
         json_array_append_new(
             notices, json_pack("{ss so}", "level", "warning", "message", message(copy_text(*sentence))));
+    text_list remedies = say_remedies(verdict);
+    vec_each (remedy, &remedies)
+        json_array_append_new(notices, json_pack("{ss so}", "level", "note", "message",
+                                                 message(format("Unsure. To settle it, %s.", *remedy))));
+    text_list_free(&remedies);
 
     fputs("{\"version\": \"2.1.0\",\n \"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\",\n "
           "\"runs\": [{\n  \"tool\": ",
@@ -242,7 +248,7 @@ void report_sarif(FILE *out, const struct verdict *verdict)
     fputs(",\n  \"results\": [", out);
     for (size_t i = 0; i < verdict->findings.count; i++)
         json_write_item(out, result(root, verdict, &identities[i]), i == 0);
-    fputs("\n  ]\n}]}\n", out);
+    fprintf(out, "\n  ],\n  \"properties\": {\"verdict\": \"%s\"}}]}\n", outcome_names[outcome_of(verdict)]);
     free(identities);
     free(root);
 }

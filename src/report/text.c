@@ -3,6 +3,7 @@
 #include "analysis/wrappers.h"
 #include "base/utf8.h"
 #include "report/finding_words.h"
+#include "report/outcome_words.h"
 #include "report/text_finding.h"
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
@@ -22,6 +23,8 @@ static size_t count_in_full(const struct printer *printer, const struct finding 
 {
     if (printer->verbose)
         return count;
+    if (group->trend == TREND_UNSURE)
+        return leads ? MIN(count, OTHERS_IN_FULL) : 0;
     if (group->severity != SEVERITY_ERROR && !finding_is_misuse(group))
         return leads && count <= OTHERS_IN_FULL && (finding_grows(group) || group->kind == FINDING_LEAK)
                    ? count
@@ -33,12 +36,18 @@ static size_t count_in_full(const struct printer *printer, const struct finding 
     return full;
 }
 
+/* Leaks that are errors belong together however their processes ended. */
+static bool in_one_group(const struct finding *a, const struct finding *b)
+{
+    return a->severity == b->severity && a->trend == b->trend &&
+           (a->severity == SEVERITY_ERROR ? finding_family(a) == finding_family(b) : a->kind == b->kind);
+}
+
 static void print_findings(const struct printer *printer, const struct verdict *verdict)
 {
     const struct finding *all = verdict->findings.items;
     for (size_t first = 0, end = 0; first < verdict->findings.count; first = end) {
-        while (end < verdict->findings.count && all[end].severity == all[first].severity &&
-               all[end].kind == all[first].kind)
+        while (end < verdict->findings.count && in_one_group(&all[first], &all[end]))
             end++;
         size_t full = count_in_full(printer, &all[first], end - first, first == 0);
         if (verdict->kind == VERDICT_OF_FAULTS)
@@ -132,12 +141,37 @@ static void print_debug_hint(const struct printer *printer, const struct verdict
 
 static void print_summary(const struct printer *printer, const struct verdict *verdict)
 {
-    char *outcome = say_outcome(verdict);
+    static const enum style styles[] = {
+        [OUTCOME_CLEAN] = GREEN, [OUTCOME_UNSURE] = MAGENTA, [OUTCOME_FAULTY] = RED};
+    enum outcome outcome = outcome_of(verdict);
+    char *grounds = say_grounds(verdict);
     char *coverage = say_coverage(verdict);
-    print(printer, verdict->findings.count || verdict->blind_spots.count ? PLAIN : GREEN, " %s", outcome);
-    print(printer, PLAIN, "; %s", coverage);
-    free(outcome);
+    print(printer, styles[outcome], " %s:", outcome_names[outcome]);
+    print(printer, PLAIN, " %s", grounds);
+    if (!outcome_saw_nothing(verdict))
+        print(printer, PLAIN, "; %s", coverage);
+    free(grounds);
     free(coverage);
+}
+
+static void print_each(const struct printer *printer, enum style style, const char *label,
+                       const text_list *lines)
+{
+    vec_each (line, lines) {
+        print(printer, style, "%s", label);
+        print(printer, PLAIN, " %s", *line);
+        end_line(printer);
+    }
+}
+
+void report_last_lines(const struct printer *printer, const struct verdict *verdict)
+{
+    text_list remedies = say_remedies(verdict);
+    print_each(printer, GREEN, "to settle it:", &remedies);
+    text_list_free(&remedies);
+    print(printer, BOLD, "caulk:");
+    print_summary(printer, verdict);
+    end_line(printer);
 }
 
 void report_text(const struct printer *printer, const struct verdict *verdict)
@@ -153,17 +187,8 @@ void report_text(const struct printer *printer, const struct verdict *verdict)
     vec_each (remark, &remarks)
         print_note(printer, PLAIN, *remark);
     free(remarks.items);
-    vec_each (sentence, &verdict->blind_spots) {
-        bool is_whole_story = !verdict->checked && sentence == verdict->blind_spots.items;
-        print(printer, MAGENTA, is_whole_story ? "caulk: nothing was checked:" : "not seen:");
-        print(printer, PLAIN, " %s", *sentence);
-        end_line(printer);
-    }
-    if (verdict->checked) {
-        print(printer, BOLD, "caulk:");
-        print_summary(printer, verdict);
-        end_line(printer);
-    }
+    print_each(printer, MAGENTA, "not seen:", &verdict->blind_spots);
+    report_last_lines(printer, verdict);
 }
 
 void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank,
@@ -178,6 +203,10 @@ void report_one_line(const struct printer *printer, const struct verdict *verdic
         print_frame(printer, finding_site(worst), PLAIN, 0);
         free(headline);
     }
+    text_list remedies = say_remedies(verdict);
+    vec_each (remedy, &remedies)
+        print(printer, PLAIN, "; %s %s", remedy == remedies.items ? "to settle it," : "and", *remedy);
+    text_list_free(&remedies);
     if (folder && (verdict->findings.count || verdict->blind_spots.count))
         print(printer, PLAIN, "; see 'caulk report %s'", folder);
     end_line(printer);

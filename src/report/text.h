@@ -6,6 +6,9 @@
 
 void report_text(const struct printer *printer, const struct verdict *verdict);
 
+/* How it ends: what would settle it if it is unsure, and the outcome. */
+void report_last_lines(const struct printer *printer, const struct verdict *verdict);
+
 /* For one rank among many. `folder` holds its recording, or is NULL. */
 void report_one_line(const struct printer *printer, const struct verdict *verdict, int rank,
                      const char *folder);

@@ -100,10 +100,10 @@ void print_finding(const struct printer *printer, const struct verdict *verdict,
     print_severity(printer, finding->severity);
     print(printer, BOLD, "%s", headline);
     free(headline);
-    if (finding_grows(finding) && verdict->kind == VERDICT_OF_RUN) {
+    if (finding->trend != TREND_CONSTANT && verdict->kind == VERDICT_OF_RUN) {
         print(printer, PLAIN, "  ");
         print(printer, severity_styles[finding->severity], "%s",
-              words_for_history(finding->history, HISTORY_POINTS, SPARKLINE_WIDTH).text);
+              words_for_history(finding_history(finding), HISTORY_POINTS, SPARKLINE_WIDTH).text);
     }
     end_line(printer);
     print_lead_in(printer, say_origin(finding));
@@ -124,7 +124,9 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
 {
     uint64_t handles = 0;
     uint64_t bytes = 0;
+    bool alike = true;
     for (size_t i = 0; i < count; i++) {
+        alike &= same_text(say_fate(verdict, &findings[i]).text, say_fate(verdict, findings).text);
         handles += findings[i].count;
         bytes += findings[i].bytes;
     }
@@ -135,8 +137,10 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
     print(printer, BOLD, "%s", words_for_size(bytes).text);
     if (finding_is_misuse(findings))
         print(printer, BOLD, " with a %s", finding_kind_names[findings->kind]);
-    else if (finding_grows(findings) || verdict->kind != VERDICT_OF_RUN)
-        print(printer, BOLD, " %s", say_fate(verdict, findings));
+    else if (!alike)
+        print(printer, BOLD, findings->trend == TREND_UNSURE ? " may be growing" : " piled up");
+    else if (findings->trend != TREND_CONSTANT || verdict->kind != VERDICT_OF_RUN)
+        print(printer, BOLD, " %s", say_fate(verdict, findings).text);
     else
         print(printer, BOLD, " %s %s, but %s not grow", one ? "was" : "were",
               findings->kind == FINDING_LEAK ? "never released" : "still held", one ? "does" : "do");

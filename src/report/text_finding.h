@@ -9,7 +9,8 @@ void print_severity(const struct printer *printer, enum severity severity);
 void print_finding(const struct printer *printer, const struct verdict *verdict,
                    const struct finding *finding);
 
-/* The findings share a kind and a severity. `more` says that others like them were printed in full. */
+/* The findings share a severity and a trend, and misuse its kind. `more` says that others like them were
+ * printed in full. */
 void print_table_heading(const struct printer *printer, const struct verdict *verdict,
                          const struct finding *findings, size_t count, bool more);
 void print_finding_table(const struct printer *printer, const struct verdict *verdict,

@@ -2,6 +2,7 @@
 
 #include "bare/sys.h"
 #include "base/utf8.h"
+#include "report/outcome_words.h"
 #include "report/text_finding.h"
 
 #define NCURSES_WIDECHAR 1
@@ -121,6 +122,13 @@ static void draw(const struct verdict *verdict, const top_rows *rows)
     vec_each (line, &heading)
         draw_line(y++, line == heading.items ? A_BOLD : A_NORMAL, *line);
     text_list_free(&heading);
+    text_list remedies = say_remedies(verdict);
+    if (remedies.count) {
+        char *line = format("to settle it: %s", remedies.items[0]);
+        draw_line(y++, A_NORMAL, line);
+        free(line);
+    }
+    text_list_free(&remedies);
     char *columns = top_columns(view.order, (size_t)COLS);
     draw_line(++y, A_BOLD | A_UNDERLINE, columns);
     free(columns);
@@ -130,7 +138,10 @@ static void draw(const struct verdict *verdict, const top_rows *rows)
     draw_rows(rows, y + 1);
     if (rows->count && LINES >= LEAST_FOR_STACK)
         draw_finding(verdict, rows->items[view.selected], table_end, LINES - 1);
-    draw_line(LINES - 1, A_DIM, "up/down select   sort by: r rate, c count, b bytes   q quit");
+    char *last = format("%-8s up/down select   sort by: r rate, c count, b bytes   q quit",
+                        outcome_names[outcome_of(verdict)]);
+    draw_line(LINES - 1, A_DIM, last);
+    free(last);
     refresh();
 }
 

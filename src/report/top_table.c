@@ -1,6 +1,7 @@
 #include "report/top_table.h"
 
 #include "base/utf8.h"
+#include "report/outcome_words.h"
 #include "report/printer.h"
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
@@ -21,7 +22,7 @@ static int by_bytes(const void *left, const void *right)
     return a->bytes != b->bytes ? ORDER(b->bytes, a->bytes) : by_count(left, right);
 }
 
-/* What does not grow keeps the report's order. */
+/* What has no rate keeps the report's order. */
 static int by_rate(const void *left, const void *right)
 {
     const struct finding *a = *(const struct finding *const *)left;
@@ -33,7 +34,7 @@ top_rows top_sort(const struct verdict *verdict, enum top_order order)
 {
     top_rows rows = {0};
     vec_each (finding, &verdict->findings)
-        if (finding->kind != FINDING_GROWTH)
+        if (finding_family(finding) != FINDING_GROWTH)
             *vec_add(&rows) = finding;
     vec_sort(&rows, order == BY_RATE ? by_rate : order == BY_COUNT ? by_count : by_bytes);
     return rows;
@@ -96,8 +97,12 @@ char *top_columns(enum top_order order, size_t width)
 static char *rate_of(const struct finding *finding)
 {
     double rate = finding->rate;
-    if (finding_is_misuse(finding) || rate <= 0)
-        return copy_text(finding_is_misuse(finding) ? "misuse" : finding_grows(finding) ? "growing" : "-");
+    if (finding_is_misuse(finding) || !finding_grows(finding))
+        return copy_text(finding_is_misuse(finding)       ? "misuse"
+                         : finding->trend == TREND_UNSURE ? "unsure"
+                                                          : "-");
+    if (finding->ended || finding->by_bytes || rate <= 0)
+        return copy_text(finding->ended ? "grew" : finding->by_bytes ? "in size" : "growing");
     const char *unit = rate >= 1 ? "s" : rate * 60 >= 1 ? "min" : "h";
     rate *= rate >= 1 ? 1 : rate * 60 >= 1 ? 60 : 3600;
     return format("+%.*f/%s", rate < 10 ? 1 : 0, rate, unit);
@@ -111,7 +116,7 @@ char *top_row(const struct finding *finding, size_t width)
     char *row =
         format("%9s %9s %9s %s %s%*s %s", words_for_count(finding->count).text,
                finding->bytes ? words_for_bytes(finding->bytes).text : "-", rate,
-               words_for_history(finding->history, HISTORY_POINTS, (size_t)history_width(width)).text,
+               words_for_history(finding_history(finding), HISTORY_POINTS, (size_t)history_width(width)).text,
                finding->type, (int)(TYPE_WIDTH - MIN(utf8_width(finding->type), TYPE_WIDTH)), "", title);
     if (site->place->file && site->place->line)
         append(&row, "  %s:%d", file_name(site->place->file), site->place->line);

@@ -7,38 +7,6 @@
 
 enum { ENDINGS_SHOWN = 3, UNUSED_SHOWN = 10 };
 
-char *say_outcome(const struct verdict *verdict)
-{
-    size_t counts[SEVERITY_NEVER] = {0};
-    vec_each (finding, &verdict->findings)
-        counts[finding->severity]++;
-    char *text = NULL;
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
-        if (counts[severity])
-            append(&text, "%s%s", text ? ", " : "",
-                   words_for_amount(counts[severity], severity_names[severity]).text);
-    if (text || !verdict->checked)
-        return text ? text : copy_text("nothing was checked");
-    return format("%s%s",
-                  verdict->kind == VERDICT_OF_DIFFERENCE ? "nothing beyond the first run"
-                  : verdict->kind == VERDICT_OF_FAULTS   ? "no leaks, misuse or crashes on error paths"
-                  : verdict->baseline.known              ? "no new leaks or misuse"
-                                                         : "no leaks or misuse",
-                  verdict->blind_spots.count ? " in what it could see" : "");
-}
-
-char *say_coverage(const struct verdict *verdict)
-{
-    if (verdict->kind == VERDICT_OF_FAULTS)
-        return format("%s made to fail", words_for_amount(verdict->faults_tried, "create").text);
-    char *text = format("%s checked", words_for_amount(verdict->created, "handle").text);
-    if (verdict->processes.count > 1)
-        append(&text, " in %s", words_for_amount(verdict->processes.count, "process").text);
-    if (verdict->rank_count > 1)
-        append(&text, " on %s", words_for_amount(verdict->rank_count, "rank").text);
-    return text;
-}
-
 char *say_process(const struct process_summary *process)
 {
     if (process->rank == NO_RANK)
@@ -170,19 +138,15 @@ static char *say_container(const struct run_container *container)
 
 static void add_suppressions(text_list *remarks, const struct suppressions *suppressions, bool verbose)
 {
-    uint64_t count = 0;
-    uint64_t bytes = 0;
+    struct counted_stack total = suppressions_total(suppressions);
     size_t used = 0;
-    vec_each (line, &suppressions->lines) {
-        count += line->count;
-        bytes += line->bytes;
+    vec_each (line, &suppressions->lines)
         used += line->count > 0;
-    }
     if (used)
-        *vec_add(remarks) =
-            format("%s suppressed %s%s", words_for_amount(used, "line").text,
-                   words_for_amount(count, count == 1 ? "handle or call" : "handles or call").text,
-                   words_for_size(bytes).text);
+        *vec_add(remarks) = format(
+            "%s suppressed %s%s", words_for_amount(used, "line").text,
+            words_for_amount(total.count, total.count == 1 ? "handle or call" : "handles or call").text,
+            words_for_size(total.bytes).text);
     size_t unused = 0;
     vec_each (line, &suppressions->lines) {
         if (!line->count && (++unused <= UNUSED_SHOWN || verbose))

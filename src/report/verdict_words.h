@@ -3,12 +3,6 @@
 
 #include "analysis/verdict.h"
 
-/* "1 error, 2 warnings", or "no leaks or misuse". */
-char *say_outcome(const struct verdict *verdict);
-
-/* "505 handles checked in 2 processes" */
-char *say_coverage(const struct verdict *verdict);
-
 /* "server (process 41, rank 3)" */
 char *say_process(const struct process_summary *process);
 

@@ -5,7 +5,7 @@ const STACKS_PER_PAGE = 25;
 
 function sparkline(finding) {
   if (finding.misuse || !data.hasHistory) return tag("span", {});
-  const values = historyOf(finding, "count");
+  const values = historyOf(finding, finding.byBytes ? "bytes" : "count");
   const highest = Math.max(1, ...values);
   const points = values.map((value, i) => `${(80 * i) / (values.length - 1)},${19 - (18 * value) / highest}`).join(" ");
   const line = [shape("polygon", { points: `0,20 ${points} 80,20` }), shape("polyline", { points })];

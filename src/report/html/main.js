@@ -18,7 +18,10 @@ function showVerdict() {
   document.title = `caulk: ${data.outcome}`;
   fill(byId("command"), { title: command }, [command]);
   byId("outcome").textContent = capitalised(data.outcome);
-  byId("outcome").className = worst?.severity ?? (data.checked && !data.growth && !data.blindSpots.length ? "good" : "warning");
+  byId("outcome").className = { clean: "good", unsure: "warning", faulty: "error" }[data.verdict];
+  byId("last-line").textContent = `caulk: ${data.outcome}; ${data.coverage}`;
+  byId("remedies").append(...data.remedies.map((remedy) =>
+    tag("p", { class: "callout warning" }, tag("strong", {}, "To settle it: "), remedy)));
   byId("coverage").textContent = data.coverage;
   byId("growth").hidden = !data.growth;
   byId("growth").textContent = capitalised(data.growth ?? "");
@@ -79,6 +82,7 @@ function setUpFilters() {
     byId(field).append(tag("option", { value: "" }, `Any ${field}`), ...values.map((value) => tag("option", { value }, value)));
   }
   byId("measure").hidden = !data.findings.some((finding) => finding.bytes);
+  if (data.findings[0]?.byBytes) byId("measure").value = "bytes";
   let findings, reveal;
   const drawCharts = () => {
     drawHistory(findings, byId("measure").value, reveal);
