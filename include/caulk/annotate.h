@@ -28,4 +28,10 @@ CAULK_API void caulk_annotate_reclaimed(const void *pool, uintptr_t block);
 CAULK_API void caulk_annotate_enter_pool(void);
 CAULK_API void caulk_annotate_leave_pool(void);
 
+/*
+ * One unit of the program's work has ended, such as a request or a training step. After the first, each
+ * should end with no more handles or bytes than the one before, in any API. It needs no pool.
+ */
+CAULK_API void caulk_annotate_step(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include "agent/misuse.h"
 #include "agent/objects.h"
 #include "agent/shortcuts.h"
+#include "agent/work.h"
 
 static COLD void warn_once(struct hook *hook)
 {
@@ -30,6 +31,8 @@ static APART long enter_other(struct call *call, const struct hook *hook)
         run_note(agent_link.run, NOTE_UNKNOWN_FUNCTION, agent_link.unknown_names + hook->unknown_name, 0);
     else if (hook->rule->kind == RULE_EXIT)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
+    else if (hook->rule->kind == RULE_EXITING)
+        process_begin_exit();
     else if (hook->rule->kind == RULE_EXEC)
         children_check(call, hook->rule);
     else if (hook->rule->kind == RULE_ANSWER)
@@ -121,8 +124,10 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
         return CALL_PASS;
+    thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);
+    work_note_call(call, rule);
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
         warn_once(call->hook);
 
@@ -163,8 +168,11 @@ static INLINE long enter_shortly(struct call *call, struct thread *thread, bool 
     const struct rule *rule = call->hook->rule;
     thread_begin();
     call->target = call->hook->real;
+    thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call_at_depth(thread, call, 0);
+    if (!releases)
+        work_note_call(call, rule);
     call->is_short = true;
     if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))
         interpret_before(call, rule);

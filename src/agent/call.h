@@ -127,4 +127,26 @@ static inline uint32_t call_count(struct call *call, struct operand operand)
     return *(const uint32_t *)call_operand(call, operand);
 }
 
+/* The handles that an effect concerns. */
+struct values {
+    void *items;
+    uint32_t count;
+    bool narrow;
+};
+
+static inline struct values call_values(struct call *call, const struct effect *effect)
+{
+    void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
+                                                  : (void *)call_operand(call, effect->handle);
+    uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
+    return (struct values){items, count, agent_link.types[effect->type].flags & TYPE_NARROW};
+}
+
+/* 0 is no handle. A narrow one gets a high bit, since its 0 may be a handle. */
+static inline uint64_t value_at(struct values values, uint32_t index)
+{
+    return unlikely(values.narrow) ? ((uint32_t *)values.items)[index] | 1ULL << 32
+                                   : ((uint64_t *)values.items)[index];
+}
+
 #endif

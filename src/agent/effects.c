@@ -8,28 +8,6 @@
 #include "agent/shortage.h"
 #include "agent/table.h"
 
-/* The handles that an effect concerns. */
-struct values {
-    void *items;
-    uint32_t count;
-    bool narrow;
-};
-
-static struct values values_of(struct call *call, const struct effect *effect)
-{
-    void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
-                                                  : (void *)call_operand(call, effect->handle);
-    uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
-    return (struct values){items, count, type_at(effect->type)->flags & TYPE_NARROW};
-}
-
-/* 0 is no handle. A narrow one gets a high bit, since its 0 may be a handle. */
-static uint64_t value_at(struct values values, uint32_t index)
-{
-    return unlikely(values.narrow) ? ((uint32_t *)values.items)[index] | 1ULL << 32
-                                   : ((uint64_t *)values.items)[index];
-}
-
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
 static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_value)
 {
@@ -92,7 +70,7 @@ static void hand_over(struct site *site, const struct effect *effect, struct val
 
 static APART void hand_over_any(struct site *site, const struct effect *effect)
 {
-    struct values values = values_of(site->call, effect);
+    struct values values = call_values(site->call, effect);
     if (values.count)
         hand_over(site, effect, values);
 }
@@ -119,7 +97,7 @@ void effects_before(struct call *call, const struct rule *rule)
         }
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
             if (unlikely(rule->result == RESULT_PARTIAL) && effect->flags & EFFECT_INDIRECT)
-                clear(values_of(call, effect));
+                clear(call_values(call, effect));
             continue;
         }
         /* The constants let the compiler drop the loops from the usual case. */
@@ -145,7 +123,7 @@ static APART void fill_container(struct site *site, const struct rule *rule, rec
 {
     rule_each_effect (effect, rule) {
         struct values members =
-            effect->kind == EFFECT_CONTAIN ? values_of(site->call, effect) : (struct values){0};
+            effect->kind == EFFECT_CONTAIN ? call_values(site->call, effect) : (struct values){0};
         for (uint32_t i = 0; i < members.count; i++)
             if (value_at(members, i))
                 container_add(site, container, effect->type, value_at(members, i));
@@ -155,7 +133,7 @@ static APART void fill_container(struct site *site, const struct rule *rule, rec
 /* Returns the last of the handles. */
 static uint64_t receive_all(struct site *site, const struct rule *rule, const struct effect *effect)
 {
-    struct values values = values_of(site->call, effect);
+    struct values values = call_values(site->call, effect);
     const uint32_t *written = (const uint32_t *)call_value(site->call, rule->out_count);
     if (unlikely(written) && values.items)
         values.count = effect->count.place == PLACE_NONE ? *written : MIN(values.count, *written);
@@ -179,7 +157,7 @@ static uint64_t receive_all(struct site *site, const struct rule *rule, const st
 
 static APART void retain_all(struct site *site, const struct effect *effect)
 {
-    struct values values = values_of(site->call, effect);
+    struct values values = call_values(site->call, effect);
     if (!values.count || (site->call->depth && is_forwarded(site, effect, value_at(values, 0))))
         return;
     for (uint32_t i = 0; i < values.count; i++)

@@ -65,6 +65,7 @@ _interposed_entries:
     annotation caulk_agent_retained
     annotation caulk_agent_released
     annotation caulk_agent_reclaimed
+    annotation caulk_agent_step
     annotation caulk_agent_enter_pool
     annotation caulk_agent_leave_pool
 

@@ -58,6 +58,15 @@ static void at_exit(int status, void *unused)
     process_exited(status);
 }
 
+static void before_exit(void *unused)
+{
+    (void)unused;
+    process_begin_exit();
+}
+
+int add_thread_destructor(void (*destructor)(void *), void *object,
+                          void *module) __asm__("__cxa_thread_atexit_impl");
+
 __attribute__((constructor)) static void watch_exit_and_fork(void)
 {
     /* Volatile, since a compiler takes it that nothing has written a variable before its constructors run. */
@@ -65,6 +74,8 @@ __attribute__((constructor)) static void watch_exit_and_fork(void)
         return;
     /* Registered this early, it runs after the program's own handlers and every destructor. */
     on_exit(at_exit, NULL);
+    /* A return from main goes through no hook. But exit runs the thread's destructors before any handler. */
+    add_thread_destructor(before_exit, NULL, &agent_link);
     process_watch_forks();
 }
 

@@ -23,21 +23,13 @@ static uint32_t python_minor_version(struct exports exports)
     return *version >> 24 == 3 && (*version >> 4 & 0xf) >= RELEASE_CANDIDATE ? *version >> 16 & 0xff : 0;
 }
 
-/* A second Python would be a library's private copy. */
-static bool has_python(const struct link *link)
-{
-    for (uint32_t i = 0; link->python.module_serial && i < link->module_count; i++)
-        if (link->modules[i].serial == link->python.module_serial)
-            return true;
-    return false;
-}
-
 void languages_find_python(struct link *link, struct exports exports, const struct module *module,
                            const char *name)
 {
     struct python_runtime *python = &link->python;
     uintptr_t thread_state = address_of(exports, PYTHON_MARK);
-    if (!thread_state || has_python(link))
+    /* A second Python would be a library's private copy. */
+    if (!thread_state || python->module_serial)
         return;
     uintptr_t is_finalizing = address_of(exports, "Py_IsFinalizing");
     if (!is_finalizing)

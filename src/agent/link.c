@@ -55,6 +55,8 @@ struct module *link_add_module(struct link *link, struct module module)
 
 void link_remove_module(struct link *link, struct module *module)
 {
+    if (module->serial == link->python.module_serial)
+        store_release(&link->python.module_serial, 0);
     store_release(&module->serial, 0);
     fetch_add(&link->unloads, 1);
 }

@@ -47,6 +47,8 @@ static void describe(struct writer *writer, const char *command, size_t command_
     header->command = writer_add_text(writer, command, command_size);
     header->rank = agent_link.rank;
     header->forked = ever_started;
+    header->flags = REC_HAS_WORK;
+    header->first_step = 1;
     /* The first call can come from an exit handler that runs after the agent's own. */
     if (ended.pid == header->pid) {
         header->exit_status = ended.status;
@@ -74,6 +76,7 @@ static struct process *start(void)
         return NULL;
     }
     process->started = sys_uptime();
+    process->round = 1;
     process->fault = agent_link.run->fault;
     describe(&process->writer, command, command_size);
     writer_publish(&process->writer);
@@ -108,15 +111,39 @@ struct process *process_get(const struct rule *rule)
     return process_page.current;
 }
 
-void process_end(enum rec_ending ending, int status)
+/* A child of vfork shares its parent's memory. */
+static struct process *own_process(void)
 {
     struct process *process = load_acquire(&process_page.current);
-    struct rec_header *header = process ? process->writer.header : NULL;
-    /* A child of vfork shares its parent's memory, and quick_exit goes on to _exit. */
-    if (header && header->pid == sys_pid() && header->ending == REC_NOT_ENDED) {
-        header->exit_status = status & 0xff;
-        store_release(&header->ending, ending);
-    }
+    return process && process->writer.header->pid == sys_pid() ? process : NULL;
+}
+
+void process_note_exit_time(struct process *process)
+{
+    struct rec_header *header = process->writer.header;
+    /* A program may go on after its interpreter has shut down. */
+    if (load_relaxed(&header->exit_time) <= load_relaxed(&header->latest_time))
+        store_relaxed(&header->exit_time, sys_uptime() - process->started);
+}
+
+void process_begin_exit(void)
+{
+    struct process *process = own_process();
+    if (!process)
+        return;
+    process_note_exit_time(process);
+    store_relaxed(&process->writer.header->phase, REC_EXITING);
+}
+
+void process_end(enum rec_ending ending, int status)
+{
+    struct process *process = own_process();
+    /* quick_exit goes on to _exit. */
+    if (!process || process->writer.header->ending != REC_NOT_ENDED)
+        return;
+    process_begin_exit();
+    process->writer.header->exit_status = status & 0xff;
+    store_release(&process->writer.header->ending, ending);
 }
 
 void process_exited(int status)

@@ -9,7 +9,7 @@
 #include "bare/map.h"
 #include "recording/writer.h"
 
-enum { SHARDS = 256 };
+enum { SHARDS = 256, PASSED_TYPES_MAX = 4 };
 
 /* A share of the live handles, chosen by their values. */
 struct shard {
@@ -42,6 +42,7 @@ struct process {
     struct map modules; /* hash -> module */
     struct map stacks;  /* hash -> stack */
     struct map tallies; /* stack and lane, kind -> tally */
+    struct map works;   /* stack, lane -> work */
     struct map misuses; /* hash -> misuse */
     struct map classes; /* see classes.c */
     struct stack_draft draft;
@@ -51,6 +52,12 @@ struct process {
     struct thread *spare_threads;
     uint32_t thread_slots;
     uint32_t threads_seen;
+
+    /* These change only while something rises. See work.h. */
+    _Alignas(CACHE_LINE) uint32_t round;
+    bool has_risen;                          /* in this round */
+    uint64_t rising_types;                   /* a bit for each type, modulo 64 */
+    uint16_t passed_types[PASSED_TYPES_MAX]; /* 1 + those of them that have TYPE_PASSED */
 
     _Alignas(CACHE_LINE) uint64_t started; /* by sys_uptime */
     uint64_t fault;                        /* the run's */
@@ -67,6 +74,10 @@ extern struct process_page {
 
 /* The current state, begun if a call with this rule is a reason to. NULL if calls are not recorded. */
 struct process *process_get(const struct rule *rule);
+
+/* What is released from now on was held to the end. */
+void process_begin_exit(void);
+void process_note_exit_time(struct process *process);
 
 void process_end(enum rec_ending ending, int status);
 

@@ -4,6 +4,7 @@
 #include "agent/link.h"
 #include "bare/hash.h"
 
+enum { TAG_BITS = 3, OWNED_BY_INTERPRETER = 3 };
 enum { FIRST_VERSION = 10, OBJECT_SIZE = 16, BYTES_DATA = 32, TEXT_HASH = 24, TEXT_STATE = 32 };
 
 /* Offsets of members. 0 is none, except for `code`. */
@@ -14,13 +15,14 @@ static const struct layout {
     uint8_t is_entry, owner;
     uint8_t name, file, first_line, lines, instructions; /* of a code object */
     uint8_t ascii_data, wide_data;                       /* of a compact string */
+    uint16_t variables;                                  /* of a frame */
 } layouts[] = {
     /* clang-format off */
-    {24, 48, 0,  8, 32, 24, 96,  0,  0, 112, 104, 40, 120,   0, 48, 72},
-    { 0, 56, 8, 16, 32, 48, 56, 68,  0, 128, 112, 72, 136, 184, 48, 72},
-    { 0, 56, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 192, 40, 56},
-    {72,  0, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 200, 40, 56},
-    {72,  0, 0,  0,  0,  8, 56,  0, 74, 128, 112, 68, 136, 208, 40, 56},
+    {24, 48, 0,  8, 32, 24, 96,  0,  0, 112, 104, 40, 120,   0, 48, 72, 352},
+    { 0, 56, 8, 16, 32, 48, 56, 68,  0, 128, 112, 72, 136, 184, 48, 72,  72},
+    { 0, 56, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 192, 40, 56,  72},
+    {72,  0, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 200, 40, 56,  72},
+    {72,  0, 0,  0,  0,  8, 56,  0, 74, 128, 112, 68, 136, 208, 40, 56,  80},
     /* clang-format on */
 };
 
@@ -53,6 +55,34 @@ static uintptr_t ask_for_state(void *unused)
     return python->is_finalizing() ? 0 : (uintptr_t)state;
 }
 
+/* Afterwards it still says that it is finalizing, but the thread has no state. */
+static uintptr_t ask_about_shutdown(void *unused)
+{
+    (void)unused;
+    return agent_link.python.is_finalizing() && agent_link.python.thread_state();
+}
+
+bool python_is_shutting_down(void)
+{
+    return agent_link.python.is_finalizing && agent_link.python.thread_state &&
+           call_foreign(ask_about_shutdown, NULL);
+}
+
+static const char *code_of(const struct layout *layout, const char *frame)
+{
+    return (const char *)((uintptr_t)pointer_at(frame, layout->code) & ~(uintptr_t)TAG_BITS);
+}
+
+/* Also gives the innermost _PyCFrame, in the versions that have those. */
+static const char *innermost_frame(const struct layout *layout, const char **cframe)
+{
+    const char *state = (const char *)call_foreign(ask_for_state, NULL);
+    *cframe = state && layout->cframe ? pointer_at(state, layout->cframe) : NULL;
+    return state && layout->current ? pointer_at(state, layout->current)
+           : *cframe                ? pointer_at(*cframe, layout->cframe_current)
+                                    : NULL;
+}
+
 static void add_mark(struct python_frames *frames, const char *address)
 {
     frames->items[frames->count++] = (struct python_frame){NULL, (uintptr_t)address};
@@ -60,8 +90,7 @@ static void add_mark(struct python_frames *frames, const char *address)
 
 static void add_frame(struct python_frames *frames, const struct layout *layout, const char *frame)
 {
-    enum { TAG_BITS = 3 };
-    const char *code = (const char *)((uintptr_t)pointer_at(frame, layout->code) & ~(uintptr_t)TAG_BITS);
+    const char *code = code_of(layout, frame);
     const char *name = pointer_at(code, layout->name);
     const char *file = pointer_at(code, layout->file);
     /* A shim that the interpreter puts under __init__ once a call has become hot. */
@@ -83,13 +112,9 @@ static void add_frame(struct python_frames *frames, const struct layout *layout,
 
 void python_read_frames(struct python_frames *frames)
 {
-    enum { OWNED_BY_INTERPRETER = 3 };
     const struct layout *layout = own_layout();
-    const char *state = (const char *)call_foreign(ask_for_state, NULL);
-    const char *cframe = state && layout->cframe ? pointer_at(state, layout->cframe) : NULL;
-    const char *frame = state && layout->current ? pointer_at(state, layout->current)
-                        : cframe                 ? pointer_at(cframe, layout->cframe_current)
-                                                 : NULL;
+    const char *cframe;
+    const char *frame = innermost_frame(layout, &cframe);
     frames->count = 0;
     frames->hash = 0;
     for (; frame && frames->count + 2 <= PYTHON_FRAMES_MAX; frame = pointer_at(frame, layout->previous)) {
@@ -188,4 +213,27 @@ size_t python_describe(struct python_frame frame, char *buffer, size_t size)
     size_t length = copy_string(pointer_at(frame.code, own_layout()->name), buffer, size / 4);
     buffer[length++] = '\0';
     return length + copy_string(pointer_at(frame.code, own_layout()->file), buffer + length, size - length);
+}
+
+uint64_t python_layer(void)
+{
+    if (!python_is_known() || !agent_link.rules->layer_function)
+        return 0;
+    const struct layout *layout = own_layout();
+    const char *wanted = rules_text(agent_link.rules, agent_link.rules->layer_function);
+    size_t length = strlen(wanted);
+    const char *cframe;
+    uint64_t layer = 0;
+    for (const char *frame = innermost_frame(layout, &cframe); frame;
+         frame = pointer_at(frame, layout->previous)) {
+        if (layout->owner && frame[layout->owner] >= OWNED_BY_INTERPRETER)
+            continue;
+        const char *name = pointer_at(code_of(layout, frame), layout->name);
+        char text[64];
+        if ((size_t)pointer_at(name, OBJECT_SIZE) == length &&
+            copy_string(name, text, sizeof text) == length && memcmp(text, wanted, length) == 0)
+            layer =
+                hash_mix(layer + 1, (uintptr_t)pointer_at(frame, layout->variables) & ~(uintptr_t)TAG_BITS);
+    }
+    return layer;
 }

@@ -29,6 +29,13 @@ bool python_is_known(void);
 /* Those of the calling thread. The version must be known. */
 void python_read_frames(struct python_frames *frames);
 
+/* Whether the calling thread is the one that shuts the interpreter down. Any version will do. */
+bool python_is_shutting_down(void);
+
+/* Tells apart the objects on whose behalf the thread runs the rule table's `layer_function`. 0 if it does
+ * not. */
+uint64_t python_layer(void);
+
 /* 0 if the instruction has none. */
 uint32_t python_line(struct python_frame frame);
 

@@ -60,7 +60,7 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
     thread->open_calls[0].effect = &agent_link.effects[rule->shortcut.effect];
     call->released_tally = handle->tally;
     call->released_scope = handle->scope;
-    tally_remove(tally, thread->clock, handle->bytes);
+    tally_remove(thread, tally, handle->bytes);
     spares_return(thread, handle, ref);
     return true;
 }

@@ -80,6 +80,7 @@ INTERPOSE(scan_and_look_up, dlsym);
 static __attribute__((noreturn)) void note_status_and_exit(int status)
 {
     exit_status = status;
+    process_begin_exit();
     exit(status);
 }
 INTERPOSE(note_status_and_exit, exit);

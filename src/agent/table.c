@@ -77,11 +77,11 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
     handle->ended_by = 0;
     handle->shadowed = shadowed;
     handle->scope = birth.scope;
-    handle->kept = false;
+    handle->kept = handle->served = false;
     handle->pending = 0;
     if (unlikely(birth.pool))
         join_pool(process, ref, birth.pool);
-    tally_add(record_at(process, tally), handle->born, birth.bytes);
+    tally_add(thread, record_at(process, tally), birth.bytes);
     store_release(&handle->generation, handle->generation + 1);
     return ref;
 }
@@ -125,7 +125,7 @@ void table_bury(const struct site *site, rec_ref ref)
     struct thread *thread = site->thread;
     struct rec_handle *handle = handle_at(thread->process, ref);
     struct rec_tally *tally = tally_of(thread->process, handle);
-    tally_remove(tally, thread->clock, handle->bytes);
+    tally_remove(thread, tally, handle->bytes);
     if (unlikely(handle->owner))
         leave_pool(thread->process, handle);
     if (unlikely(type_at(tally->type_id)->flags & TYPE_OWNS))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/site.h"
+#include "agent/work.h"
 #include "recording/history.h"
 
 struct birth {
@@ -26,16 +27,40 @@ static inline rec_ref tally_find(const struct site *site, const struct effect *e
     return likely(tally) ? tally : tally_find_slowly(site, effect, kind, birth.api, birth.label);
 }
 
-static inline void tally_add(struct rec_tally *tally, uint64_t now, uint64_t bytes)
+/* Catches up with the steps that have ended. False once exit has begun, which is no part of a history. */
+bool tally_enter_phase(const struct thread *thread, struct rec_tally *tally);
+
+/* Follows a create that has set a new peak of handles, or else of their bytes. */
+void tally_note_rise(struct thread *thread, struct rec_tally *tally, bool in_number);
+
+static inline void tally_add(struct thread *thread, struct rec_tally *tally, uint64_t bytes)
 {
+    if (unlikely(tally->flags & REC_TALLY_PRESUMED) &&
+        load_relaxed(&tally->live) < load_relaxed(&tally->peak))
+        work_note_turnover(thread, tally);
     lock_take(&tally->lock);
-    history_add(tally, now, bytes);
+    if (likely(tally->phase == thread->phase) || tally_enter_phase(thread, tally)) {
+        bool in_number = tally->live >= tally->peak;
+        history_add(tally, thread->clock, bytes);
+        tally->last_made = thread->clock;
+        if (unlikely(in_number || tally->bytes > tally->most_bytes))
+            tally_note_rise(thread, tally, in_number);
+    } else {
+        tally->created++;
+        tally->live++;
+        tally->bytes += bytes;
+    }
     lock_drop(&tally->lock);
 }
 
-static inline void tally_remove(struct rec_tally *tally, uint64_t now, uint64_t bytes)
+static inline void tally_remove(const struct thread *thread, struct rec_tally *tally, uint64_t bytes)
 {
     lock_take(&tally->lock);
-    history_remove(tally, now, bytes);
+    if (likely(tally->phase == thread->phase) || tally_enter_phase(thread, tally)) {
+        history_remove(tally, thread->clock, bytes);
+    } else {
+        tally->live--;
+        tally->bytes -= bytes;
+    }
     lock_drop(&tally->lock);
 }

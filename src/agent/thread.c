@@ -23,6 +23,15 @@ COLD void thread_share_ticks(struct thread *thread)
     resident_sample(process, clock, now);
 }
 
+APART void thread_check_shutdown(struct thread *thread)
+{
+    if (thread->phase == REC_EXITING || !python_is_shutting_down())
+        return;
+    thread->phase = REC_EXITING;
+    process_note_exit_time(thread->process);
+    __atomic_fetch_or(&thread->header->flags, REC_HAS_SHUT_DOWN, __ATOMIC_RELAXED);
+}
+
 static void detach(void *state)
 {
     struct thread *thread = state;
@@ -30,7 +39,8 @@ static void detach(void *state)
     if (process != load_acquire(&process_page.current) || thread_local_state.in_agent)
         return;
     thread_local_state = (struct thread_local_state){.in_agent = true};
-    thread_share_ticks(thread);
+    if (thread->unshared_ticks)
+        thread_share_ticks(thread);
     store_release(&thread->record->serial, 0);
     lock_take(&process->spares_lock);
     thread->next_spare = process->spare_threads;
@@ -87,6 +97,7 @@ static struct thread *attach(struct process *process)
         return NULL;
 
     thread->depth = thread->cache_depth = 0;
+    thread->work.only_prepared = false;
     map_clear(&thread->scopes);
     thread->record->tid = sys_thread_id();
     store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);

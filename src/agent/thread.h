@@ -20,7 +20,8 @@ struct thread {
     struct process *process;
     struct rec_header *header;
     struct rec_thread *record;
-    uint64_t clock; /* the process's calls of work as of its latest call, less what others have not shared */
+    uint64_t clock; /* the process's calls as of its latest call, less what others have not shared */
+    uint32_t phase; /* the process's as of then, or REC_EXITING while it shuts an interpreter down */
     uint32_t depth;
     uint32_t cache_depth; /* of pools that say that what it creates is their cache */
     uint32_t unshared_ticks;
@@ -28,9 +29,16 @@ struct thread {
     uint32_t unloads;
     rec_ref spare_handles;
     uint32_t spare_count;
+    struct {
+        uint32_t round;       /* the process's, at its latest call of work */
+        uint32_t exact_calls; /* how many more of those are all to be recorded */
+        uint64_t random;
+        bool only_prepared; /* since its latest submit */
+    } work;
     struct thread *next_spare;
     struct open_call open_calls[OPEN_CALLS_MAX];
     struct map tallies; /* stack, kind -> tally */
+    struct map works;   /* stack -> work */
     struct map stacks;  /* hash of addresses -> stack */
     struct map scopes;  /* see scopes.c */
     struct stack_memory stack_memory;
@@ -79,9 +87,19 @@ static inline void thread_leave(void)
 }
 
 void thread_share_ticks(struct thread *thread);
+void thread_check_shutdown(struct thread *thread);
+
+/* Every hooked call begins with this. */
+static inline void thread_learn_phase(struct thread *thread)
+{
+    thread->phase = load_relaxed(&thread->header->phase);
+    if (unlikely(agent_link.python.module_serial))
+        thread_check_shutdown(thread);
+}
 
 static inline void thread_tick(struct thread *thread, bool ticks_clock)
 {
+    ticks_clock &= thread->phase != REC_EXITING;
     uint32_t ticks = thread->unshared_ticks += ticks_clock;
     uint64_t now = thread->clock = load_relaxed(&thread->header->clock) + ticks;
     if (!ticks_clock)

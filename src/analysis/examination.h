@@ -4,6 +4,7 @@
 #include "analysis/authorship.h"
 #include "analysis/crowd.h"
 #include "analysis/verdict.h"
+#include "analysis/work.h"
 
 struct examination {
     struct verdict *verdict;
@@ -11,8 +12,11 @@ struct examination {
     struct recording *recording;
     struct authorship authorship;
     struct crowd crowd;
+    struct work work;
     struct process_summary *process; /* the verdict's last */
     uint64_t end;                    /* the clock */
+    double lifetime;                 /* see timeline_lifetime */
+    bool knows_lifetime;
 };
 
 static inline const struct stack *examination_stack(const struct examination *examination, rec_ref ref)

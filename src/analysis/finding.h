@@ -96,6 +96,7 @@ struct finding {
     uint64_t count;
     uint64_t bytes;
     double rate, byte_rate; /* a second, or 0 if unknown */
+    uint64_t swing;         /* how many of them may just have been in flight */
     uint64_t only_retained; /* of `count`, those that an unmatched retain alone keeps alive */
     uint64_t orphans;       /* and those whose threads have ended */
     uint64_t ended_threads;

@@ -4,7 +4,8 @@
 
 uint64_t findings_key(const struct finding *like, const struct stack *stack)
 {
-    const uint64_t parts[] = {like->kind, like->misuse, like->severity, like->trend, like->keeper};
+    const uint64_t parts[] = {like->kind,  like->misuse, like->severity,
+                              like->trend, like->keeper, like->by_bytes};
     uint64_t key =
         hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -1,162 +1,273 @@
 #include "analysis/growth.h"
 
+#include "analysis/outline.h"
+#include "analysis/shape.h"
+#include "analysis/steps.h"
+#include "analysis/timeline.h"
+
 enum {
-    CELLS = 64,
+    ROUNDS_FEW = 5,    /* are enough for a rise that no cache would make, */
+    ROUNDS_LONG = 100, /* such as one that is spread over this many */
+    SPREAD_RISE = 8,
     EPILOGUE_CALLS = 32, /* waiting and reading results back after the last round of work */
-    LATE_LEAST = 8,      /* handles, for growth that begins late */
-    SURGE_LEAST = 32,    /* new peaks, for growth that begins very late */
-    WINDOWS = 8,
 };
 
-struct outline {
-    uint64_t first;
-    uint64_t last_rise;
-    uint64_t longest_pause;
-    uint64_t rises;
-    uint64_t bucket_width;
-    bool churns;     /* handles came and went */
-    bool by_product; /* the calls could have declined them, and none was released */
+/* Seconds. The first is longer than a busy machine stalls a program, or takes to end it. */
+#define IDLE_PERHAPS 0.25
+#define IDLE_SURELY 1.0
+
+struct question {
+    struct examination *examination; /* NULL if there is only the clock to go by */
+    const struct suspect *suspect;
+    struct outline outline;
+    struct subject subject;
+    enum stage stage;
+    uint64_t end;
 };
 
-static struct outline outline_of(const series *tallies)
+static const struct growth constant = {.trend = TREND_CONSTANT};
+
+static struct growth doubted(struct growth growth, enum doubt doubt)
 {
-    struct outline outline = {.first = UINT64_MAX, .by_product = true};
-    vec_each (tally, tallies) {
-        outline.first = MIN(outline.first, tally->origin);
-        outline.last_rise = MAX(outline.last_rise, MAX(tally->last_rise, tally->origin));
-        outline.longest_pause = MAX(outline.longest_pause, tally->longest_pause);
-        outline.rises += tally->rises;
-        outline.bucket_width = MAX(outline.bucket_width, 1ULL << tally->cursor.shift);
-        outline.churns |= tally->created > tally->peak;
-        outline.by_product &= tally->flags & REC_TALLY_OPTIONAL && tally->created == tally->live;
+    if (growth.trend == TREND_GROWING) {
+        growth.trend = TREND_UNSURE;
+        growth.doubt = doubt;
     }
-    return outline;
-}
-
-/* Whether the quiet since the last new peak is too short to say that the rise has stopped. */
-static bool peaks_go_on(const struct outline *outline, uint64_t end)
-{
-    uint64_t span = outline->last_rise - outline->first;
-    uint64_t quiet = end - MIN(end, outline->last_rise);
-    /*
-     * No cache is made of by-products such as a command's event. They stopped because their stage of the
-     * work did, as when a pipeline drains, and would have gone on with more input.
-     */
-    if (outline->by_product && span >= end / 4)
-        return true;
-    return quiet <= MAX(span / 10, MIN(span / 2, MAX(2 * outline->longest_pause, EPILOGUE_CALLS)));
-}
-
-/* A cache that fills ever more slowly is levelling off. One handle is allowed for rounding. */
-static bool keeps_pace(uint64_t earlier_rise, uint64_t later_rise)
-{
-    return 5 * (later_rise + 1) > 2 * earlier_rise;
-}
-
-/* The rise over the last three of four quarters, if each has some. The first is left to warming up. */
-static uint64_t steady_rise(const uint64_t *floor, size_t from, size_t to)
-{
-    uint64_t marks[4];
-    for (size_t i = 0; i < 4; i++)
-        marks[i] = floor[from + (to - from) * (i + 1) / 4];
-    bool steady = marks[0] < marks[1] && marks[1] < marks[2] && marks[2] < marks[3];
-    return steady && keeps_pace(marks[1] - marks[0], marks[3] - marks[2]) ? marks[3] - marks[0] : 0;
-}
-
-static uint64_t deepest_fall(const struct level *cells, size_t count)
-{
-    uint64_t highest_low = 0;
-    uint64_t fall = 0;
-    for (size_t i = 0; i < count; i++) {
-        highest_low = MAX(highest_low, cells[i].low);
-        fall = MAX(fall, highest_low - cells[i].low);
-    }
-    return fall;
-}
-
-/* Any curve looks straight from close by, so a late rise must be steeper and higher than what came before. */
-static bool stands_out(const struct level *cells, const uint64_t *floor, size_t from, uint64_t rise)
-{
-    uint64_t earlier_peak = 0;
-    for (size_t i = 0; i < from; i++)
-        earlier_peak = MAX(earlier_peak, cells[i].high);
-    uint64_t earlier_rise = floor[from] - floor[from - (CELLS - from) * 3 / 4];
-    return rise >= LATE_LEAST && rise > 3 * earlier_rise && floor[CELLS] >= earlier_peak + rise * 3 / 4;
-}
-
-/* The plain case: it is still setting new peaks, and got there steadily. */
-static struct growth climb(const series *tallies, const struct outline *outline, uint64_t end)
-{
-    if (!peaks_go_on(outline, end) || outline->last_rise - outline->first <= outline->bucket_width)
-        return (struct growth){0};
-    /* The bucket of the last peak may also hold the clean-up, so the peak itself stands in for it. */
-    struct level cells[CELLS];
-    uint64_t floor[CELLS + 1];
-    uint64_t span = outline->last_rise - outline->bucket_width - outline->first;
-    series_sample(tallies, outline->first + 1, outline->last_rise - outline->bucket_width, cells, CELLS);
-    floor[CELLS] = series_peak(tallies, end).high;
-    for (size_t i = CELLS; i-- > 0;)
-        floor[i] = MIN(cells[i].low, floor[i + 1]);
-
-    /* The last tooth of a sawtooth rises too, but no further than earlier ones fell. */
-    uint64_t noise = 2 * deepest_fall(cells, CELLS);
-    for (size_t window = CELLS; window >= CELLS / 8; window /= 2) {
-        size_t from = CELLS - window;
-        uint64_t rise = steady_rise(floor, from, CELLS);
-        if (rise > noise && (!from || stands_out(cells, floor, from, rise)))
-            return (struct growth){rise, outline->first + span * (from + window / 4) / CELLS,
-                                   outline->last_rise};
-    }
-    return (struct growth){0};
-}
-
-/* A slow leak under churn sets new peaks rarely, but lifts the lowest point of one window after another. */
-static struct growth creep(const series *tallies, const struct outline *outline, uint64_t end)
-{
-    uint64_t span = end - MIN(end, outline->first);
-    if (!outline->churns || span / WINDOWS < outline->bucket_width)
-        return (struct growth){0};
-    struct level windows[WINDOWS];
-    span -= MAX(span / 32, outline->bucket_width);
-    series_sample(tallies, outline->first, outline->first + span, windows, WINDOWS);
-    for (size_t i = 1; i < WINDOWS; i++)
-        if (windows[i].low <= windows[i - 1].low)
-            return (struct growth){0};
-    uint64_t early = windows[3].low - windows[1].low;
-    uint64_t late = windows[WINDOWS - 1].low - windows[WINDOWS - 3].low;
-    uint64_t rise = keeps_pace(early, late) ? windows[WINDOWS - 1].low - windows[1].low : 0;
-    return (struct growth){rise, outline->first + span / WINDOWS, outline->first + span - span / WINDOWS};
-}
-
-/* A rise too recent for the buckets to show its shape. It must be unbroken, and like nothing before it. */
-static struct growth surge(const series *tallies, const struct rec_tally *tally,
-                           const struct outline *outline, uint64_t end)
-{
-    const struct rec_surge *surge = &tally->surge;
-    uint64_t start = MIN(surge->start, tally->last_rise);
-    uint64_t span = tally->last_rise - start;
-    uint64_t age = start - MIN(start, outline->first + outline->bucket_width);
-    if (surge->rises < SURGE_LEAST || span > age / 6 || surge->longest_pause > span / 4 ||
-        end - MIN(end, tally->last_rise) > MAX(span / 10, 2 * surge->longest_pause))
-        return (struct growth){0};
-    struct level before[2];
-    series_sample(tallies, outline->first, outline->first + age, before, COUNT_OF(before));
-    uint64_t rise = tally->peak - MIN(tally->peak, surge->base);
-    bool stands_out = rise > 2 * (before[1].high - before[1].low) &&
-                      series_live(tallies) >= MAX(before[0].high, before[1].high) + rise * 3 / 4;
-    return (struct growth){stands_out ? rise : 0, start, tally->last_rise};
-}
-
-struct growth growth_of(const series *tallies, uint64_t end)
-{
-    struct outline outline = outline_of(tallies);
-    if (outline.rises < GROWTH_LEAST)
-        return (struct growth){0};
-    struct growth growth = climb(tallies, &outline, end);
-    if (!growth.rise)
-        growth = creep(tallies, &outline, end);
-    vec_each (tally, tallies)
-        if (!growth.rise)
-            growth = surge(tallies, tally, &outline, end);
     return growth;
+}
+
+/* What the shape alone says. Handles that came in warming up do not make a later straggler a trend. */
+static struct growth presume(const struct question *question, const struct shape *shape, uint64_t rounds)
+{
+    struct growth growth = {.trend = TREND_GROWING,
+                            .in_bytes = question->subject.in_bytes,
+                            .rounds = MIN(rounds, (uint64_t)(shape->rise * 4 / 3 + 1.5)),
+                            .rise = (uint64_t)(shape->rise + 0.5),
+                            .stretch = {shape->rise_from, shape->stretch.to}};
+    /* Sizes that merely vary set a few records too, each little above the last. */
+    bool varies = growth.in_bytes && growth.rounds < ROUNDS_ENOUGH &&
+                  (growth.rounds < ROUNDS_FEW || shape->form != FORM_STEADY || 4 * shape->rise < shape->top);
+    if (shape->form == FORM_LEVEL || growth.rounds < ROUNDS_LEAST || varies)
+        return constant;
+    return shape->form == FORM_STEADY
+               ? growth
+               : doubted(growth, rounds < ROUNDS_ENOUGH ? DOUBT_FEW_ROUNDS : DOUBT_SLOWING);
+}
+
+/* Seconds since the last rise, if that is longer than its own pace explains, and else 0. */
+static double idleness(const struct question *question)
+{
+    const struct outline *outline = &question->outline;
+    double idle = question->examination->lifetime - outline->last_time;
+    double pause = (outline->last_time - outline->first_time) / (double)MAX(outline->rises, 1);
+    return idle > MAX(IDLE_PERHAPS, 8 * pause) ? idle : 0;
+}
+
+/* The share of its work after which another rise would surely have come. */
+static double patience(const struct question *question, const struct shape *shape, uint64_t rounds)
+{
+    /* The longest of n pauses that come by chance is about 1 + ln n times their mean. */
+    double by_chance = 1 + 0.7 * (63 - __builtin_clzll(MAX(rounds, 1)));
+    double span = (double)(shape->stretch.to - shape->stretch.from + 1);
+    double pause = MIN((double)question->outline.longest_pause / span, by_chance / (double)rounds);
+    return 3 * MAX(MAX(pause, shape->longest_pause), 1 / (double)rounds);
+}
+
+static bool is_no_cache(const struct question *question, const struct pace *pace, const struct growth *growth)
+{
+    const struct outline *outline = &question->outline;
+    bool is_huge = outline->bytes >= HUGE_RISE && outline->peak <= 4 * growth->rounds;
+    bool is_spread = pace->length >= ROUNDS_LONG && 4 * growth->rise >= 3ULL * SPREAD_RISE;
+    return growth->rounds >= ROUNDS_ENOUGH ||
+           (growth->rounds >= ROUNDS_FEW && !growth->in_bytes && question->suspect->spread == ONE_STACK &&
+            (is_huge || is_spread || outline->is_by_product));
+}
+
+/* Rises in different stacks, or in the layers of a model, may all belong to one round of the program's. */
+static uint64_t true_rounds(const struct question *question, const struct pace *pace)
+{
+    const struct suspect *suspect = question->suspect;
+    uint64_t rounds = pace->rounds;
+    if (question->outline.passes)
+        rounds = MIN(rounds, question->outline.passes + 1);
+    else if (question->stage == STAGE_PASS)
+        rounds = MIN(rounds, pace->outer_rounds + 1);
+    if (suspect->spread == MANY_STACKS && rounds < ROUNDS_LONG)
+        rounds = MIN(rounds, pace->best_rounds + 1);
+    return rounds;
+}
+
+static struct growth against_work(const struct question *question, const struct shape *shape,
+                                  const struct pace *pace, uint64_t rounds)
+{
+    const struct outline *outline = &question->outline;
+    struct growth growth = presume(question, shape, rounds);
+    double done = work_done(&pace->clock, (double)shape->stretch.to + 1);
+    double since = (work_done(&pace->clock, (double)question->end + 1) - done) /
+                   MAX(done - work_done(&pace->clock, (double)shape->stretch.from), 1);
+    uint64_t per_thread = pace->clock.count ? outline->rounds_per_thread : outline->rises_per_thread;
+    if (growth.trend == TREND_CONSTANT || per_thread < ROUNDS_LEAST)
+        return constant;
+    /* The same work went on without a rise. A little of that may be a pipeline that drains. */
+    if (since > patience(question, shape, growth.rounds)) {
+        if (since > 1.0 / 8)
+            return constant;
+        growth = doubted(growth, DOUBT_SLOWING);
+    }
+
+    bool is_outlasted = pace->after > pace->during * MAX(1.0 / 8, 2 / (double)growth.rounds);
+    growth.ended = is_outlasted || idleness(question) > 0;
+    if (outline->is_in_service)
+        return is_outlasted ? constant : doubted(growth, DOUBT_IN_SERVICE);
+    if (!is_no_cache(question, pace, &growth) || per_thread < ROUNDS_FEW)
+        return pace->after > pace->during ? constant : doubted(growth, DOUBT_FEW_ROUNDS);
+    bool may_be_setup =
+        (pace->is_unclear && question->stage < STAGE_WORK) ||
+        (question->suspect->spread == MANY_STACKS && rounds < ROUNDS_LONG && outline->most_rounds < 2);
+    return may_be_setup && growth.ended ? doubted(growth, DOUBT_NO_WORK) : growth;
+}
+
+/* Set-up, unless it lasted until the process ended. */
+static struct growth without_work(const struct question *question, const struct shape *shape,
+                                  const struct pace *pace)
+{
+    struct examination *examination = question->examination;
+    const struct outline *outline = &question->outline;
+    bool is_spread = question->suspect->spread != ONE_STACK;
+    struct growth growth = presume(question, shape, is_spread ? outline->rises : outline->rises_per_thread);
+    uint64_t span = shape->stretch.to - shape->stretch.from;
+    uint64_t later_calls = question->end - MIN(question->end, shape->stretch.to);
+    if (growth.rounds < ROUNDS_FEW || pace->is_followed ||
+        later_calls > MAX(MAX(span / 8, EPILOGUE_CALLS), MIN(span, 3 * outline->longest_pause)) ||
+        question->stage == STAGE_SETUP)
+        return constant;
+
+    /* An interpreter's shutdown frees everything, which says nothing for buffers that were never filled. */
+    bool was_filled = examination->crowd.last_upload >= shape->stretch.from;
+    bool was_unused = examination->recording->header.flags & REC_HAS_SHUT_DOWN && outline->bytes &&
+                      !was_filled && !(outline->flags & REC_TALLY_TRUSTED);
+    if (!outline->is_still_held && !(outline->is_held_to_exit && (was_unused || outline->is_by_product)))
+        return constant;
+
+    double idle = idleness(question);
+    growth.ended = idle > 0;
+    if (idle >= IDLE_SURELY && examination->knows_lifetime && !(outline->flags & REC_TALLY_PRESUMED))
+        return constant;
+    if (idle > 0 || (was_filled && !examination->process->finished && !outline->is_by_product))
+        return doubted(growth, DOUBT_NO_WORK);
+    uint64_t enough = question->suspect->spread == MANY_STACKS ? ROUNDS_LONG : ROUNDS_ENOUGH;
+    return growth.rounds >= enough ? growth : doubted(growth, DOUBT_FEW_ROUNDS);
+}
+
+static struct growth against_clock(const struct question *question, const struct shape *shape)
+{
+    const struct outline *outline = &question->outline;
+    struct growth growth = presume(question, shape, outline->rises);
+    uint64_t span = shape->stretch.to - shape->stretch.from;
+    uint64_t since = question->end - MIN(question->end, shape->stretch.to);
+    /* No cache is made of by-products, so those stopped because their stage did. */
+    if (growth.rounds < ROUNDS_FEW || outline->rises_per_thread < ROUNDS_FEW ||
+        since > (outline->is_by_product
+                     ? 3 * span
+                     : MAX(span / 10, MIN(span / 2, MAX(2 * outline->longest_pause, EPILOGUE_CALLS)))))
+        return constant;
+    return growth.rounds >= ROUNDS_ENOUGH ? growth : doubted(growth, DOUBT_FEW_ROUNDS);
+}
+
+/* `known` is the shape, or NULL if it has yet to be measured against the stretch's work. */
+static struct growth judge_stretch(const struct question *question, struct stretch stretch,
+                                   const struct shape *known)
+{
+    const struct outline *outline = &question->outline;
+    const struct suspect *suspect = question->suspect;
+    if (known && known->form == FORM_LEVEL)
+        return constant;
+    struct pace pace = {0};
+    if (question->examination)
+        pace = work_pace(&question->examination->work, suspect->tallies, stretch, outline->rounds,
+                         outline->is_by_product ? suspect->stack : NULL);
+    /* An operator that leaves nothing but its result has no turnover, and is work all the same. */
+    bool has_work = pace.clock.count || question->stage == STAGE_WORK;
+    if (has_work && !pace.clock.count)
+        pace = (struct pace){.rounds = outline->rises, .best_rounds = outline->rises, .after = pace.after};
+    struct subject subject = question->subject;
+    subject.rounds = has_work ? pace.rounds : outline->rises;
+    struct shape shape = known ? *known : shape_of(&subject, stretch, &pace.clock);
+    /* Under churn, the floor rises in more rounds than set a peak. */
+    if (stretch.to > outline->last_rise)
+        pace.rounds = MAX(pace.rounds, (uint64_t)pace.length);
+    struct growth growth = !question->examination ? against_clock(question, &shape)
+                           : has_work ? against_work(question, &shape, &pace, true_rounds(question, &pace))
+                                      : without_work(question, &shape, &pace);
+    free(pace.clock.items);
+    return growth;
+}
+
+static void keep_worse(struct growth *growth, struct growth other)
+{
+    if (other.trend > growth->trend)
+        *growth = other;
+}
+
+/* A leak may begin late, so the question is also asked of the last half, quarter and eighth. */
+static struct growth judge_measure(struct question question, bool in_bytes)
+{
+    const series *tallies = question.suspect->tallies;
+    const struct outline *outline = &question.outline;
+    question.outline = outline_of(tallies, in_bytes);
+    question.subject = (struct subject){tallies, in_bytes, outline->first, outline->rises};
+    struct growth growth = constant;
+    if (outline->rises < ROUNDS_LEAST)
+        return growth;
+    uint64_t span = outline->last_rise - outline->first;
+    for (uint64_t part = 1; part <= 8 && growth.trend != TREND_GROWING; part *= 2)
+        if (part == 1 || span / part >= 2 * series_bucket_width(tallies))
+            keep_worse(&growth,
+                       judge_stretch(&question,
+                                     (struct stretch){outline->last_rise - span / part, outline->last_rise},
+                                     NULL));
+    if (in_bytes || growth.trend == TREND_GROWING)
+        return growth;
+    struct shape shape =
+        shape_under_churn(&question.subject, question.examination ? outline->last_made : question.end);
+    keep_worse(&growth, judge_stretch(&question, shape.stretch, &shape));
+    vec_each (tally, tallies) {
+        shape = shape_of_surge(&question.subject, tally);
+        keep_worse(&growth, judge_stretch(&question, shape.stretch, &shape));
+    }
+    return growth;
+}
+
+struct growth growth_by_clock(const series *tallies, uint64_t end)
+{
+    return judge_measure((struct question){.suspect = &(struct suspect){.tallies = tallies}, .end = end},
+                         false);
+}
+
+struct growth growth_of(struct examination *examination, const struct suspect *suspect)
+{
+    const struct rec_header *header = &examination->recording->header;
+    if (!(header->flags & REC_HAS_WORK))
+        return growth_by_clock(suspect->tallies, examination->end);
+    struct growth growth = constant;
+    struct question question = {.examination = examination, .suspect = suspect, .end = examination->end};
+    question.stage = work_stage(&examination->work, suspect->stack);
+    for (int in_bytes = false; in_bytes <= true && growth.trend != TREND_GROWING; in_bytes++) {
+        question.outline = outline_of(suspect->tallies, in_bytes);
+        struct growth by_steps = steps_judge(header, suspect->tallies, &question.outline, in_bytes);
+        by_steps.ended = idleness(&question) > 0;
+        struct growth found = by_steps.trend == TREND_UNSURE ? judge_measure(question, in_bytes) : by_steps;
+        found.stepped = by_steps.stepped && found.trend == TREND_GROWING;
+        keep_worse(&growth, found);
+    }
+    return growth;
+}
+
+double growth_rate(const struct examination *examination, const struct growth *growth)
+{
+    const struct rec_header *header = &examination->recording->header;
+    double seconds = timeline_seconds(header, examination->end, growth->stretch.to) -
+                     timeline_seconds(header, examination->end, growth->stretch.from);
+    return growth->trend == TREND_GROWING && !growth->ended && seconds > 0 ? (double)growth->rise / seconds
+                                                                           : 0;
 }

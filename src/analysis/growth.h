@@ -1,19 +1,35 @@
 /*
- * Decides whether the number of handles held kept rising with the program's work.
- *
- * It looks at the floor, the handles that never went away again, so churn and sawtooth do not count.
+ * Answers one question: did these handles, or their bytes, keep rising for as long as the work that made
+ * them went on? docs/reports.md explains the model.
  */
 #pragma once
 
-#include "analysis/series.h"
+#include "analysis/examination.h"
 
-/* Fewer handles than this are too few to show a trend. */
-enum { GROWTH_LEAST = 5 };
+/* Bytes. Nobody would call so much a cache that is filling. */
+enum { HUGE_RISE = 128 << 20 };
 
-/* By how many handles the floor rose in the stretch of the clock that shows growth. */
 struct growth {
-    uint64_t rise; /* 0 if none does */
-    uint64_t from, to;
+    enum trend trend;
+    enum doubt doubt;
+    bool in_bytes;
+    bool stepped; /* it rose from step to step */
+    bool ended;   /* it is not rising now */
+    uint64_t rounds;
+    uint64_t rise;          /* in handles or bytes, */
+    struct stretch stretch; /* over this */
 };
 
-struct growth growth_of(const series *tallies, uint64_t end);
+struct suspect {
+    const series *tallies;
+    const struct stack *stack;
+    enum { ONE_STACK, MANY_STACKS, RECURSIVE_STACKS } spread;
+};
+
+struct growth growth_of(struct examination *examination, const struct suspect *suspect);
+
+/* For what has no work of its own, so that every call has to count as some. */
+struct growth growth_by_clock(const series *tallies, uint64_t end);
+
+/* In handles or bytes a second, or 0 if unknown. */
+double growth_rate(const struct examination *examination, const struct growth *growth);

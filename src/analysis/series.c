@@ -1,6 +1,18 @@
 #include "analysis/series.h"
 
-static struct level level_between(const struct rec_tally *tally, uint64_t first, uint64_t last)
+void series_add(series *tallies, const struct rec_tally *tally)
+{
+    struct rec_tally *added = vec_add(tallies);
+    *added = *tally;
+    added->at_exit.live = tally->live;
+    added->at_exit.bytes = tally->bytes;
+    if (tally->flags & REC_TALLY_EXITED) {
+        added->live = MAX(tally->live, tally->at_exit.live);
+        added->bytes = MAX(tally->bytes, tally->at_exit.bytes);
+    }
+}
+
+struct level series_level(const struct rec_tally *tally, uint64_t first, uint64_t last)
 {
     if (last < tally->origin)
         return (struct level){0};
@@ -26,7 +38,7 @@ void series_sample(const series *tallies, uint64_t first, uint64_t last, struct 
         uint64_t to = MAX(first + length * (i + 1) / count, from + 1) - 1;
         cells[i] = (struct level){0};
         vec_each (tally, tallies) {
-            struct level level = level_between(tally, from, to);
+            struct level level = series_level(tally, from, to);
             cells[i].low += level.low;
             cells[i].high += level.high;
             cells[i].bytes += level.bytes;
@@ -55,16 +67,12 @@ struct level series_peak(const series *tallies, uint64_t end)
     return peak;
 }
 
-uint64_t series_certain_peak(const series *tallies, uint64_t end)
+uint64_t series_bucket_width(const series *tallies)
 {
-    struct level cells[REC_BUCKETS];
-    uint64_t peak = 0;
-    series_sample(tallies, 0, end, cells, REC_BUCKETS);
-    for (size_t i = 0; i < REC_BUCKETS; i++)
-        peak = MAX(peak, cells[i].low);
+    uint64_t width = 1;
     vec_each (tally, tallies)
-        peak = MAX(peak, tally->peak);
-    return peak;
+        width = MAX(width, 1ULL << tally->cursor.shift);
+    return width;
 }
 
 static uint64_t deepest_valley(const struct rec_tally *tally)

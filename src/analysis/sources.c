@@ -1,7 +1,7 @@
 #include "analysis/sources.h"
 
-#include "analysis/growth.h"
 #include "analysis/ownership.h"
+#include "analysis/wrappers.h"
 
 #include <string.h>
 
@@ -12,6 +12,7 @@ struct gathering {
     struct map sources_by_key;
     struct map sources_by_tally;
     struct map ended_threads; /* serial, source */
+    struct map sizes;         /* bytes, source */
     struct ownership ownership;
 };
 
@@ -19,14 +20,15 @@ static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec
 {
     struct examination *examination = gathering->examination;
     /* A compiler may copy a loop's body, so stacks that could be reported are told apart by their lines. */
-    bool matters = tally->live || tally->rises >= GROWTH_LEAST;
+    bool matters = tally->live || tally->at_exit.live || MAX(tally->rises, tally->byte_rises) >= ROUNDS_LEAST;
     const struct stack *lines = matters ? examination_stack(examination, tally->stack) : NULL;
     uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
-    size_t number = map_get(&gathering->sources_by_key, key, tally->flags);
+    uint16_t flags = tally->flags & ~REC_TALLY_EXITED;
+    size_t number = map_get(&gathering->sources_by_key, key, flags);
     if (!number) {
         struct source source = {
             .stack = tally->stack,
-            .flags = tally->flags,
+            .flags = flags,
             .api = examination_text(examination, tally->api),
             .type = examination_text(examination, tally->type),
             .releaser = examination_text(examination, tally->releaser),
@@ -35,11 +37,11 @@ static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec
             return;
         *vec_add(&gathering->sources) = source;
         number = gathering->sources.count;
-        map_set(&gathering->sources_by_key, key, tally->flags, number);
+        map_set(&gathering->sources_by_key, key, flags, number);
         if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_OBJECT)))
             authorship_learn(&examination->authorship, tally->stack);
     }
-    *vec_add(&gathering->sources.items[number - 1].tallies) = *tally;
+    series_add(&gathering->sources.items[number - 1].tallies, tally);
     map_set(&gathering->sources_by_tally, ref, 0, number);
 }
 
@@ -64,7 +66,8 @@ static void settle_authors(struct gathering *gathering)
             source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
         source->called_by_program = source->author == BY_PROGRAM;
         bool is_segment = sees_into_pool && !(source->flags & REC_TALLY_TRUSTED) &&
-                          is_device_memory(source) && authorship_is_pools(authorship, source->stack);
+                          wrappers_list("segment", source->type) &&
+                          authorship_is_pools(authorship, source->stack);
         if (is_segment || source->flags & REC_TALLY_CACHE)
             source->author = BY_LIBRARY;
     }
@@ -82,18 +85,21 @@ static void note_label(struct gathering *gathering, struct source *source, const
         labels_add(&source->keys, stacks_keep(stacks, label.key, strlen(label.key)));
 }
 
+static bool is_new(struct map *seen, uint64_t value, size_t source_number)
+{
+    bool known = map_get(seen, value, (uint32_t)source_number);
+    if (!known)
+        map_set(seen, value, (uint32_t)source_number, true);
+    return !known;
+}
+
 static void note_thread(struct gathering *gathering, size_t number, const struct rec_handle *handle)
 {
     struct source *source = &gathering->sources.items[number - 1];
-    enum standing standing = crowd_standing(&gathering->examination->crowd, handle);
-    source->settled += standing != JUST_CREATED;
-    if (standing != CREATOR_ENDED)
+    if (!crowd_has_left(&gathering->examination->crowd, handle))
         return;
     source->orphans++;
-    if (!map_get(&gathering->ended_threads, handle->thread, (uint32_t)number)) {
-        map_set(&gathering->ended_threads, handle->thread, (uint32_t)number, true);
-        source->ended_threads++;
-    }
+    source->ended_threads += is_new(&gathering->ended_threads, handle->thread, number);
 }
 
 static void add_handle(struct gathering *gathering, const struct rec_handle *handle)
@@ -114,6 +120,7 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
     if (handle->label)
         note_label(gathering, source, handle);
     note_thread(gathering, number, handle);
+    source->sizes += is_new(&gathering->sizes, handle->bytes, number);
     if (handle->first_reference || is_object) {
         ownership_add(&gathering->ownership, gathering->recording, number - 1, handle);
     } else {
@@ -140,6 +147,7 @@ source_list sources_gather(struct examination *examination)
     map_clear(&gathering.sources_by_key);
     map_clear(&gathering.sources_by_tally);
     map_clear(&gathering.ended_threads);
+    map_clear(&gathering.sizes);
     return gathering.sources;
 }
 

@@ -4,10 +4,6 @@
 #include "analysis/examination.h"
 #include "analysis/series.h"
 
-struct amount {
-    uint64_t count, bytes;
-};
-
 struct source {
     rec_ref stack;
     uint16_t flags; /* enum rec_tally_flags */
@@ -23,8 +19,8 @@ struct source {
     uint64_t left_to_library; /* those others */
     uint64_t only_retained;
     uint64_t orphans, ended_threads;
-    uint64_t settled; /* not JUST_CREATED */
-    size_t pool;      /* 1 + the index of the source of a pool that owns them, or 0 */
+    uint64_t sizes; /* how many different ones they have */
+    size_t pool;    /* 1 + the index of the source of a pool that owns them, or 0 */
     struct labels purposes, keys;
     VEC(struct related_stack) retains;
 };

@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include "bare/sys.h"
+
 double timeline_seconds(const struct rec_header *header, uint64_t end, uint64_t clock)
 {
     struct point {
@@ -20,8 +22,15 @@ double timeline_seconds(const struct rec_header *header, uint64_t end, uint64_t 
     return (before.time + MAX(after.time - before.time, 0) * MIN(share, 1)) / 1e9;
 }
 
-double timeline_rate(const struct rec_header *header, uint64_t end, struct growth growth)
+bool timeline_lifetime(const struct recording *recording, const struct run *run, double *seconds)
 {
-    double seconds = timeline_seconds(header, end, growth.to) - timeline_seconds(header, end, growth.from);
-    return growth.rise && seconds > 0 ? (double)growth.rise / seconds : 0;
+    const struct rec_header *header = &recording->header;
+    uint64_t end = header->exit_time    ? header->started + header->exit_time
+                   : header->copied     ? header->copied
+                   : recording->running ? sys_nanoseconds(CLOCK_REALTIME)
+                   : run                ? run->header.alive
+                                        : 0;
+    *seconds = (double)(end - MIN(end, header->started)) / 1e9;
+    return header->exit_time || recording->unsettled ||
+           (run && run->header.pid == header->pid && run->header.pid_namespace == header->pid_namespace);
 }

@@ -1,10 +1,13 @@
 /* Turns a recording's clock, which counts calls, into seconds. */
 #pragma once
 
-#include "analysis/growth.h"
+#include "recording/collection.h"
 
 /* Since the recording began. `end` is its latest reading of the clock. */
 double timeline_seconds(const struct rec_header *header, uint64_t end, uint64_t clock);
 
-/* In handles a second, or 0 if unknown. */
-double timeline_rate(const struct rec_header *header, uint64_t end, struct growth growth);
+/*
+ * Seconds until the process began to exit, was killed or was read. Returns false if it may have ended sooner,
+ * as a child that was killed may. `run` may be NULL.
+ */
+bool timeline_lifetime(const struct recording *recording, const struct run *run, double *seconds);

@@ -7,6 +7,7 @@
 #include "analysis/misuse.h"
 #include "analysis/moments.h"
 #include "analysis/processes.h"
+#include "analysis/timeline.h"
 
 static bool all_functions_seen(const struct run *run)
 {
@@ -40,12 +41,19 @@ static void examine(struct verdict *verdict, const struct inquest *inquest, stru
 {
     struct process_summary *process = vec_add(&verdict->processes);
     *process = process_of_recording(recording, collection, inquest->stacks);
-    uint64_t end = recording_end(recording);
-    struct examination examination = {
-        verdict, inquest, recording, {.recording = recording}, crowd_of(recording, end), process, end};
+    const struct run *its_run = collection_run(collection, recording);
+    struct examination examination = {.verdict = verdict,
+                                      .inquest = inquest,
+                                      .recording = recording,
+                                      .authorship.recording = recording,
+                                      .crowd = crowd_of(recording),
+                                      .work = {.recording = recording, .stacks = inquest->stacks},
+                                      .process = process,
+                                      .end = recording_end(recording)};
+    examination.knows_lifetime = timeline_lifetime(recording, its_run, &examination.lifetime);
     source_list sources = sources_gather(&examination);
     bool handles_grow = leaks_find(&examination, &sources);
-    misuse_find(&examination, all_functions_seen(collection_run(collection, recording)));
+    misuse_find(&examination, all_functions_seen(its_run));
     footprint_measure(&examination, &sources, handles_grow);
     moments_find(&examination, &sources);
     if (inquest->wants_creators)
@@ -53,6 +61,7 @@ static void examine(struct verdict *verdict, const struct inquest *inquest, stru
     if (process->faulted)
         verdict->fault = examination_stack(&examination, recording->header.fault);
     sources_free(&sources);
+    work_free(&examination.work);
     crowd_free(&examination.crowd);
     authorship_free(&examination.authorship);
     blind_spots_of_process(&verdict->blind_spots, recording, process);

@@ -24,17 +24,30 @@ void wrappers_free(struct wrappers *wrappers)
     free(wrappers);
 }
 
-bool wrappers_list(const char *kind, const char *text)
+/* What follows the pattern in the first line that fits, or NULL. */
+static const char *find_line(const char *kind, const char *text)
 {
     size_t length = strlen(kind);
     for (const char *line = embedded_wrappers[0].text; text && line; line = strchr(line, '\n')) {
         char pattern[256];
+        int used;
         line += *line == '\n';
-        if (strncmp(line, kind, length) == 0 && sscanf(line + length, "%255s", pattern) == 1 &&
+        if (strncmp(line, kind, length) == 0 && sscanf(line + length, "%255s%n", pattern, &used) == 1 &&
             fnmatch(pattern, text, FNM_EXTMATCH) == 0)
-            return true;
+            return line + length + used;
     }
-    return false;
+    return NULL;
+}
+
+bool wrappers_list(const char *kind, const char *text)
+{
+    return find_line(kind, text);
+}
+
+uint64_t wrappers_number(const char *kind, const char *text)
+{
+    const char *rest = find_line(kind, text);
+    return rest ? strtoull(rest, NULL, 10) : 0;
 }
 
 bool wrappers_is_system(const char *path)

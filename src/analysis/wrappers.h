@@ -15,6 +15,9 @@ enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *f
 /* Whether a line of the list with this kind fits the text, which may be NULL. */
 bool wrappers_list(const char *kind, const char *text);
 
+/* The number after the pattern of such a line, or 0. */
+uint64_t wrappers_number(const char *kind, const char *text);
+
 /* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
 bool wrappers_is_system(const char *path);
 

@@ -15,10 +15,10 @@ static void look_up(void)
 {
     caulki_checker.present = FIND(allocated) && FIND(retained) && FIND(released) && FIND(reclaimed) &&
                              FIND(enter_pool) && FIND(leave_pool);
-    if (!caulki_checker.present) {
+    if (!caulki_checker.present || !FIND(step))
         dlerror(); /* or the program would find this failure there */
+    if (!caulki_checker.present)
         atomic_store_explicit(&known_absent, true, memory_order_relaxed);
-    }
 }
 
 /* Not a constructor, because other libraries' constructors may allocate first. */
@@ -71,4 +71,10 @@ void caulk_annotate_leave_pool(void)
 {
     if (watched())
         caulki_checker.leave_pool();
+}
+
+void caulk_annotate_step(void)
+{
+    if (watched() && caulki_checker.step)
+        caulki_checker.step();
 }

@@ -4,7 +4,7 @@
 #include "base/error.h"
 
 struct checker {
-    bool present; /* and then so is every function */
+    bool present; /* and then so is every function but `step` */
     void (*allocated)(const void *pool, uintptr_t block, size_t size, int memory, const char *purpose,
                       const char *key);
     void (*retained)(const void *pool, uintptr_t block);
@@ -12,6 +12,7 @@ struct checker {
     void (*reclaimed)(const void *pool, uintptr_t block);
     void (*enter_pool)(void);
     void (*leave_pool)(void);
+    void (*step)(void);
 };
 
 /* Valid once caulki_find_checker has returned, which it has if there is an allocator. */

@@ -19,6 +19,7 @@ enum {
     REC_FRAMES_MAX = 256,
     REC_BUCKETS = 64,
     REC_TIMES = 256,
+    REC_ROW_PAUSE = 2,
     REC_RESIDENT_UNIT = 4096,
 };
 
@@ -29,6 +30,15 @@ enum rec_ending {
     REC_NOT_ENDED,
     REC_EXITED,          /* its exit handlers have run */
     REC_EXITED_ABRUPTLY, /* through _exit or quick_exit */
+};
+
+/* A process's phase is the number of steps that it has ended, until it begins to exit. */
+#define REC_EXITING UINT32_MAX
+
+enum rec_header_flags {
+    REC_HAS_WORK = 1,      /* its work is recorded, and its tallies are whole */
+    REC_MARKS_STEPS = 2,   /* the steps are the program's own marks, and not frames */
+    REC_HAS_SHUT_DOWN = 4, /* exit began with an interpreter's shutdown */
 };
 
 struct rec_header {
@@ -54,9 +64,15 @@ struct rec_header {
     uint32_t forked;     /* it may hold handles that its parent created */
     uint64_t missed_calls;
     uint64_t unseen_releases;
-    uint64_t reserved[4];
 
-    /* The calls of work so far, less each thread's latest few. Threads share this cache line only. */
+    uint32_t flags;
+    uint32_t phase;
+    uint32_t steps;
+    uint32_t first_step; /* the first that counts, since frames cease to once a step is marked */
+    uint64_t step_clock; /* at the latest step */
+    uint64_t exit_time;  /* nanoseconds after `started` at which exit began, or 0 */
+
+    /* The calls so far, less clean-up and each thread's latest few. Threads share this cache line only. */
     uint64_t clock;
     uint64_t clock_padding[7];
 
@@ -92,6 +108,7 @@ enum rec_kind {
     REC_MISUSE,
     REC_RESIDENT, /* a tally whose `live` is the process's private resident memory, in REC_RESIDENT_UNIT */
     REC_LABEL,
+    REC_WORK, /* a tally of one stack's work, whose `bytes` count its calls and `live` its rounds */
     REC_KINDS
 };
 
@@ -172,7 +189,28 @@ enum rec_tally_flags {
     REC_TALLY_OBJECT = 128,   /* Objective-C objects, which only dealloc ends */
     REC_TALLY_FACTORY = 256,  /* such objects that may have been retained before they were seen */
     REC_TALLY_AUTORELEASED = 512,
-    REC_TALLY_TRUSTED = 1024, /* a framework releases them once nothing refers to them */
+    REC_TALLY_TRUSTED = 1024,  /* a framework releases them once nothing refers to them */
+    REC_TALLY_PRESUMED = 2048, /* their API does not say what is work */
+    REC_TALLY_EXITED = 4096,   /* `at_exit` is set, and the history has ended */
+};
+
+/*
+ * New peaks of one measure. A process's round ends with the first call of work after any such peak, so
+ * handles that are made with no work in between share a round.
+ */
+struct rec_climb {
+    uint32_t rounds; /* in which it set one */
+    uint32_t round;  /* the latest of them */
+};
+
+/* One measure at the ends of steps. */
+struct rec_stairs {
+    uint64_t level; /* at the end of the latest step */
+    uint64_t high;  /* at the end of any */
+    uint32_t row;   /* new highs since it last fell, or paused for more than REC_ROW_PAUSE */
+    uint32_t last_rise;
+    uint32_t longest_pause; /* in steps */
+    uint32_t reserved;
 };
 
 /* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */
@@ -197,7 +235,7 @@ struct rec_tally {
     rec_ref releaser;
     uint32_t live_at_shortage;
     uint64_t bytes_at_shortage;
-    uint64_t reserved;
+    uint64_t served;    /* handles from the older half of its rise that work has used since */
     uint64_t forwarded; /* of those created, how many an outer call then handed out as its own */
 
     struct rec_bucket buckets[REC_BUCKETS];
@@ -209,7 +247,29 @@ struct rec_tally {
         uint64_t rises;
         uint64_t longest_pause;
     } surge;
+
+    /* Records without REC_HAS_WORK end here. */
+    uint64_t last_made;  /* the clock */
+    uint64_t most_bytes; /* `peak_bytes` are those at the peak of handles */
+    uint32_t phase;      /* the process's, at its latest change */
+    uint32_t lane;
+    uint32_t threads;    /* how many thread slots share it */
+    uint32_t layer_seen; /* the number of the latest rise at `layer` */
+
+    struct rec_climb climb, byte_climb;
+    uint64_t byte_rises, last_byte_rise; /* as `rises` and `last_rise` */
+    uint32_t first_round;
+    uint32_t passes; /* 1 + how often a rise came back to the same layer of a model, or 0 outside of one */
+    uint64_t layer;
+    uint64_t first_time, last_time; /* of its rises, in nanoseconds after `started` */
+
+    struct rec_stairs stairs, byte_stairs;
+    struct {
+        uint64_t live, bytes;
+    } at_exit;
 };
+
+enum { REC_SHORT_TALLY_SIZE = 160 + 16 * REC_BUCKETS };
 
 struct rec_handle {
     uint32_t generation; /* odd while the handle lives; written last */
@@ -225,7 +285,8 @@ struct rec_handle {
     rec_ref next, previous; /* the agent's own lists */
     rec_ref shadowed;       /* an older live handle with the same value */
     uint32_t scope;         /* names the device or context that it lives on, or 0 */
-    uint32_t kept;          /* the library may keep it alive after its last release */
+    uint16_t kept;          /* the library may keep it alive after its last release */
+    uint16_t served;        /* it is one of its tally's */
     rec_ref label;          /* it stays with the record, and describes the handle of its own generation */
     uint32_t pending;       /* releases that autorelease pools have yet to make */
 };
@@ -299,15 +360,16 @@ enum { REC_LANES = 16 };
 struct rec_thread {
     uint32_t serial; /* from 1, never repeated; 0 while the slot is free */
     int32_t tid;
-    uint64_t clock; /* at its latest call */
-    uint64_t reserved[6];
+    uint64_t clock;    /* at its latest call */
+    uint64_t prepared; /* and at its latest upload */
+    uint64_t reserved[5];
 };
 
 _Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format");
 _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
-_Static_assert(sizeof(struct rec_tally) == 160 + 16 * REC_BUCKETS, "stored format");
+_Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 176, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
 _Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");

@@ -1,5 +1,6 @@
 #include "recording/history.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 void history_finish_fold(struct rec_tally *tally)
@@ -65,4 +66,30 @@ APART void history_note_peak(struct rec_tally *tally, uint64_t now)
     }
     tally->peak = tally->live;
     tally->peak_bytes = tally->bytes;
+}
+
+static void end_step(struct rec_stairs *stairs, uint64_t level, uint32_t step, bool is_warm_up)
+{
+    if (is_warm_up) {
+        *stairs = (struct rec_stairs){.high = level, .last_rise = step};
+    } else if (level < stairs->level) {
+        stairs->row = 0;
+    } else if (level > stairs->high) {
+        uint32_t pause = stairs->last_rise ? step - stairs->last_rise : 0;
+        stairs->row = pause > REC_ROW_PAUSE ? 1 : stairs->row + 1;
+        stairs->longest_pause = MAX(stairs->longest_pause, pause);
+        stairs->last_rise = step;
+        stairs->high = level;
+    }
+    stairs->level = level;
+}
+
+void history_end_steps(struct rec_tally *tally, uint32_t steps, uint32_t first_step)
+{
+    if (tally->phase >= steps)
+        return;
+    uint32_t step = tally->phase + 1;
+    end_step(&tally->stairs, tally->live, step, step <= first_step);
+    end_step(&tally->byte_stairs, tally->bytes, step, step <= first_step);
+    tally->phase = steps;
 }

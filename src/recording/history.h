@@ -14,6 +14,9 @@ void history_advance(struct rec_tally *tally, uint64_t now);
 
 void history_note_peak(struct rec_tally *tally, uint64_t now);
 
+/* Takes what it holds now as its level at the end of each step from its own phase up to `steps`. */
+void history_end_steps(struct rec_tally *tally, uint32_t steps, uint32_t first_step);
+
 /* Completes a fold that a kill interrupted, or that a copy caught half done. */
 void history_finish_fold(struct rec_tally *tally);
 
@@ -58,6 +61,17 @@ static inline void history_set(struct rec_tally *tally, uint64_t now, uint32_t l
     bucket->high = MAX(bucket->high, level);
     if (tally->live > tally->peak)
         history_note_peak(tally, now);
+}
+
+/* For a stack of work. */
+static inline void history_work(struct rec_tally *work, uint64_t now, uint32_t calls, uint32_t round)
+{
+    struct rec_bucket *bucket = history_bucket(work, now);
+    work->live += work->climb.round != round;
+    work->climb.round = round;
+    work->last_made = MAX(work->last_made, now);
+    bucket->high = (uint32_t)work->live;
+    bucket->bytes = work->bytes += calls;
 }
 
 /* The index into rec_header.times for a clock of at least 1: four steps for each doubling. */

@@ -16,11 +16,12 @@ enum { COPY_TRIES = 100, LARGEST_SHIFT = 50 };
 #define CLOCK_MAX (1ULL << 56)
 
 static const size_t least_size[REC_KINDS] = {
-    [REC_TEXT] = sizeof(struct rec_text),      [REC_MODULE] = sizeof(struct rec_module),
-    [REC_STACK] = sizeof(struct rec_stack),    [REC_TALLY] = sizeof(struct rec_tally),
-    [REC_HANDLE] = sizeof(struct rec_handle),  [REC_REFERENCE] = sizeof(struct rec_reference),
-    [REC_THREAD] = sizeof(struct rec_thread),  [REC_MISUSE] = sizeof(struct rec_misuse),
-    [REC_RESIDENT] = sizeof(struct rec_tally), [REC_LABEL] = sizeof(struct rec_label),
+    [REC_TEXT] = sizeof(struct rec_text),     [REC_MODULE] = sizeof(struct rec_module),
+    [REC_STACK] = sizeof(struct rec_stack),   [REC_TALLY] = REC_SHORT_TALLY_SIZE,
+    [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
+    [REC_THREAD] = sizeof(struct rec_thread), [REC_MISUSE] = sizeof(struct rec_misuse),
+    [REC_RESIDENT] = REC_SHORT_TALLY_SIZE,    [REC_LABEL] = sizeof(struct rec_label),
+    [REC_WORK] = sizeof(struct rec_tally),
 };
 
 /* Another host may replace a snapshot at any time, which would turn a mapping's pages into SIGBUS. */
@@ -168,11 +169,17 @@ static void copy_steady(void *to, const void *from, size_t size, const uint32_t 
     }
 }
 
-static bool copy_tally(struct recording *recording, const struct rec_tally *stored, struct rec_tally *tally)
+static bool copy_tally(struct recording *recording, rec_ref ref, enum rec_kind kind, struct rec_tally *tally)
 {
-    copy_steady(tally, stored, sizeof *tally, &stored->cursor.word);
+    size_t size = recording->header.flags & REC_HAS_WORK ? sizeof *tally : least_size[kind];
+    const struct rec_tally *stored = record(recording, ref, kind, size - least_size[kind]);
+    if (!stored || (kind != REC_RESIDENT && !load_acquire(&stored->stack)))
+        return false;
+    memset((char *)tally + size, 0, sizeof *tally - size);
+    copy_steady(tally, stored, size, &stored->cursor.word);
     if (tally->cursor.last >= REC_BUCKETS || tally->cursor.shift > LARGEST_SHIFT ||
-        tally->origin > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX) {
+        tally->origin > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX ||
+        tally->last_made > CLOCK_MAX || tally->last_byte_rise > CLOCK_MAX) {
         recording->damaged = true;
         return false;
     }
@@ -182,14 +189,17 @@ static bool copy_tally(struct recording *recording, const struct rec_tally *stor
 
 bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally)
 {
-    const struct rec_tally *stored = record(recording, ref, REC_TALLY, 0);
-    return stored && load_acquire(&stored->stack) && copy_tally(recording, stored, tally);
+    return copy_tally(recording, ref, REC_TALLY, tally);
+}
+
+bool recording_work(struct recording *recording, rec_ref ref, struct rec_tally *work)
+{
+    return copy_tally(recording, ref, REC_WORK, work);
 }
 
 bool recording_resident(struct recording *recording, struct rec_tally *tally)
 {
-    const struct rec_tally *stored = record(recording, recording->header.resident, REC_RESIDENT, 0);
-    return stored && copy_tally(recording, stored, tally);
+    return copy_tally(recording, recording->header.resident, REC_RESIDENT, tally);
 }
 
 bool recording_label(struct recording *recording, const struct rec_handle *handle, struct rec_label *label)
@@ -210,6 +220,7 @@ bool recording_thread(struct recording *recording, rec_ref ref, struct rec_threa
     *thread = (struct rec_thread){.serial = load_acquire(&stored->serial)};
     thread->tid = load_relaxed(&stored->tid);
     thread->clock = load_relaxed(&stored->clock);
+    thread->prepared = load_relaxed(&stored->prepared);
     return thread->tid != 0;
 }
 

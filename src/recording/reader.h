@@ -35,6 +35,7 @@ const struct rec_reference *recording_reference(struct recording *recording, rec
 
 /* These take a consistent copy, and return false for a slot that is not in use. */
 bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally);
+bool recording_work(struct recording *recording, rec_ref ref, struct rec_tally *work);
 bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
 bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse);
 bool recording_resident(struct recording *recording, struct rec_tally *tally);

@@ -165,6 +165,13 @@ static void parse_library(struct parser *parser)
     spec_add_marker(parser->spec, RULE_LIBRARY, part)->blind_spot = text;
 }
 
+static void parse_layers(struct parser *parser)
+{
+    char name[TOKEN_MAX];
+    if (scanner_take(&parser->in, TOKEN_WORD, "the name of a Python method", name))
+        parser->spec->layer_function = spec_store_text(parser->spec, name);
+}
+
 /* Reads a line of "if OPTION", "else" or "endif", or one that such a line has turned off. */
 static bool parse_condition(struct parser *parser)
 {
@@ -212,6 +219,8 @@ static void parse_line(struct parser *parser)
         parse_description(parser, &parser->spec->apis.items[parser->api].tested);
     else if (scanner_accept(in, "runtime"))
         parse_runtime(parser);
+    else if (scanner_accept(in, "layers"))
+        parse_layers(parser);
     else if (scanner_accept(in, "frozen"))
         parser->frozen = true;
     else if (scanner_accept(in, "tolerate"))

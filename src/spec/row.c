@@ -187,6 +187,7 @@ void parse_row(struct parser *parser, enum rule_kind kind)
     api->function_count += row.own_names;
     rule->api = (uint16_t)parser->api;
     rule->tolerated = api->tolerated;
+    rule->register_words = (uint8_t)row.integer_registers;
     rule->stack_words = (uint8_t)row.stack_words;
     rule->spare_words = parser->frozen ? 0 : SPARE_WORDS;
     names_finish(&row);

@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 4, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_LAYOUT = 5, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -163,7 +163,8 @@ struct rule {
     uint8_t family;
     uint8_t result;
     uint8_t part;
-    bool ticks_clock;    /* advances the clock of histories */
+    bool ticks_clock; /* advances the clock of histories */
+    uint8_t register_words;
     uint8_t stack_words; /* arguments on the stack */
     uint8_t spare_words; /* more to pass on if they can be read, in case the row is too short */
     bool wraps_nested;   /* a look-up whose results are wrapped even for a library's own use */
@@ -228,6 +229,7 @@ struct rule_table {
     uint32_t effects;
     uint32_t types;
     uint32_t lifetime_prefixes; /* texts end to end, and then an empty one */
+    uint32_t layer_function;    /* the Python method that runs each layer of a model, or 0 */
 };
 
 static inline const char *rules_text(const struct rule_table *table, uint32_t offset)

@@ -144,6 +144,7 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
 {
     struct rule_table header = {.layout = RULES_LAYOUT, .rule_count = (uint32_t)spec->rules.count};
     header.type_count = (uint32_t)spec->types.count;
+    header.layer_function = spec->layer_function;
     header.rules = (uint32_t)ROUND_UP(spec->texts.count, 8);
     header.effects = header.rules + (uint32_t)(spec->rules.count * sizeof(struct rule));
     header.types = header.effects + (uint32_t)(spec->effects.count * sizeof(struct effect));

@@ -30,6 +30,7 @@ struct spec {
     VEC(char) texts;       /* what a rule table starts with, so that an offset here is one there */
     size_t built_in_texts; /* how much of that the built-in files have stored */
     text_list lifetime_prefixes;
+    uint32_t layer_function;
     uint32_t class_pattern_count; /* the user's */
     bool torch_cpu;
     struct map rules_by_name;

@@ -1,0 +1,7 @@
+/* Frameworks' caches that are bounded by design, from apis/wrappers.list. */
+#pragma once
+
+#include "analysis/sources.h"
+
+/* Whether the source fills such a cache, and has stayed within its bound. */
+bool caches_explain(const struct source *source, const struct stack *stack);

@@ -1,0 +1,2 @@
+#include "growth.h"
+const struct shape rule_shapes[] = {{NULL, NULL, false}};
