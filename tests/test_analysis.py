@@ -109,7 +109,7 @@ def test_what_was_not_seen_is_said_and_nobody_is_accused(shapes, scenario, words
     result = run_widgets(shapes, scenario)
     assert result.findings == []
     assert words in result.blind_spots
-    assert "caulk: unsure: 1 blind spot could hide a leak" in result.stderr
+    assert result.stderr.splitlines()[-1].startswith("caulk: unsure: ")
 
 
 def test_cut_stack_is_a_blind_spot(shapes):

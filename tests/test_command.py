@@ -31,7 +31,7 @@ def test_input_output_and_arguments_pass_through():
         errors=None,
     )
     assert (done.returncode, done.stdout) == (0, data)
-    assert done.stderr.startswith(b"--json|a b||caulk: ")
+    assert done.stderr.startswith(b"--json|a b||not seen: sh called no API")
 
 
 def test_descriptors_signal_mask_and_dispositions_are_inherited():

@@ -30,6 +30,6 @@ def test_peaks_at_different_moments_are_not_added_up(crowds):
     run_widgets(crowds, "separate_peaks").assert_clean()
 
 
-def test_pile_in_many_threads_is_noted(crowds):
-    assert run_widgets(crowds, "pile_up").summary() == [("growth", "note", "widget_t", 64 * 8)]
-    run_widgets(crowds, "pile_up", "fixed").assert_clean()
+def test_a_batch_for_each_running_thread_is_bounded_by_the_threads(crowds):
+    run_widgets(crowds, "batch_kept").assert_clean()
+    assert not run_widgets(crowds, "batch_kept", env=KILLED).only()["growing"]

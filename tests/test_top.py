@@ -65,4 +65,5 @@ def test_prints_once_without_a_terminal_and_only_the_live_run(serve, tmp_path):
     lines = done.stdout.splitlines()
     assert (done.returncode, "\033" in done.stdout, "rare" in done.stdout) == (0, False, False)
     assert re.match(r"server \(process \d+\), running; .* 1 error", lines[0])
-    assert [line.split()[0] for line in lines[3:]] == ["COUNT", "60", "24", "64", "1", "1"]
+    assert [line.split()[0] for line in lines[3:-2]] == ["COUNT", "60", "24", "64", "1", "1"]
+    assert lines[-1].startswith("caulk: faulty: 1 error")

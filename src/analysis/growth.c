@@ -146,7 +146,10 @@ static struct growth without_work(const struct question *question, const struct 
     bool was_filled = examination->crowd.last_upload >= shape->stretch.from;
     bool was_unused = examination->recording->header.flags & REC_HAS_SHUT_DOWN && outline->bytes &&
                       !was_filled && !(outline->flags & REC_TALLY_TRUSTED);
-    if (!outline->is_still_held && !(outline->is_held_to_exit && (was_unused || outline->is_by_product)))
+    /* What has neither bytes nor contents is no model, so it is worth a note even if the program freed it. */
+    bool may_be_leak =
+        outline->is_held_to_exit ? was_unused || outline->is_by_product : !outline->bytes && !was_filled;
+    if (!may_be_leak && !outline->is_still_held)
         return constant;
 
     double idle = idleness(question);

@@ -142,11 +142,9 @@ static void separate_peaks(void)
 static void keep_batch(struct worker *worker)
 {
     fill(worker, HELD_MAX);
-    if (fixed)
-        release_held(worker);
 }
 
-static void pile_up(void)
+static void batch_kept(void)
 {
     in_threads(THREADS_MAX, keep_batch, 1);
 }
@@ -158,7 +156,7 @@ int main(int count, char **arguments)
                                                 {"batch_each_of_few", batch_each_of_few},
                                                 {"stack_each", stack_each},
                                                 {"separate_peaks", separate_peaks},
-                                                {"pile_up", pile_up},
+                                                {"batch_kept", batch_kept},
                                                 {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;
