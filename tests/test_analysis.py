@@ -95,6 +95,7 @@ def test_callback_is_the_programs_code(shapes):
     [
         "released_in_the_end", "equal_handles", "forwarding", "library_keeps_its_own", "in_callback",
         "release_is_callback", "nothing_made", "unknown_function", "through_unlisted_function",
+        "failed_with_junk",
     ],
 )  # fmt: skip
 def test_fixed_form_is_clean(shapes, scenario):
@@ -110,6 +111,11 @@ def test_what_was_not_seen_is_said_and_nobody_is_accused(shapes, scenario, words
     assert result.findings == []
     assert words in result.blind_spots
     assert result.stderr.splitlines()[-1].startswith("caulk: unsure: ")
+
+
+def test_failed_create_is_no_handle_whatever_it_returns(shapes):
+    result = run_widgets(shapes, "failed_with_junk")
+    assert (result.created, result.only()["site"]["line"]) == (1, line_of("shapes.c", "failed_with_junk"))
 
 
 def test_cut_stack_is_a_blind_spot(shapes):

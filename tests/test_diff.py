@@ -34,6 +34,33 @@ def test_fixed_form_holds_nothing_more(server, record):
     assert result.stdout.startswith("caulk: clean: nothing beyond the first run")
 
 
+@pytest.mark.parametrize(("first", "second"), [(1601, 4816), (1616, 4801), (1605, 1612)])
+def test_handles_in_flight_are_no_difference(server, record, first, second):
+    folders = [record(str(n), server, "queue_up", "fixed", requests=n)[1] for n in (first, second)]
+    result = caulk("diff", *folders)
+    assert (result.status, result.findings) == (0, [])
+
+
+def test_leak_among_handles_in_flight(server, record):
+    folders = [record(str(n), server, "queue_up", requests=n)[1] for n in (1608, 6408)]
+    finding = caulk("diff", *folders).only()
+    assert (finding["severity"], finding["count"]) == ("error", 30)
+    assert finding["site"]["line"] == line_of("server.c", "queue_up")
+
+
+def test_cache_that_only_the_longer_run_filled_is_no_error(server, record):
+    folders = [record(str(n), server, "rare", "fixed", requests=n)[1] for n in (30, 4000)]
+    finding = caulk("diff", *folders).only()
+    assert (finding["site"]["line"], finding["growing"]) == (line_of("server.c", "cache"), False)
+
+
+def test_one_handle_that_is_larger_in_the_longer_run(server, record):
+    folders = [record(str(n), server, "append", requests=n)[1] for n in (1000, 4000)]
+    finding = caulk("diff", *folders).only()
+    assert (finding["severity"], finding["site"]["line"]) == ("error", line_of("server.c", "append"))
+    assert caulk("diff", *reversed(folders)).findings == []
+
+
 def test_newer_build_with_moved_lines(server, record, tmp_path):
     source = (PROGRAMS / "server.c").read_text()
     new = "static NOINLINE void load_model(void)\n{\n    clCreateBuffer(context, 0, 77, NULL, NULL);\n"

@@ -14,6 +14,7 @@ LEAKS = {
     "extension": ("cl_command_buffer_khr", "clCreateCommandBufferKHR", 30, 0),
     "retain": ("cl_mem", "clCreateBuffer", 30, 30 * 4096),
     "borrowed": ("cl_context", "clRetainContext", 1, 0),
+    "fallback": ("cl_context", "clCreateContextFromType", 1, 0),
     "callback": ("cl_mem", "clCreateBuffer", 30, 30 * 4096),
 }
 

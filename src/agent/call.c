@@ -127,6 +127,7 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);
+    call_await_error(call, rule);
     work_note_call(call, rule);
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
         warn_once(call->hook);
@@ -171,6 +172,7 @@ static INLINE long enter_shortly(struct call *call, struct thread *thread, bool 
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call_at_depth(thread, call, 0);
+    call_await_error(call, rule);
     if (!releases)
         work_note_call(call, rule);
     call->is_short = true;

@@ -39,7 +39,7 @@ struct call {
     uint32_t released_scope;
     uint32_t faulted;  /* the function is not called, and is said to have failed */
     uint32_t is_short; /* it has taken its shortcut */
-    uint32_t reserved;
+    int32_t error;     /* stands in for a declined status, or is what the caller's held before the call */
     uint64_t released_value;
 
     uint64_t scratch;
@@ -107,11 +107,24 @@ static inline uint64_t call_size(struct call *call, const struct rule *rule)
     return unlikely(rule->times.place != PLACE_NONE) ? size * call_value(call, rule->times) : size;
 }
 
-static inline bool call_succeeded(const struct call *call, const struct rule *rule)
+/* Before the call. A library may return a handle that is none, and say so only in the status beside it. */
+static inline void call_await_error(struct call *call, const struct rule *rule)
+{
+    uint64_t *word = call_word(call, rule->error.word);
+    call->error = *word && !rule->writes_error ? *(const int32_t *)*word : 0;
+    if (!*word && rule->writes_error)
+        *word = (uintptr_t)&call->error;
+}
+
+static inline bool call_succeeded(struct call *call, const struct rule *rule)
 {
     if (rule->result == RESULT_STATUS)
         return (int32_t)call->result == 0 || (int32_t)call->result == rule->other_success;
-    return call->result || rule->result != RESULT_POINTER;
+    if (rule->result != RESULT_POINTER)
+        return true;
+    const int32_t *error = (const int32_t *)*call_word(call, rule->error.word);
+    return call->result && (!error || !*error || *error == rule->other_success ||
+                            (!rule->writes_error && *error == call->error));
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name being declared */

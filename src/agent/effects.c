@@ -192,6 +192,9 @@ void effects_after(struct call *call, const struct rule *rule)
     }
     if (rule_has(rule, EFFECT_NEW))
         shortage_note(&site);
+    rule_each_effect (effect, rule)
+        if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
+            handle_doubt(&site, effect, value_at(call_values(call, effect), 0));
     if (rule->result == RESULT_STATUS)
         release_failed(&site);
     /* A capture that has failed is over all the same. */

@@ -104,6 +104,13 @@ APART void handle_borrow(struct site *site, const struct effect *effect, uint64_
     slot_unlock(&slot);
 }
 
+COLD void handle_doubt(struct site *site, const struct effect *effect, uint64_t value)
+{
+    struct slot slot = slot_lock(site->thread->process, value, effect->type);
+    table_mark_dead(&slot, &(struct rec_handle){0}, 0, TOMBSTONE_DOUBTFUL);
+    slot_unlock(&slot);
+}
+
 APART void handle_empty(struct site *site, const struct effect *effect, uint64_t value)
 {
     struct process *process = site->thread->process;

@@ -12,3 +12,6 @@ void handle_borrow(struct site *site, const struct effect *effect, uint64_t valu
 
 /* Ends the handles that a pool owns, but not the pool. */
 void handle_empty(struct site *site, const struct effect *effect, uint64_t value);
+
+/* A failed create has returned this value. It needs no release, and one is no fault. */
+void handle_doubt(struct site *site, const struct effect *effect, uint64_t value);

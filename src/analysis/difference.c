@@ -91,17 +91,56 @@ static void subtract(const site *later, const site *earlier)
     for (enum closeness closeness = SAME_STACK; closeness <= SAME_SITE; closeness++)
         cancel(later, &credits, closeness);
     free(credits.items);
+}
 
-    /* What both runs hold, and this one more of, grows with the work however slowly. */
-    vec_each (finding, later) {
-        if (finding_family(*finding) == FINDING_LEAK) {
-            (*finding)->trend = TREND_GROWING;
-            (*finding)->severity = SEVERITY_ERROR;
-        }
+/* A cache that the first run was too short to fill. */
+static bool has_levelled_off(const struct finding *finding)
+{
+    size_t peak = 0;
+    for (size_t i = 0; i < HISTORY_POINTS; i++)
+        peak = finding->history[i] > finding->history[peak] ? i : peak;
+    return finding->trend == TREND_CONSTANT && peak < HISTORY_POINTS / 2;
+}
+
+/* `earlier` may be empty. Handles come and go, and a run may have ended at any point of that swing. */
+static void weigh_remainder(struct finding *finding, const site *earlier)
+{
+    uint64_t swing = finding->swing;
+    vec_each (other, earlier)
+        swing = MAX(swing, (*other)->swing);
+    uint64_t remainder = 0;
+    vec_each (counted, &finding->stacks)
+        remainder += counted->count;
+    if (remainder <= swing) {
+        finding->stacks.count = 0;
+    } else if (earlier->count && !has_levelled_off(finding)) {
+        /* What both runs hold, and this one more of, grows with the work however slowly. */
+        finding->trend = TREND_GROWING;
+        finding->severity = SEVERITY_ERROR;
     }
 }
 
-void difference_take(struct verdict *later, const struct verdict *earlier)
+/* One handle that is replaced by ever larger ones is as many in both runs. */
+static bool grows_in_bytes_beyond(const site *later, const site *earlier)
+{
+    uint64_t bytes = 0;
+    vec_each (finding, earlier)
+        bytes += (*finding)->bytes;
+    const struct finding *worst = later->items[0];
+    return worst->by_bytes && finding_grows(worst) && worst->bytes > bytes;
+}
+
+static void compare(const site *later, const site *earlier, enum comparison comparison)
+{
+    if (grows_in_bytes_beyond(later, earlier))
+        return;
+    subtract(later, earlier);
+    vec_each (finding, later)
+        if (finding_family(*finding) == FINDING_LEAK && comparison == BEYOND_SWING)
+            weigh_remainder(*finding, earlier);
+}
+
+void difference_take(struct verdict *later, const struct verdict *earlier, enum comparison comparison)
 {
     mark_list earlier_marks = {0};
     mark_list later_marks = {0};
@@ -109,8 +148,11 @@ void difference_take(struct verdict *later, const struct verdict *earlier)
     site_list later_sites = list_sites(later, &later_marks);
     marks_match(&earlier_marks, &later_marks);
     vec_each (mark, &later_marks)
-        if (mark->match && later_sites.items && earlier_sites.items)
-            subtract(&later_sites.items[mark->index], &earlier_sites.items[mark->match->index]);
+        if (later_sites.items)
+            compare(&later_sites.items[mark->index],
+                    mark->match && earlier_sites.items ? &earlier_sites.items[mark->match->index]
+                                                       : &(site){0},
+                    comparison);
     free_sites(&earlier_sites);
     free_sites(&later_sites);
     free(earlier_marks.items);

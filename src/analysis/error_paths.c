@@ -126,7 +126,7 @@ enum finding_kind error_paths_add(struct verdict *total, const struct verdict *o
                                   const struct trial *trial, struct suppressions *suppressions)
 {
     struct verdict *verdict = trial->verdict;
-    difference_take(verdict, ordinary);
+    difference_take(verdict, ordinary, EXACTLY);
     if (trial->timed_out || has_crashed(ordinary, trial))
         add_death(trial, suppressions);
     enum finding_kind worst = FINDING_KINDS;

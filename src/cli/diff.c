@@ -26,7 +26,7 @@ int command_diff(int count, char **arguments)
     struct verdict *earlier = judge_operands(&judge, (char *[]){folders[0], NULL});
     judge_forget_suppressed(&judge);
     struct verdict *later = judge_operands(&judge, folders + 1);
-    difference_take(later, earlier);
+    difference_take(later, earlier, BEYOND_SWING);
     blind_spots_copy(later, earlier);
     judge_apply_baseline(&judge, later);
     int status = deliver(later, &options, STDOUT_FILENO);

@@ -202,6 +202,11 @@ static void parse_integer_argument(struct row *row, struct operand operand)
         scanner_expect(in, "size");
         set_once(row, &row->rule->size, operand, "size");
         row->rule->signed_size = true;
+    } else if (scanner_accept(in, "status")) {
+        set_once(row, &row->rule->error, operand, "status");
+        row->rule->writes_error = true;
+        if (scanner_accept(in, "or"))
+            row->rule->other_success = scanner_status(in);
     } else if (scanner_accept(in, "{")) {
         parse_fields(row, operand);
     } else if (!parse_value(row, operand) && !parse_role(row, operand)) {

@@ -168,6 +168,7 @@ struct rule {
     uint8_t stack_words; /* arguments on the stack */
     uint8_t spare_words; /* more to pass on if they can be read, in case the row is too short */
     bool wraps_nested;   /* a look-up whose results are wrapped even for a library's own use */
+    bool writes_error;   /* always, and the caller may decline it */
     bool signed_size;    /* a size below 0 makes the call a release, and any other a create */
     uint16_t verbs;
     uint16_t api;

@@ -189,6 +189,19 @@ static void failures(void)
     CHECK(clReleaseMemObject(NULL) != CL_SUCCESS && clRetainEvent(NULL) != CL_SUCCESS);
 }
 
+/* PoCL returns a context that is none. The fault is to forget the one that a program falls back on. */
+static void fallback(void)
+{
+    cl_int status = CL_DEVICE_NOT_FOUND;
+    for (int i = 0; i < ROUNDS; i++)
+        clCreateContextFromType(NULL, CL_DEVICE_TYPE_ACCELERATOR, NULL, NULL, i % 2 ? &status : NULL);
+    CHECK(status == CL_DEVICE_NOT_FOUND);
+    cl_context other = clCreateContextFromType(NULL, CL_DEVICE_TYPE_CPU, NULL, NULL, &status); /* @fallback */
+    CHECK(status == CL_SUCCESS);
+    if (fixed)
+        clReleaseContext(other);
+}
+
 /* PoCL links a kernel by running ld. */
 static void launch(void)
 {
@@ -216,6 +229,7 @@ int main(int count, char **arguments)
                                                 {"borrowed", borrowed},
                                                 {"callback", callback},
                                                 {"failures", failures},
+                                                {"fallback", fallback},
                                                 {"launch", launch},
                                                 {NULL, NULL}};
     pocl_open();

@@ -76,10 +76,29 @@ static void burst(void)
         clReleaseMemObject(batch[i]);
 }
 
+/* Up to sixteen requests are under way at a time. The fault loses one now and then. */
+static void queue_up(void)
+{
+    static cl_mem pending[16];
+    for (int i = 0; served % 16 == 0 && i < 16; i++)
+        if (pending[i] && (fixed || served % 160 || i))
+            clReleaseMemObject(pending[i]);
+    pending[served % 16] = clCreateBuffer(context, 0, 4096, NULL, NULL); /* @queue_up */
+}
+
+static void append(void)
+{
+    static cl_mem log;
+    if (log)
+        clReleaseMemObject(log);
+    log = clCreateBuffer(context, 0, fixed ? 4096 : 64 * (size_t)(served + 1), NULL, NULL); /* @append */
+}
+
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {{"leak", leak},       {"rare", rare},   {"heap", heap},
-                                                {"exhaust", exhaust}, {"burst", burst}, {NULL, NULL}};
+    static const struct scenario scenarios[] = {
+        {"leak", leak},   {"rare", rare},         {"heap", heap},     {"exhaust", exhaust},
+        {"burst", burst}, {"queue_up", queue_up}, {"append", append}, {NULL, NULL}};
     const struct scenario *scenario = choose_scenario(scenarios, count, arguments);
     unsigned seed = 1;
     pocl_open();

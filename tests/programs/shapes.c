@@ -257,6 +257,17 @@ static void churn(void)
     }
 }
 
+static void failed_with_junk(void)
+{
+    int error = 0;
+    widget_destroy(widget_try(7, &error));
+    widget_try(8, &error);
+    /* The earlier failure is still in `error`. */
+    widget_t widget = widget_try(0, &error); /* @failed_with_junk */
+    if (fixed)
+        widget_destroy(widget);
+}
+
 static void many(void)
 {
     static widget_t all[100000];
@@ -291,6 +302,7 @@ int main(int count, char **arguments)
                                                 {"unseen_release", unseen_release},
                                                 {"unknown_function", unknown_function},
                                                 {"churn", churn},
+                                                {"failed_with_junk", failed_with_junk},
                                                 {"many", many},
                                                 {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();

@@ -65,6 +65,15 @@ int widget_create(size_t size, int flags, widget_t *made)
     return flags;
 }
 
+widget_t widget_try(int outcome, int *error)
+{
+    static long junk[64];
+    if (!outcome)
+        return make();
+    *error = outcome;
+    return (widget_t)junk;
+}
+
 widget_t widget_open(const char *name)
 {
     widget_t widget = name ? make() : NULL;

@@ -19,6 +19,8 @@ struct widget_style {
 
 int widget_create(size_t size, int flags, widget_t *made); /* Flags other than 0 make it fail with junk. */
 widget_t widget_open(const char *name);                    /* Sets errno to EDOM. */
+widget_t widget_try(int outcome,
+                    int *error); /* Outcomes other than 0 fail with junk, and only they are written. */
 int widget_retain(widget_t widget);
 int widget_draw(widget_t widget, int times);
 void widget_destroy(widget_t widget);
