@@ -86,12 +86,6 @@ def test_agent_holds_no_descriptor_and_needs_no_directory(processes, tmp_path):
     assert (result.only()["count"], result.blind_spots) == (30000, "")
 
 
-def test_child_without_the_environment_is_a_blind_spot(processes):
-    result = run_widgets("sh", "-c", f"{processes} leak fixed; env -i {processes} leak")
-    assert result.findings == []
-    assert f"{processes}, which was started without" in result.blind_spots
-
-
 def test_caulk_inside_caulk(processes):
     result = run_widgets(CAULK, "run", "--spec", WIDGET_SPEC, processes, "leak")
     assert (result.status, result.findings) == (23, [])

@@ -22,6 +22,12 @@ static void do_nothing(void)
 {
 }
 
+static long leave_out(struct call *call)
+{
+    call->target = (uintptr_t)do_nothing;
+    return 0;
+}
+
 /* For a function that is no API's. */
 static APART long enter_other(struct call *call, const struct hook *hook)
 {
@@ -33,10 +39,10 @@ static APART long enter_other(struct call *call, const struct hook *hook)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)
         process_begin_exit();
-    else if (hook->rule->kind == RULE_EXEC)
-        children_check(call, hook->rule);
+    else if (hook->rule->kind == RULE_EXEC && children_start(call, hook->rule, &call->exec_result))
+        return leave_out(call);
     else if (hook->rule->kind == RULE_ANSWER)
-        call->target = (uintptr_t)do_nothing;
+        return leave_out(call);
     return hook->rule && hook->rule->kind >= RULE_ANSWER ? hook->rule->stack_words : CALL_PASS;
 }
 
@@ -44,6 +50,8 @@ static APART void leave_other(struct call *call, const struct rule *rule)
 {
     if (rule->kind == RULE_ANSWER)
         call->result = (uint64_t)(int64_t)rule->other_success;
+    else if (rule->kind == RULE_EXEC)
+        call->result = call->exec_result;
     else
         classes_scan();
 }

@@ -40,7 +40,10 @@ struct call {
     uint32_t faulted;  /* the function is not called, and is said to have failed */
     uint32_t is_short; /* it has taken its shortcut */
     int32_t error;     /* stands in for a declined status, or is what the caller's held before the call */
-    uint64_t released_value;
+    union {
+        uint64_t released_value;
+        uint64_t exec_result; /* of a call that the agent has made in the program's place */
+    };
 
     uint64_t scratch;
 

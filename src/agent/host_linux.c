@@ -22,7 +22,11 @@ char *const *host_environment(void)
 size_t host_command(char *buffer, size_t size)
 {
     long length = sys_read_file("/proc/self/cmdline", buffer, size);
-    return (size_t)MAX(length, 0);
+    if (length > 0)
+        return (size_t)length;
+    buffer[0] = '\0';
+    text_append(buffer, size, agent_link.kernel.program);
+    return strlen(buffer) + 1;
 }
 
 uint64_t host_private_memory(void)
@@ -79,10 +83,8 @@ __attribute__((constructor)) static void watch_exit_and_fork(void)
     process_watch_forks();
 }
 
-/* AddressSanitizer insists on being loaded first only so that nothing shadows its functions. Nothing here
- * does. */
 EXPORTED const char *asan_options(void) __asm__("__asan_default_options");
 const char *asan_options(void)
 {
-    return "verify_asan_link_order=0";
+    return ASAN_SETTING;
 }

@@ -12,7 +12,7 @@
 bool link_open(struct link *link, char *const *environment)
 {
     const char *path = text_variable(environment, RUN_VARIABLE "=");
-    int fd = path && text_append(link->run_path, sizeof link->run_path, path) ? sys_open(path, O_RDWR) : -1;
+    int fd = path && text_append(link->run_path, sizeof link->run_path, path) ? run_open(path, O_RDWR) : -1;
     if (fd < 0)
         return false;
     uint64_t size = sys_describe_open(fd).size;

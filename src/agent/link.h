@@ -53,6 +53,7 @@ struct module {
 struct kernel_facts {
     uintptr_t page_size;
     uint64_t capabilities[2]; /* AT_HWCAP and AT_HWCAP2 */
+    const char *program;      /* its path, for when /proc is out of reach; may be empty */
 };
 
 struct link {

@@ -82,5 +82,5 @@ const char *module_path(const struct module *module)
     /* A relative name was relative to the directory of that moment. */
     bool lasting = module->name[0] == '/' && !text_after(module->name, "/proc/");
     const char *path = lasting ? NULL : ask_kernel_for_path(module->start);
-    return path ? path : module->name;
+    return path ? path : module->is_program && !*module->name ? agent_link.kernel.program : module->name;
 }

@@ -2,7 +2,9 @@
 
 #include "analysis/wrappers.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 
 static char *describe_note(const struct run_note *note, bool recorded)
@@ -15,6 +17,12 @@ static char *describe_note(const struct run_note *note, bool recorded)
         return recorded
                    ? NULL
                    : format("caulk's agent was not loaded into %s, which is statically linked.", subject);
+    case NOTE_FOREIGN_PROGRAM:
+        return format("caulk's agent was not loaded into %s, which is 32-bit or linked with musl.", subject);
+    case NOTE_LOST_AGENT:
+        return format(
+            "caulk's agent was not loaded into %s, whose user or root cannot reach caulk's installation: %s.",
+            subject, cause);
     case NOTE_PRIVILEGED_PROGRAM:
         return format("caulk's agent was not loaded into %s, which is setuid, setgid or has capabilities.",
                       subject);
@@ -110,6 +118,29 @@ void blind_spots_of_run(text_list *sentences, const struct run *run, bool record
                                   "; it changes when the program is rebuilt.",
                                   header->fault));
     add_unmatched_patterns(sentences, run);
+}
+
+/* A later reading has the recording of one that made any calls, and need not mind one that has ended. */
+static bool is_still_unseen(const struct verdict *verdict, const struct run *run, int32_t pid)
+{
+    vec_each (process, &verdict->processes)
+        if (process->pid == pid)
+            return false;
+    return pid > 0 && run->header.pid_namespace == run_pid_namespace() &&
+           (kill(pid, 0) == 0 || errno == EPERM);
+}
+
+void blind_spots_of_survivors(struct verdict *verdict, const struct run *run)
+{
+    for (size_t i = 0; i < MIN(run->header.note_count, RUN_NOTES); i++) {
+        const struct run_note *note = &run->header.notes[i];
+        if (note->kind == NOTE_SURVIVOR && (run->running || is_still_unseen(verdict, run, note->error)))
+            text_list_add_once(
+                &verdict->blind_spots,
+                format("%s outlived the program and still runs, so what it does from now on is "
+                       "not in this report.",
+                       note->subject));
+    }
 }
 
 void blind_spots_of_process(text_list *sentences, const struct recording *recording,

@@ -4,6 +4,7 @@
 #include "analysis/verdict.h"
 
 void blind_spots_of_run(text_list *sentences, const struct run *run, bool recorded);
+void blind_spots_of_survivors(struct verdict *verdict, const struct run *run);
 void blind_spots_of_process(text_list *sentences, const struct recording *recording,
                             const struct process_summary *process);
 

@@ -90,6 +90,7 @@ struct verdict *verdict_reach(struct collection *collection, const struct inques
         if (!recorded)
             *vec_add(&verdict->processes) = process_of_run(run, inquest->stacks);
         blind_spots_of_run(&verdict->blind_spots, run, recorded);
+        blind_spots_of_survivors(verdict, run);
         blind_spots_excuse_notes(verdict, run);
         if (run->header.started >= latest)
             verdict->container = run->header.container;

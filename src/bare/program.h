@@ -10,11 +10,14 @@
 #define AGENT_FILE "libcaulk-agent.so"
 #define AUDITOR_FILE "libcaulk-audit.so"
 #define AGENT_VARIABLES "LD_AUDIT, LD_PRELOAD"
+/* AddressSanitizer insists on being loaded first only so that nothing shadows its functions. */
+#define ASAN_SETTING "verify_asan_link_order=0"
 #endif
 
 enum program_kind {
     PROGRAM_ORDINARY, /* or a script, or unreadable */
     PROGRAM_STATIC,
+    PROGRAM_FOREIGN,    /* on Linux: 32-bit, or linked with musl */
     PROGRAM_PRIVILEGED, /* setuid, setgid or with capabilities */
     PROGRAM_PROTECTED,  /* on macOS: part of the system, or restricted like that */
     PROGRAM_HARDENED,   /* on macOS: signed so as to refuse other libraries */

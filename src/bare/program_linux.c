@@ -16,19 +16,26 @@ static bool gains_privileges(const char *path, const struct stat *status)
            (user != 0 && sys(getxattr, path, "security.capability", NULL, 0) > 0);
 }
 
-static bool lacks_interpreter(int fd)
+static enum program_kind examine_contents(int fd)
 {
     Elf64_Ehdr header = {0};
     if (sys_read_at(fd, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return PROGRAM_ORDINARY;
+    if (header.e_ident[EI_CLASS] != ELFCLASS64)
+        return PROGRAM_FOREIGN;
     for (size_t i = 0; i < header.e_phnum; i++) {
         Elf64_Phdr segment = {0};
         long got = sys_read_at(fd, &segment, sizeof segment, header.e_phoff + i * sizeof segment);
-        if (got != sizeof segment || segment.p_type == PT_INTERP)
-            return false;
+        if (got != sizeof segment)
+            return PROGRAM_ORDINARY;
+        if (segment.p_type == PT_INTERP) {
+            char interpreter[256] = {0};
+            sys_read_at(fd, interpreter, sizeof interpreter - 1, segment.p_offset);
+            return text_after_last(interpreter, "ld-musl") ? PROGRAM_FOREIGN : PROGRAM_ORDINARY;
+        }
     }
-    return true;
+    return PROGRAM_STATIC;
 }
 
 enum program_kind program_examine(const char *path)
@@ -42,9 +49,9 @@ enum program_kind program_examine(const char *path)
     int fd = text_after_last(path, "ld-linux") ? -1 : sys_open(path, O_RDONLY);
     if (fd < 0)
         return PROGRAM_ORDINARY;
-    bool is_static = lacks_interpreter(fd);
+    enum program_kind kind = examine_contents(fd);
     sys(close, fd);
-    return is_static ? PROGRAM_STATIC : PROGRAM_ORDINARY;
+    return kind;
 }
 
 static bool mentions(char *const *environment, const char *variable, const char *library)

@@ -39,6 +39,9 @@ void sys_lock_for_life(int fd);
 /* Maps part of a file, shared, or returns NULL. */
 void *sys_map_file(int fd, uint64_t offset, size_t size, int protection);
 
+/* sys_reserve and sys_map_file with no descriptor, for a file whose mapping reaches its `end`. Or NULL. */
+void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size);
+
 /* A forked child finds these pages unmapped. */
 void sys_keep_from_children(void *pages, size_t size);
 

@@ -85,12 +85,17 @@ static long write_zeroes(int fd, uint64_t offset, uint64_t size)
     return 0;
 }
 
-int sys_reserve(int fd, uint64_t offset, uint64_t size)
+/* Passing this limit would raise SIGXFSZ. */
+static bool is_too_large(uint64_t size)
 {
-    /* Passing this limit would raise SIGXFSZ. */
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    if (offset + size > limit.rlim_cur)
+    return size > limit.rlim_cur;
+}
+
+int sys_reserve(int fd, uint64_t offset, uint64_t size)
+{
+    if (is_too_large(offset + size))
         return -EFBIG;
     /* A timer's signal can interrupt fallocate every time, so it gets one try. */
     long error = sys(fallocate, fd, 0, offset, size);
@@ -114,6 +119,20 @@ static void *mapped(long result)
 void *sys_map_file(int fd, uint64_t offset, size_t size, int protection)
 {
     return mapped(sys(mmap, 0, size, protection, MAP_SHARED, fd, offset));
+}
+
+void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size)
+{
+    enum { POPULATE_WRITE = 23 }; /* since Linux 5.14; it fails where a store would raise SIGBUS */
+    if (is_too_large(offset + size) || sys(truncate, path, offset + size) != 0)
+        return NULL;
+    /* With an old size of 0, this maps the file once more from the same place on. */
+    char *again = mapped(sys(mremap, end - CPU_PAGE_MAX, 0, CPU_PAGE_MAX + size, MREMAP_MAYMOVE));
+    if (again && sys(madvise, again + CPU_PAGE_MAX, size, POPULATE_WRITE) == 0)
+        return again + CPU_PAGE_MAX;
+    if (again)
+        sys_free(again, CPU_PAGE_MAX + size);
+    return NULL;
 }
 
 void sys_keep_from_children(void *pages, size_t size)

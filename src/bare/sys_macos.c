@@ -123,6 +123,13 @@ void *sys_map_file(int fd, uint64_t offset, size_t size, int protection)
     return mapped(quietly(mmap(NULL, size, protection, MAP_SHARED, fd, (off_t)offset)));
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): Linux maps it again */
+void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size)
+{
+    (void)path, (void)end, (void)offset, (void)size;
+    return NULL;
+}
+
 void sys_keep_from_children(void *pages, size_t size)
 {
     quietly(minherit(pages, size, VM_INHERIT_NONE));

@@ -8,6 +8,7 @@
 #include "launch/child.h"
 #include "launch/container.h"
 #include "launch/environment.h"
+#include "launch/porter.h"
 #include "launch/snapshots.h"
 #include "launch/watcher.h"
 
@@ -19,6 +20,7 @@ struct launch {
     struct container container;
     struct watcher watcher;
     struct snapshots snapshots;
+    int porter;
     bool copied; /* the last snapshot is whole */
 };
 
@@ -52,6 +54,12 @@ static void measure_container(void *data)
     container_measure(&launch->container, &launch->workspace.run->container);
 }
 
+static void open_files(void *data)
+{
+    struct launch *launch = data;
+    porter_serve(launch->porter, &launch->workspace);
+}
+
 static void hurry(void *data)
 {
     watcher_wake(&((struct launch *)data)->watcher);
@@ -62,6 +70,7 @@ static void secure(void *data)
 {
     struct launch *launch = data;
     struct run_header *run = launch->workspace.run;
+    close(launch->porter);
     container_count_kills(&launch->container, &run->container);
     /* After SIGKILL, the rest of the container is likely to follow, and its log with it. */
     run->retold = !(run->ending == RUN_KILLED && run->status == SIGKILL);
@@ -85,7 +94,9 @@ static struct child record(struct launch *launch, bool among_ranks)
     launch->container = container_find();
     if (options->metrics || workspace->destination)
         launch->watcher = watcher_start(workspace, publish, launch);
-    struct child_duties duties = {measure_container, hurry, secure, launch, deliver_needs_stdout(options)};
+    launch->porter = porter_open(workspace);
+    struct child_duties duties = {
+        measure_container, hurry, open_files, secure, launch, deliver_needs_stdout(options)};
     struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
     watcher_stop(&launch->watcher);
     container_free(&launch->container);
@@ -95,8 +106,11 @@ static struct child record(struct launch *launch, bool among_ranks)
     return child;
 }
 
-static bool some_process_runs(const struct verdict *verdict)
+static bool some_process_runs(const struct verdict *verdict, const struct run_header *run)
 {
+    for (size_t i = 0; i < RUN_NOTES; i++)
+        if (run->notes[i].kind == NOTE_SURVIVOR)
+            return true;
     vec_each (process, &verdict->processes)
         if (process->state == STATE_RUNNING)
             return true;
@@ -113,9 +127,9 @@ static int conclude(struct launch *launch, const struct verdict *verdict, const 
     bool written = brief || deliver_text(verdict, options, STDERR_FILENO);
     written &= deliver_files(verdict, options);
     /* A recording is worth keeping where the program's end may call for a second look. */
-    bool goes_on = some_process_runs(verdict);
+    bool goes_on = some_process_runs(verdict, workspace->run);
     bool worth_a_look =
-        !written || (verdict->checked && (child->killed || goes_on)) || (brief && verdict->findings.count);
+        !written || goes_on || (verdict->checked && child->killed) || (brief && verdict->findings.count);
     *keep = workspace->destination ? goes_on || !launch->copied : options->output || worth_a_look;
     const char *folder = *keep && workspace->temporary ? workspace->folder : options->output;
     if (brief)

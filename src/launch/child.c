@@ -1,6 +1,7 @@
 #include "launch/child.h"
 
 #include "bare/sys.h"
+#include "launch/survivors.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -28,7 +29,7 @@ static bool is_for_program(const siginfo_t *signal, pid_t pid)
         return getsid(0) == getpid(); /* A hang-up goes to the session's leader alone. */
     if (number == SIGINT || number == SIGQUIT || number == SIGTSTP || number == SIGWINCH)
         return getpgid(pid) != getpgrp();
-    return number != SIGCHLD && number != SIGTTIN && number != SIGTTOU;
+    return number != SIGCHLD && number != SIGIO && number != SIGTTIN && number != SIGTTOU;
 }
 
 /* A shell learns that its job has stopped from the process that it started. */
@@ -48,12 +49,13 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
     static const struct timespec pause = {.tv_nsec = SECOND / 4};
     for (uint64_t due = 0;;) {
         spawn_note_alive(run);
+        duties->on_input(duties->data);
         if (sys_uptime() >= due) {
             duties->each_second(duties->data);
             due = sys_uptime() + SECOND;
         }
         int status;
-        /* Any child: as a container's first process, the launcher inherits the orphans. */
+        /* Any child, since the launcher inherits the orphans. */
         pid_t changed = waitpid(-1, &status, WNOHANG | WUNTRACED);
         siginfo_t signal;
         if (changed == pid && !WIFSTOPPED(status))
@@ -66,6 +68,20 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
         kill(pid, signal.si_signo);
         if (signal.si_signo == SIGTERM)
             duties->on_termination(duties->data);
+    }
+}
+
+/* Helpers that end once the program has, such as a worker pool's, are no survivors. */
+static void give_grace(const struct survivors *survivors, uint64_t grace, const sigset_t *all,
+                       const struct child_duties *duties)
+{
+    for (uint64_t deadline = sys_uptime() + grace;;) {
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+        if (!survivors_remain(survivors) || sys_uptime() >= deadline)
+            return;
+        duties->on_input(duties->data);
+        sigtimedwait(all, NULL, &(struct timespec){.tv_nsec = SECOND / 10});
     }
 }
 
@@ -92,13 +108,19 @@ struct child child_run(char **command, char **environment, struct run_header *ru
     sigset_t mask;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &mask);
+    struct survivors survivors = survivors_watch();
     struct child child = spawn_program(&(struct spawn){command, environment, &mask, NULL, NULL}, run);
-    if (!child.started)
+    if (!child.started) {
+        survivors_name(&survivors, run);
         return child;
+    }
     let_go_of(STDIN_FILENO);
     if (!duties->keeps_output)
         let_go_of(STDOUT_FILENO);
     spawn_note_end(&child, run, relay_signals_until_end(child.pid, run, &all, duties));
+    /* A killed program's container or job may be about to follow it. */
+    give_grace(&survivors, child.killed ? SECOND / 5 : SECOND, &all, duties);
+    survivors_name(&survivors, run);
     duties->at_end(duties->data);
     restore_signals(&all, &mask);
     return child;

@@ -7,11 +7,12 @@
 struct child_duties {
     void (*each_second)(void *data);
     void (*on_termination)(void *data); /* SIGTERM has come, and has been passed on */
+    void (*on_input)(void *data);       /* SIGIO has come, or may have */
     void (*at_end)(void *data);
     void *data;
     bool keeps_output; /* else it gives up its standard output, as it does its input */
 };
 
-/* Waits for the program, and tells `run` about it. */
+/* Waits for the program, and a moment for what it leaves running, and tells `run` about it. */
 struct child child_run(char **command, char **environment, struct run_header *run,
                        const struct child_duties *duties);

@@ -2,10 +2,10 @@
 
 #include "bare/syscall_linux.h"
 #include "bare/text.h"
-#include "base/memory.h"
 
 #include <dirent.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,37 +20,67 @@ void descendants_tie_to_parent(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static bool is_own_child(const char *pid)
+static void read_file_of(pid_t pid, const char *name, char *text, size_t size)
 {
-    char status[512] = {0};
-    char *path = format("/proc/%s/stat", pid);
-    sys_read_file(path, status, sizeof status - 1);
+    char *path = format("/proc/%d/%s", pid, name);
+    text[MAX(sys_read_file(path, text, size - 1), 0)] = '\0';
     free(path);
+}
+
+static pid_t parent_of(pid_t pid)
+{
+    char status[512];
+    read_file_of(pid, "stat", status, sizeof status);
     /* After the name come a state of one letter and the parent. */
     const char *rest = text_after_last(status, ") ");
     if (!rest || !rest[0] || !rest[1])
-        return false;
+        return 0;
     rest += 2;
-    return text_number(&rest, 10) == (uint64_t)getpid();
+    return (pid_t)text_number(&rest, 10);
+}
+
+bool descendants_include(pid_t pid)
+{
+    while (pid > 0 && pid != getpid())
+        pid = parent_of(pid);
+    return pid > 0;
+}
+
+static bool has_child(idtype_t kind, pid_t pid)
+{
+    return waitid(kind, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+pid_list descendants_children(void)
+{
+    pid_list children = {0};
+    DIR *processes = has_child(P_ALL, 0) ? opendir("/proc") : NULL;
+    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid > 0 && has_child(P_PID, pid))
+            *vec_add(&children) = pid;
+    }
+    if (processes)
+        closedir(processes);
+    return children;
+}
+
+char *descendants_name(pid_t pid)
+{
+    char name[64];
+    read_file_of(pid, "comm", name, sizeof name);
+    return format("%.*s", (int)strcspn(name, "\n"), name);
 }
 
 /* Returns whether there were any. Their children are this process's once they have died. */
 static bool kill_children(void)
 {
-    bool found = false;
-    DIR *processes = opendir("/proc");
-    for (const struct dirent *entry; processes && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        /* /proc may be another namespace's, so the kernel is asked too. */
-        if (pid > 0 && is_own_child(entry->d_name) && waitpid(pid, NULL, WNOHANG) >= 0) {
-            found = true;
-            if (waitpid(pid, NULL, WNOHANG) == 0 && kill(pid, SIGKILL) == 0)
-                waitpid(pid, NULL, 0);
-        }
-    }
-    if (processes)
-        closedir(processes);
-    return found;
+    pid_list children = descendants_children();
+    vec_each (child, &children)
+        if (waitpid(*child, NULL, WNOHANG) == 0 && kill(*child, SIGKILL) == 0)
+            waitpid(*child, NULL, 0);
+    free(children.items);
+    return children.count;
 }
 
 void descendants_kill(pid_t group)

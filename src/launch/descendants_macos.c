@@ -15,6 +15,17 @@ void descendants_tie_to_parent(void)
 {
 }
 
+pid_list descendants_children(void)
+{
+    return (pid_list){0};
+}
+
+char *descendants_name(pid_t pid)
+{
+    (void)pid;
+    return copy_text("");
+}
+
 void descendants_kill(pid_t group)
 {
     enum { STARTED_MEANWHILE = 64 };

@@ -12,7 +12,7 @@ text_list loader_settings(void)
 {
     text_list settings = {0};
     /* The agent says this too, but a program's own __asan_default_options would hide that. */
-    *vec_add(&settings) = copy_text("ASAN_OPTIONS=verify_asan_link_order=0");
+    *vec_add(&settings) = copy_text("ASAN_OPTIONS=" ASAN_SETTING);
     const char *tunables = getenv("GLIBC_TUNABLES");
     if (!tunables || !strstr(tunables, TLS_ROOM_TUNABLE))
         *vec_add(&settings) = format("GLIBC_TUNABLES=" TLS_ROOM_TUNABLE "%d", TLS_ROOM_DEFAULT);

@@ -37,6 +37,9 @@ enum run_note_kind {
     NOTE_HARDENED_PROGRAM,
     NOTE_NO_INTERPOSING,
     NOTE_NOT_INTERPOSED, /* the subject is a module that uses an API */
+    NOTE_FOREIGN_PROGRAM,
+    NOTE_LOST_AGENT, /* a program was started by a process that can no longer read the agent's file */
+    NOTE_SURVIVOR,   /* a process outlived the program; `error` is its pid */
 };
 
 struct run_note {
@@ -93,6 +96,9 @@ void run_note(struct run_header *run, enum run_note_kind kind, const char *subje
 
 /* Notes why a program of this kind cannot be watched, unless it is an ordinary one. */
 void run_note_program(struct run_header *run, enum program_kind kind, const char *name);
+
+/* sys_open for a file of a run, with O_RDWR. If this process may not, it asks the launcher. */
+int run_open(const char *path, int flags);
 
 /* Tells containers apart. 0 if unknown. */
 uint64_t run_pid_namespace(void);

@@ -1,5 +1,7 @@
 #include "recording/writer.h"
 
+#include "recording/run.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +11,14 @@ enum { FIRST_SEGMENTS = 8, LARGEST_STEP = 1024 };
 
 /* Each mapping has to start at a page of the file. */
 enum { STEP_UNIT = ROUND_UP(CPU_PAGE_MAX, REC_SEGMENT_SIZE) / REC_SEGMENT_SIZE };
+
+static void add_segments(struct writer *writer, char *memory, uint32_t count)
+{
+    /* A child must neither write here nor keep the file's lock alive. */
+    sys_keep_from_children(memory, (size_t)count * REC_SEGMENT_SIZE);
+    for (size_t i = 0; i < count; i++)
+        writer->segments[writer->mapped++] = memory + i * REC_SEGMENT_SIZE;
+}
 
 static int map_more(struct writer *writer, int fd, uint32_t count)
 {
@@ -21,11 +31,26 @@ static int map_more(struct writer *writer, int fd, uint32_t count)
     char *memory = sys_map_file(fd, offset, size, PROT_READ | PROT_WRITE);
     if (!memory)
         return -ENOMEM;
-    /* A child must neither write here nor keep the file's lock alive. */
-    sys_keep_from_children(memory, size);
-    for (size_t i = 0; i < count; i++)
-        writer->segments[writer->mapped++] = memory + i * REC_SEGMENT_SIZE;
+    add_segments(writer, memory, count);
     return 0;
+}
+
+static bool is_own_file(const struct writer *writer, struct sys_file file)
+{
+    return file.device == writer->device && file.inode == writer->inode;
+}
+
+/* For when the program has used up its descriptors. */
+static bool map_more_by_name(struct writer *writer, uint32_t count)
+{
+    char *end = writer->segments[writer->mapped - 1] + REC_SEGMENT_SIZE;
+    char *memory = is_own_file(writer, sys_describe(writer->path))
+                       ? sys_extend_mapped(writer->path, end, (uint64_t)writer->mapped * REC_SEGMENT_SIZE,
+                                           (size_t)count * REC_SEGMENT_SIZE)
+                       : NULL;
+    if (memory)
+        add_segments(writer, memory, count);
+    return memory != NULL;
 }
 
 static int grow(struct writer *writer)
@@ -34,19 +59,17 @@ static int grow(struct writer *writer)
     step = MIN(ROUND_UP(step, STEP_UNIT), WRITER_SEGMENTS_MAX - writer->mapped);
     if (!step)
         return -EFBIG;
-    int fd = sys_open(writer->path, O_RDWR | O_NOFOLLOW);
+    int fd = run_open(writer->path, O_RDWR | O_NOFOLLOW);
     if (fd < 0)
-        return fd;
-    struct sys_file file = sys_describe_open(fd);
-    bool same_file = file.device == writer->device && file.inode == writer->inode;
-    int error = same_file ? map_more(writer, fd, step) : -ESTALE;
+        return (fd == -EMFILE || fd == -ENFILE) && map_more_by_name(writer, step) ? 0 : fd;
+    int error = is_own_file(writer, sys_describe_open(fd)) ? map_more(writer, fd, step) : -ESTALE;
     sys_close(fd);
     return error;
 }
 
 int writer_create(struct writer *writer)
 {
-    int fd = sys_open(writer->path, O_RDWR | O_CREAT | O_EXCL);
+    int fd = run_open(writer->path, O_RDWR | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
     struct sys_file file = sys_describe_open(fd);

@@ -1,7 +1,7 @@
 /*
  * Appends records to a recording from inside the watched process. Thread-safe.
  *
- * The writer keeps no descriptor, since the program may close them all; it opens the file by name to grow
+ * The writer keeps no descriptor, since the program may close them all; it opens the file again to grow
  * it. Its mapping holds a lock on the file, by which a reader knows that the process still runs.
  */
 #pragma once

@@ -35,7 +35,7 @@ static struct rule *claim_rule(struct row *row, const char *name)
     if (rule)
         return rule;
     rule = &spec->rules.items[map_get(&spec->rules_by_name, hash_text(0, name), rules_hash(name)) - 1];
-    if (rule->name >= spec->built_in_texts || rule->kind > RULE_METHOD) {
+    if (rule->name >= spec->built_in_texts || rule->kind == RULE_EXIT) {
         scanner_error(row->in, "%s already has a row", name);
         return NULL;
     }

@@ -91,6 +91,15 @@ enum rule_kind {
     RULE_LIBRARY, /* the name is part of the path of a library that is a blind spot */
 };
 
+/* How a function of RULE_EXEC is called. */
+enum rule_exec {
+    EXEC_SEARCHES = 1,          /* PATH */
+    EXEC_LISTS = 2,             /* the arguments, up to a NULL, */
+    EXEC_LISTS_ENVIRONMENT = 4, /* which the environment follows */
+    EXEC_SHELL = 8,             /* its subject is a command */
+    EXEC_AT = 16,               /* or a path from some descriptor */
+};
+
 /* What a successful call does to the thread's current device or context, and to what lives there. */
 enum rule_verbs {
     VERB_SELECTS = 1,
@@ -163,6 +172,7 @@ struct rule {
     uint8_t family;
     uint8_t result;
     uint8_t part;
+    uint8_t exec;
     bool ticks_clock; /* advances the clock of histories */
     uint8_t register_words;
     uint8_t stack_words; /* arguments on the stack */

@@ -61,15 +61,30 @@ static void add_process_rules(struct spec *spec)
         const char *name;
         enum rule_kind kind;
         int program, environment;
+        uint8_t exec;
     } functions[] = {
-        {"_exit", RULE_EXIT, -1, -1},   {"_Exit", RULE_EXIT, -1, -1},     {"quick_exit", RULE_EXIT, -1, -1},
-        {"exit", RULE_EXITING, -1, -1}, {"execl", RULE_EXEC, 0, -1},      {"execlp", RULE_EXEC, 0, -1},
-        {"execv", RULE_EXEC, 0, -1},    {"execvp", RULE_EXEC, 0, -1},     {"execve", RULE_EXEC, 0, 2},
-        {"execvpe", RULE_EXEC, 0, 2},   {"posix_spawn", RULE_EXEC, 1, 5}, {"posix_spawnp", RULE_EXEC, 1, 5},
+        {"_exit", RULE_EXIT, -1, -1, 0},
+        {"_Exit", RULE_EXIT, -1, -1, 0},
+        {"quick_exit", RULE_EXIT, -1, -1, 0},
+        {"exit", RULE_EXITING, -1, -1, 0},
+        {"execl", RULE_EXEC, 0, -1, EXEC_LISTS},
+        {"execle", RULE_EXEC, 0, -1, EXEC_LISTS | EXEC_LISTS_ENVIRONMENT},
+        {"execlp", RULE_EXEC, 0, -1, EXEC_LISTS | EXEC_SEARCHES},
+        {"execv", RULE_EXEC, 0, -1, 0},
+        {"execve", RULE_EXEC, 0, 2, 0},
+        {"execvp", RULE_EXEC, 0, -1, EXEC_SEARCHES},
+        {"execvpe", RULE_EXEC, 0, 2, EXEC_SEARCHES},
+        {"execveat", RULE_EXEC, 1, 3, EXEC_AT},
+        {"fexecve", RULE_EXEC, -1, 2, EXEC_AT},
+        {"posix_spawn", RULE_EXEC, 1, 5, 0},
+        {"posix_spawnp", RULE_EXEC, 1, 5, EXEC_SEARCHES},
+        {"system", RULE_EXEC, 0, -1, EXEC_SHELL},
+        {"popen", RULE_EXEC, 0, -1, EXEC_SHELL},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
         struct rule *rule = spec_add_rule(spec, functions[i].name);
         rule->kind = (uint8_t)functions[i].kind;
+        rule->exec = functions[i].exec;
         rule->subject = argument(functions[i].program);
         rule->environment = argument(functions[i].environment);
     }

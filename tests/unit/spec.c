@@ -107,7 +107,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api t\ntype h odd\n", "t.api:2: expected an option"},
         {"api t\nf()\nf()\n", "t.api:3: f already has a row"},
         {"api t\nclFinish(_)\nclFinish(_)\n", "t.api:3: clFinish already has a row"},
-        {"api t\nexecv(_, _)\n", "t.api:2: execv already has a row"},
+        {"api t\n_exit(_)\n", "t.api:2: _exit already has a row"},
         {"api t\nf{a,a}()\n", "t.api:2: fa already has a row"},
         {"api t\nf{a, b}()\n", "t.api:2: a choice in a name is written as"},
         {"api t\nf{a,{b,c}}()\n", "t.api:2: a choice in a name is written as"},

@@ -21,7 +21,7 @@ static struct {
     char **environment;
     uintptr_t program_headers;
     struct kernel_facts kernel;
-    bool can_start_over;
+    bool has_interpreter, can_start_over;
 
     const struct link_map *program;
     struct link *link; /* set once the agent has been loaded */
@@ -45,7 +45,7 @@ __attribute__((constructor)) static void remember_start(int count, char **argume
             audit.kernel.capabilities[entry->a_type == AT_HWCAP2] = entry->a_un.a_val;
         /* Where the dynamic linker was run as a command, it has consumed some of the arguments. */
         if (entry->a_type == AT_BASE)
-            audit.can_start_over = entry->a_un.a_val != 0;
+            audit.can_start_over = audit.has_interpreter = entry->a_un.a_val != 0;
     }
 }
 
@@ -57,6 +57,10 @@ static bool meet_agent(const struct image *image)
         return false;
     link->stubs = image_address(image, STUBS_SYMBOL);
     link->kernel = audit.kernel;
+    static char program[PATH_MAX];
+    if (audit.has_interpreter)
+        sys(readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
+    link->kernel.program = program;
     audit.link = link;
     return true;
 }

@@ -1,0 +1,45 @@
+#include "launch/survivors.h"
+
+enum { NAMED_MAX = 8 };
+
+struct survivors survivors_watch(void)
+{
+    descendants_adopt();
+    return (struct survivors){descendants_children()};
+}
+
+static pid_list list(const struct survivors *survivors)
+{
+    pid_list children = descendants_children();
+    size_t kept = 0;
+    vec_each (child, &children) {
+        bool is_stranger = false;
+        vec_each (stranger, &survivors->strangers)
+            is_stranger |= *stranger == *child;
+        if (!is_stranger)
+            children.items[kept++] = *child;
+    }
+    children.count = kept;
+    return children;
+}
+
+bool survivors_remain(const struct survivors *survivors)
+{
+    pid_list left = list(survivors);
+    free(left.items);
+    return left.count;
+}
+
+void survivors_name(struct survivors *survivors, struct run_header *run)
+{
+    pid_list left = list(survivors);
+    for (size_t i = 0; i < MIN(left.count, NAMED_MAX); i++) {
+        char *name = descendants_name(left.items[i]);
+        char *subject = format("%s (process %d)", name, left.items[i]);
+        run_note(run, NOTE_SURVIVOR, subject, left.items[i]);
+        free(subject);
+        free(name);
+    }
+    free(left.items);
+    free(survivors->strangers.items);
+}

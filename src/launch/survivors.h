@@ -1,0 +1,18 @@
+/* Daemons and background jobs that outlive the program. They are neither killed nor waited for at length. */
+#pragma once
+
+#include "launch/descendants.h"
+#include "recording/run.h"
+
+struct survivors {
+    pid_list strangers; /* children that the launcher had before, such as a shell's process substitution */
+};
+
+/* Before the program starts. */
+struct survivors survivors_watch(void);
+
+/* Whether any is left. Those that have ended must have been reaped. */
+bool survivors_remain(const struct survivors *survivors);
+
+/* Notes in the run file those that are left, and frees `survivors`. */
+void survivors_name(struct survivors *survivors, struct run_header *run);
