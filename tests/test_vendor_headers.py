@@ -21,7 +21,7 @@ HEADERS = {
     "cutensor": "cutensor",
     "hip": "hip/hip_runtime_api",
 }
-PREFIXES = {"cuda": "cu[A-Z]|cuda[A-Z]", "nvrtc": "nvrtc|nvvm", "nvjitlink": "(__)?nvJitLink"}
+PREFIXES = {"cuda": "cu[A-Z]|(__)?cuda[A-Z]", "nvrtc": "nvrtc|nvvm", "nvjitlink": "(__)?nvJitLink"}
 
 # Earlier versions, which today's headers no longer declare.
 EARLIER = re.compile(
@@ -34,11 +34,41 @@ UNTRACKED = re.compile(
     r"|hip\w*(Array|Ctx|Tex|Surface|External|MemCreate|MemAddress)"
 )
 
+# What must have a row that says its part in the work. In a maths library it is all that computes.
+COMMANDS = re.compile(r"(?!.*(Node|Params))\w*(Launch|Memcpy|Memset|Prefetch|MemOp|Discard|Decompress)\w*")
+NO_OPERATOR = re.compile(
+    r"[GS]et(?!r[fis])(?![A-Za-z]*(Vector|Matrix)(Async)?(_64)?$)|[cC]reate|[dD]estroy|Init|Logger|Version|Query"
+    r"|[bB]uffer(Size|Info)|[zZ]eroPivot|Boost|Estimat|estimate|getNum|Xerbla|Algo|Select|Boards|Cache|Fallback"
+    r"|Request|Make|Plan|Malloc|Free|Derive|Restore|Finalize|Build|CudaGraph|Clear|Reset[PD]|Access|Extract"
+    r"|ncclComm|ncclMem|ncclGroup|RedOp|MatrixFormat|Seeds"
+)
+
+
+def is_work(api, name):
+    if api in ("cuda", "hip"):
+        return bool(COMMANDS.fullmatch(name))
+    return not api.startswith("nv") and not NO_OPERATOR.search(name)
+
+
+def spelled_out(pattern):
+    if choice := re.search(r"{(.*?)}", pattern):
+        return [
+            name for part in choice[1].split(",") for name in spelled_out(pattern.replace(choice[0], part, 1))
+        ]
+    return [pattern]
+
+
+def launch_stub():
+    """What nvcc calls for <<<>>>, from a header that only C++ can include."""
+    header = (CUDA / "include/crt/device_functions.h").read_text()
+    return re.search(r"cudaError_t CUDARTAPI __cudaLaunchKernel\(.*?;", header, re.DOTALL)[0] + "\n"
+
 
 def declarations(api, folder):
     """name -> the C type of each entry that a row must have, with the entry if the type dictates it"""
     source = "#include <stdio.h>\n#include <stdbool.h>\n#define __HIP_PLATFORM_AMD__\n"
     source += "".join(f"#include <{header}.h>\n" for header in HEADERS[api].split())
+    source += launch_stub() if api == "cuda" else ""
     (folder / "all.c").write_text(source)
     tree = json.loads(
         execute(
@@ -84,13 +114,24 @@ def entry_fits(entry, written, plain, dictated):
         return False
     if re.match(r"(new|borrow|out) |\w+ \*|.*\[\]", entry):
         return written.endswith("*") and not written.startswith("const")
+    if entry == "arguments":
+        return written == "void **"
+    if entry.startswith("direction"):
+        return written.endswith("MemcpyKind") and entry == "direction 2"
     if entry in ("size", "times"):
         return plain.removeprefix("const ") == "unsigned long"
     return entry not in ("device", "count", "version") or plain.removeprefix("const ") == "int"
 
 
 def faults(text, functions):
-    rows = dict(re.findall(r"^(\w+)\(([^)]*)\)", re.sub(r"#.*", "", text), re.MULTILINE))
+    api = text.split("api ", 1)[1].split()[0]
+    found = re.findall(r"^([\w{},]+)\(([^)]*)\)(.*)", re.sub(r"#.*", "", text), re.MULTILINE)
+    rows = {name: inside for names, inside, _ in found for name in spelled_out(names)}
+    worded = [names for names, _, words in found if re.search(r" (work|prepares|downloads)\b", words)]
+    worded = {name for names in worded for name in spelled_out(names)}
+    for name in functions:
+        if is_work(api, name) != (name in worded):
+            yield f"{name} is {'' if is_work(api, name) else 'no '}work, but no row says so"
     for name, inside in rows.items():
         entries = [entry.strip() for entry in inside.split(",") if entry.strip()]
         if name not in functions:
@@ -124,3 +165,4 @@ def test_rows_match_the_headers(api, tmp_path):
         for fault in faults(text.replace("(new ", "(_, new ").replace("(release ", "(_, release "), functions)
     )
     assert any("no row" in fault for fault in faults(text.replace("release ", "use "), functions))
+    assert api.startswith("nv") or any("is work" in f for f in faults(text.replace(" work", ""), functions))

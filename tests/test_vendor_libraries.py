@@ -212,4 +212,4 @@ def test_creates_that_need_a_device_fail_as_without_caulk(build):
         assert result.stdout == native.stdout
         if "True" not in native.stdout and (native.returncode or native.stdout):
             assert (result.status, result.created, result.findings) == (native.returncode, 0, [])
-            assert "handles checked" in result.stderr
+            assert result.stderr.endswith("caulk: unsure: no handle was seen created\n")

@@ -1,9 +1,11 @@
 """CUDA, cuTENSOR and HIP on stand-ins that are compiled against the vendors' own headers."""
 
+import shutil
+
 import pytest
 import vendor
-from harness import STANDINS, execute, line_of, need, related_lines, run
-from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
+from harness import STANDINS, execute, frames, line_of, need, related_lines, run
+from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
 
 SHARED = ("-shared", "-fPIC", *INCLUDES)
 
@@ -41,6 +43,7 @@ FAULTS = {
     "wrong_function": ("wrong-release", "error", "pinned_memory", 1),
     "interior_pointer": ("unknown-release", "warning", "device_memory", 1),
     "capture": ("leak", "warning", "CUgraph", 1),
+    "stale_graph": ("use-after-release", "error", "CUgraphExec", 1),
     "ipc": ("leak", "warning", "ipc_memory", 1),
     "library_handle": ("leak", "warning", "cutensorHandle_t", 1),
 }
@@ -78,6 +81,35 @@ def test_one_cuda_malloc_is_one_handle_at_the_users_line(cuda, scenario):
     assert (result.summary(), result.only()["bytes"]) == ([("leak", "error", "device_memory", 30)], 30 * 4096)
     assert result.only()["site"]["line"] == line_of("cuda.c", "allocate")
     assert "static cudart drops" in result.blind_spots
+
+
+def test_weights_that_a_graph_is_replayed_on_do_not_grow(cuda):
+    assert run(cuda, "replay").summary() == [("leak", "warning", "device_memory", 30)]
+
+
+CACHES = {
+    "segments": "libc10_cuda.so",
+    "streams": "libc10_cuda.so",
+    "pinned": "libtorch_cuda.so",
+    "plans": "libtorch_cuda.so",
+    "arrays": "cupy/cuda/memory.cpython-312.so",
+}
+
+
+@pytest.mark.parametrize("cache", CACHES)
+def test_frameworks_cache_is_no_error_unless_it_passes_its_bound(build, driver, cache, tmp_path):
+    framework = build(
+        "libframework.so", STANDINS / "framework.c", *SHARED, driver, *CUDA_LIBRARIES, "-lcudnn"
+    )
+    known = tmp_path / CACHES[cache]
+    known.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(framework, known)
+    rounds = build("rounds", "rounds.c")
+    result = run(rounds, known, cache)
+    assert (result.status, {f["trend"] for f in result.findings} <= {"constant"}) == (0, True), result.stderr
+    assert run(rounds, framework, cache).status == 23
+    [error] = [f for f in run(rounds, known, cache, "faulty").findings if f["severity"] == "error"]
+    assert line_of("rounds.c", "round") in [frame["line"] for frame in frames(error)]
 
 
 def test_the_reset_is_shown(cuda):

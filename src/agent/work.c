@@ -86,10 +86,17 @@ static void end_step(struct thread *thread, bool is_marked)
     lock_drop(&thread->process->catalogue_lock);
 }
 
+static enum rule_part part_of(struct call *call, const struct rule *rule)
+{
+    if (rule->direction.place && call_count(call, rule->direction) == rule->download)
+        return PART_DOWNLOAD;
+    return call_value(call, rule->contents) ? PART_PREPARE : rule->part;
+}
+
 APART HOT_PATH void work_take_part(struct call *call, const struct rule *rule)
 {
     struct thread *thread = call->thread;
-    enum rule_part part = call_value(call, rule->contents) ? PART_PREPARE : rule->part;
+    enum rule_part part = part_of(call, rule);
     if (part == PART_NONE || part == PART_TURNOVER || thread->phase == REC_EXITING ||
         (unlikely(call->depth) && part != PART_STEP))
         return;

@@ -202,6 +202,10 @@ static void parse_integer_argument(struct row *row, struct operand operand)
         scanner_expect(in, "size");
         set_once(row, &row->rule->size, operand, "size");
         row->rule->signed_size = true;
+    } else if (scanner_accept(in, "direction")) {
+        set_once(row, &row->rule->direction, operand, "direction");
+        row->rule->download =
+            (uint8_t)scanner_number(in, "the value that means a copy to the host", UINT8_MAX);
     } else if (scanner_accept(in, "status")) {
         set_once(row, &row->rule->error, operand, "status");
         row->rule->writes_error = true;

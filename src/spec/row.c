@@ -120,6 +120,8 @@ static void finish_row(const struct row *row)
     const struct rule *rule = row->rule;
     if ((rule->function.place == PLACE_NONE) != (rule->subject.place == PLACE_NONE))
         scanner_error(row->in, "a look-up needs both a 'name' argument and '-> function' or 'out function'");
+    if (rule->direction.place && rule->part != PART_PREPARE)
+        scanner_error(row->in, "a row with a 'direction' needs the word 'prepares'");
     if (rule->argument.place && !rule->size.place)
         scanner_error(row->in, "an 'argument' needs a 'size' in its row");
     if (rule_has(rule, EFFECT_CONTAIN) && !rule_has(rule, EFFECT_NEW))

@@ -173,6 +173,7 @@ struct rule {
     uint8_t result;
     uint8_t part;
     uint8_t exec;
+    uint8_t download;
     bool ticks_clock; /* advances the clock of histories */
     uint8_t register_words;
     uint8_t stack_words; /* arguments on the stack */
@@ -201,6 +202,7 @@ struct rule {
     struct operand argument;    /* points to `size` bytes that a kernel is given */
     struct operand arguments;   /* points to pointers to such values */
     struct operand contents;    /* if not NULL, what the new handle is filled with */
+    struct operand direction;   /* of a copy, which is a download if it equals `download` */
     struct operand subject;     /* the name that is looked up, or the program that is executed */
     struct operand version;     /* of a look-up */
     struct operand function;    /* where a look-up's answer comes back */

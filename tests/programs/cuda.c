@@ -202,6 +202,28 @@ static void driver_has_gone(void)
     CHECK(cudaFree(memory) == cudaErrorCudartUnloading);
 }
 
+static void replay(void)
+{
+    CUgraphExec ready;
+    cuGraphInstantiateWithFlags(&ready, NULL, 0);
+    for (int i = 0; i < ROUNDS; i++)
+        allocate();
+    for (int i = 0; i < 100; i++)
+        cuGraphLaunch(ready, NULL);
+    cuGraphExecDestroy(ready);
+}
+
+static void stale_graph(void)
+{
+    CUgraphExec ready;
+    cuGraphInstantiateWithFlags(&ready, NULL, 0);
+    if (!fixed)
+        cuGraphExecDestroy(ready);
+    cuGraphLaunch(ready, NULL); /* @stale_graph */
+    if (fixed)
+        cuGraphExecDestroy(ready);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"leak", leak},
@@ -218,6 +240,8 @@ int main(int count, char **arguments)
                                                 {"capture", capture},
                                                 {"capture_to_graph", capture_to_graph},
                                                 {"pitched", pitched},
+                                                {"replay", replay},
+                                                {"stale_graph", stale_graph},
                                                 {"ipc", ipc},
                                                 {"library_handle", library_handle},
                                                 {"old_version", old_version},

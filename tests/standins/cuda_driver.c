@@ -248,6 +248,32 @@ CUresult cuMemAllocPitch(CUdeviceptr *memory, size_t *pitch, size_t width, size_
     return make(memory, MEMORY, home());
 }
 
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *ready, CUgraph graph, unsigned long long flags)
+{
+    (void)graph, (void)flags;
+    return make(ready, GRAPH, NO_HOME);
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec ready)
+{
+    return end(ready, GRAPH);
+}
+
+CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
+{
+    (void)stream;
+    return heap_holds(ready, GRAPH) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLaunchKernel(CUfunction kernel, unsigned x, unsigned y, unsigned z, unsigned width,
+                        unsigned height, unsigned depth_of_block, unsigned shared, CUstream stream,
+                        void **arguments, void **extra)
+{
+    (void)kernel, (void)x, (void)y, (void)z, (void)width, (void)height, (void)depth_of_block, (void)shared,
+        (void)stream, (void)arguments, (void)extra;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuGraphDestroy(CUgraph graph)
 {
     return end(graph, GRAPH);
