@@ -15,6 +15,13 @@ def shapes_in(source):
     return re.findall(r'{"(\w+)", ', (PROGRAMS / source).read_text())
 
 
+def knobs_in(source):
+    """shape -> the least and most of its main parameter"""
+    bodies = re.findall(r"^static void (\w+)\(void\)\n{(.*?)^}", (PROGRAMS / source).read_text(), re.M | re.S)
+    found = {name: re.search(r"knob\((\d+), (\d+)\)", body) for name, body in bodies}
+    return {name: (int(knob[1]), int(knob[2])) for name, knob in found.items() if knob}
+
+
 def without_work_words():
     """The rows as someone would have written them before they could say what is work."""
     return re.sub(WORK_WORDS, "", SPEC.read_text(), flags=re.MULTILINE).replace("arguments", "_")
