@@ -11,6 +11,29 @@ from harness import CAULK, execute, run, run_widgets
 FORMATS = ["json", "html", "sarif", "metrics"]
 
 
+@pytest.mark.parametrize(
+    ("arguments", "verdict"),
+    [(["leak"], "faulty"), (["leak", "fixed"], "clean"), (["no_such_scenario"], "unsure")],
+)
+def test_last_line_gives_the_verdict(processes, tmp_path, arguments, verdict):
+    flags = [word for name in FORMATS[2:] for word in (f"--{name}", tmp_path / name)]
+    result = run_widgets(processes, *arguments, flags=(*flags, "-o", tmp_path / "out"), cwd=tmp_path)
+    reports = {name: (tmp_path / name).read_text() for name in FORMATS[2:]}
+    reports["json"] = execute(CAULK, "report", "--json", "-", tmp_path / "out").stdout
+    for command in ("report", "top"):
+        reports[command] = execute(CAULK, command, tmp_path / "out").stdout
+    for name, text in (reports | {"run": result.stderr}).items():
+        assert verdict in text.splitlines()[-1], name
+    assert bool(result.report["to_settle"]) == (verdict == "unsure")
+    assert ("no leaks" in result.stderr) == (verdict == "clean")
+
+
+def test_suppressed_findings_are_not_called_no_leaks(processes, tmp_path):
+    (tmp_path / "all.supp").write_text("leak:main\n")
+    last = run_widgets(processes, "leak", flags=("--suppressions", tmp_path / "all.supp")).stderr.splitlines()[-1]
+    assert ("no leaks" in last, "30 handles or calls suppressed" in last) == (False, True)
+
+
 def test_odd_text_stays_text(tmp_path):
     flags = [word for name in FORMATS[1:] for word in (f"--{name}", tmp_path / name)]
     result = run(*oddities.command(tmp_path), flags=(*flags, "-v", "-o", tmp_path / "out"))

@@ -95,6 +95,15 @@ def test_pyopencl_leak_is_found_at_its_line():
     assert (result.findings[0]["site"]["line"], result.blind_spots) == ((PYOPENCL + leak).count("\n") + 1, "")
 
 
+def test_leak_inside_a_binding_names_it():
+    """Debian's pyopencl retains these kernels once too often."""
+    leak = """program = pyopencl.Program(queue.context, "kernel void f() {}").build()
+for _ in range(30): program.all_kernels()[0](queue, (1,), None)"""
+    result = run(sys.executable, "-c", PYOPENCL + leak)
+    assert result.summary() == [("leak", "error", "cl_kernel", 30)]
+    assert "made inside the binding pyopencl" in result.stderr
+
+
 def test_opencv_keeps_only_constant_caches():
     result = run(sys.executable, "-c", OPENCV, env={"OPENCV_OPENCL_DEVICE": ":CPU:"})
     counts = leaked(result)

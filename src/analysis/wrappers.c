@@ -1,5 +1,6 @@
 #include "analysis/wrappers.h"
 
+#include "bare/text.h"
 #include "base/embedded.h"
 
 #include <fnmatch.h>
@@ -67,6 +68,18 @@ bool wrappers_is_private(const struct stack *stack, const char *type)
     bool is_private = wrappers_list("private", subject);
     free(subject);
     return is_private;
+}
+
+char *wrappers_binding(const struct stack *stack)
+{
+    for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
+        const char *path = frame->binary ? binary_path(frame->binary) : frame->place->file;
+        const char *name = wrappers_list("package", path) ? text_after_last(path, "-packages/") : NULL;
+        /* A module that lies in no package, as cffi's does, only passes on another's calls. */
+        if (name && strchr(name, '/'))
+            return format("%.*s", (int)strcspn(name, "./"), name);
+    }
+    return NULL;
 }
 
 bool wrappers_is_interpreter(const struct frame *frame)

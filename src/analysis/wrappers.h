@@ -27,6 +27,9 @@ bool wrappers_is_vendor(const char *path);
 /* Whether a runtime that is linked into the program makes handles of this type at this stack for itself. */
 bool wrappers_is_private(const struct stack *stack, const char *type);
 
+/* The installed package that made the call for the call site, for the caller to free, or NULL. */
+char *wrappers_binding(const struct stack *stack);
+
 /* Whether the frame is in an interpreter, whose own frames are the ones that the user would want. */
 bool wrappers_is_interpreter(const struct frame *frame);
 

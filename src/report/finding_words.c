@@ -1,5 +1,7 @@
 #include "report/finding_words.h"
 
+#include "analysis/wrappers.h"
+
 #include <string.h>
 
 enum { PIDS_SHOWN = 6 };
@@ -208,6 +210,17 @@ static char *say_release(const struct finding *finding)
                            "shutdown");
 }
 
+/* An interpreter's shutdown frees what the program merely kept, so what is left may be the binding's fault.
+ */
+static char *blamed_binding(const struct finding *finding)
+{
+    bool is_retained = finding->only_retained == finding->count && finding->related.count;
+    return finding->kind == FINDING_LEAK && !finding->managed
+               ? wrappers_binding(is_retained ? finding->related.items[0].stack
+                                              : finding->stacks.items[0].stack)
+               : NULL;
+}
+
 text_list say_clues(const struct verdict *verdict, const struct finding *finding, bool verbose)
 {
     text_list clues = {0};
@@ -219,6 +232,11 @@ text_list say_clues(const struct verdict *verdict, const struct finding *finding
     if (finding->keeper == KEPT_BY_OBJECTS)
         *vec_add(&clues) =
             copy_text("released by the program, but kept by other objects such as a collection");
+    if ((text = blamed_binding(finding))) {
+        *vec_add(&clues) = format("made inside the binding %s, which did not release %s even at exit", text,
+                                  finding->count == 1 ? "it" : "them");
+        free(text);
+    }
     if ((text = say_release(finding)))
         *vec_add(&clues) = text;
     if (finding->trend == TREND_UNSURE && (text = say_doubt(finding)))
@@ -243,6 +261,14 @@ static char *advice_for_held(const struct finding *finding)
     const char *releaser = finding->releaser ? finding->releaser : "";
     if (finding->by_bytes)
         return copy_text("put a bound on its size, or find what makes each one larger than the last");
+    char *binding = blamed_binding(finding);
+    if (binding) {
+        char *text = format(
+            "release or drop the objects that hold them; if your code does, update %s or report it there",
+            binding);
+        free(binding);
+        return text;
+    }
     if (finding->managed)
         return format("drop what refers to them%s%s", with, releaser);
     if (finding_family(finding) == FINDING_GROWTH)
