@@ -89,8 +89,10 @@ RULES = {
     "few_frames": "constant error error error",
     "long_first_step": "constant constant constant constant",
     "leak_after_the_steps": "note error error error",
+    "other_steps_follow": "error error error error",
     "older_are_launched": "constant unsure unsure unsure",
     "older_are_arguments": "constant unsure unsure unsure",
+    "older_have_companions": "constant unsure unsure unsure",
     "older_are_only_read": "note error error error",
     "no_work": "constant constant error error",
     "no_work_then_a_pause": "constant constant unsure unsure",
@@ -99,6 +101,7 @@ RULES = {
     "load_and_idle": "constant constant constant constant",
     "work_at_exit": "note error error error",
     "slows_down": "constant unsure unsure unsure",
+    "topped_up": "constant constant constant constant",
     "another_thread_works": "note error error error",
     "later_threads_go_on": "constant constant constant constant",
 }

@@ -215,6 +215,17 @@ size_t python_describe(struct python_frame frame, char *buffer, size_t size)
     return length + copy_string(pointer_at(frame.code, own_layout()->file), buffer + length, size - length);
 }
 
+/* From 3.11 on, a method's name begins with that of its class. */
+static bool is_method(const char *name, const char *wanted, size_t length)
+{
+    char text[64];
+    size_t whole = (size_t)pointer_at(name, OBJECT_SIZE);
+    if (whole < length || whole >= sizeof text || copy_string(name, text, sizeof text) != whole)
+        return false;
+    const char *last = text + whole - length;
+    return (last == text || last[-1] == '.') && memcmp(last, wanted, length) == 0;
+}
+
 uint64_t python_layer(void)
 {
     if (!python_is_known() || !agent_link.rules->layer_function)
@@ -229,9 +240,7 @@ uint64_t python_layer(void)
         if (layout->owner && frame[layout->owner] >= OWNED_BY_INTERPRETER)
             continue;
         const char *name = pointer_at(code_of(layout, frame), layout->name);
-        char text[64];
-        if ((size_t)pointer_at(name, OBJECT_SIZE) == length &&
-            copy_string(name, text, sizeof text) == length && memcmp(text, wanted, length) == 0)
+        if (is_method(name, wanted, length))
             layer =
                 hash_mix(layer + 1, (uintptr_t)pointer_at(frame, layout->variables) & ~(uintptr_t)TAG_BITS);
     }

@@ -20,3 +20,14 @@ bool caches_explain(const struct source *source, const struct stack *stack)
     }
     return explains;
 }
+
+uint64_t caches_filling(const char *type, const struct stack *stack)
+{
+    uint64_t rounds = 0;
+    for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
+        char *subject = frame->place->file ? format("%s:%s", type, frame->place->file) : NULL;
+        rounds = MAX(rounds, wrappers_number("fills", subject));
+        free(subject);
+    }
+    return rounds;
+}

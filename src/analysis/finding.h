@@ -76,10 +76,11 @@ struct finding {
     enum severity severity;
     enum trend trend;
     enum doubt doubt;
-    bool by_bytes;   /* it is their bytes that rise, and not their number */
-    bool stepped;    /* they rose from one marked step to the next */
-    bool ended;      /* the rise is over, because the work that made them is */
-    uint64_t rounds; /* of work in which they rose, or 0 */
+    bool by_bytes;          /* it is their bytes that rise, and not their number */
+    bool stepped;           /* they rose from one marked step to the next */
+    bool ended;             /* the rise is over, because the work that made them is */
+    uint64_t rounds;        /* of work in which they rose, or 0 */
+    uint64_t rounds_needed; /* where a known cache makes them more than usual */
     const char *api;
     const char *type;
     const char *call;

@@ -1,5 +1,6 @@
 #include "analysis/growth.h"
 
+#include "analysis/caches.h"
 #include "analysis/outline.h"
 #include "analysis/shape.h"
 #include "analysis/steps.h"
@@ -106,7 +107,10 @@ static struct growth against_work(const struct question *question, const struct 
     double since = (work_done(&pace->clock, (double)question->end + 1) - done) /
                    MAX(done - work_done(&pace->clock, (double)shape->stretch.from), 1);
     uint64_t per_thread = pace->clock.count ? outline->rounds_per_thread : outline->rises_per_thread;
-    if (growth.trend == TREND_CONSTANT || per_thread < ROUNDS_LEAST)
+    /* A pool is topped up at a busy moment now and then. */
+    bool is_sporadic =
+        shape->form != FORM_STEADY && growth.rounds < ROUNDS_FEW && pace->length >= ROUNDS_ENOUGH;
+    if (growth.trend == TREND_CONSTANT || per_thread < ROUNDS_LEAST || is_sporadic)
         return constant;
     /* The same work went on without a rise. A little of that may be a pipeline that drains. */
     if (since > patience(question, shape, growth.rounds)) {
@@ -117,7 +121,7 @@ static struct growth against_work(const struct question *question, const struct 
 
     bool is_outlasted = pace->after > pace->during * MAX(1.0 / 8, 2 / (double)growth.rounds);
     growth.ended = is_outlasted || idleness(question) > 0;
-    if (outline->is_in_service)
+    if (outline->is_in_service || (question->suspect->is_companion && !growth.in_bytes))
         return is_outlasted ? constant : doubted(growth, DOUBT_IN_SERVICE);
     if (!is_no_cache(question, pace, &growth) || per_thread < ROUNDS_FEW)
         return pace->after > pace->during ? constant : doubted(growth, DOUBT_FEW_ROUNDS);
@@ -263,7 +267,10 @@ struct growth growth_of(struct examination *examination, const struct suspect *s
         found.stepped = by_steps.stepped && found.trend == TREND_GROWING;
         keep_worse(&growth, found);
     }
-    return growth;
+    uint64_t entries =
+        growth.trend == TREND_CONSTANT || growth.stepped ? 0 : caches_filling(suspect->type, suspect->stack);
+    growth.rounds_needed = entries ? entries + ROUNDS_FEW : 0;
+    return growth.rounds < growth.rounds_needed ? doubted(growth, DOUBT_FEW_ROUNDS) : growth;
 }
 
 double growth_rate(const struct examination *examination, const struct growth *growth)

@@ -16,6 +16,7 @@ struct growth {
     bool stepped; /* it rose from step to step */
     bool ended;   /* it is not rising now */
     uint64_t rounds;
+    uint64_t rounds_needed; /* where a known cache makes them more than usual */
     uint64_t rise;          /* in handles or bytes, */
     struct stretch stretch; /* over this */
 };
@@ -23,7 +24,9 @@ struct growth {
 struct suspect {
     const series *tallies;
     const struct stack *stack;
+    const char *type;
     enum { ONE_STACK, MANY_STACKS, RECURSIVE_STACKS } spread;
+    bool is_companion; /* it rose one for one with handles that are in service */
 };
 
 struct growth growth_of(struct examination *examination, const struct suspect *suspect);

@@ -1,6 +1,7 @@
 #include "analysis/judgements.h"
 
 #include "analysis/caches.h"
+#include "analysis/outline.h"
 #include "analysis/wrappers.h"
 
 /* A stack with fewer new peaks than this may be one of many that share a leak. */
@@ -27,7 +28,19 @@ static uint64_t most_rises(const series *tallies)
     return rises;
 }
 
-static struct judgement judge(struct examination *examination, const struct source *source)
+typedef VEC(struct outline) outline_list;
+
+static bool is_companion(const struct source *source, const outline_list *in_service)
+{
+    struct outline own = outline_of(&source->tallies, false);
+    vec_each (other, in_service)
+        if (!own.is_by_product && outlines_agree(&own, other))
+            return true;
+    return false;
+}
+
+static struct judgement judge(struct examination *examination, const struct source *source,
+                              const outline_list *in_service)
 {
     struct judgement judgement = {0};
     bool holds = source->author == BY_LIBRARY ? source_kept(source) : series_live(&source->tallies);
@@ -38,7 +51,9 @@ static struct judgement judge(struct examination *examination, const struct sour
     if (!stack || wrappers_is_private(stack, source->type))
         return judgement;
     if (rose)
-        judgement.growth = growth_of(examination, &(struct suspect){&source->tallies, stack, ONE_STACK});
+        judgement.growth =
+            growth_of(examination, &(struct suspect){&source->tallies, stack, source->type, ONE_STACK,
+                                                     is_companion(source, in_service)});
     if (judgement.growth.trend != TREND_CONSTANT && caches_explain(source, stack))
         judgement.growth = (struct growth){0};
     judgement.fate = fate_of(&source->tallies, source->left_to_library, &judgement.growth);
@@ -77,7 +92,7 @@ static void judge_together(struct examination *examination, const struct member 
                            const struct member *end)
 {
     series tallies = {0};
-    struct suspect suspect = {&tallies, first->judgement->stack, MANY_STACKS};
+    struct suspect suspect = {&tallies, first->judgement->stack, first->source->type, MANY_STACKS, false};
     uint64_t left_to_library = 0;
     for (const struct member *member = first; member < end; member++) {
         left_to_library += member->source->left_to_library;
@@ -130,8 +145,15 @@ static void judge_sparse_sites(struct examination *examination, const source_lis
 struct judgement *judgements_reach(struct examination *examination, const source_list *sources)
 {
     struct judgement *judgements = allocate(sources->count, sizeof *judgements);
+    outline_list in_service = {0};
+    vec_each (source, sources) {
+        struct outline outline = outline_of(&source->tallies, false);
+        if (outline.is_in_service)
+            *vec_add(&in_service) = outline;
+    }
     for (size_t i = 0; i < sources->count; i++)
-        judgements[i] = judge(examination, &sources->items[i]);
+        judgements[i] = judge(examination, &sources->items[i], &in_service);
+    free(in_service.items);
     judge_sparse_sites(examination, sources, judgements);
     return judgements;
 }

@@ -64,6 +64,7 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     finding->byte_rate += growth->in_bytes ? rate : rate * (double)amount.bytes / (double)amount.count;
     finding->ended &= growth->ended;
     finding->rounds = MAX(finding->rounds, growth->rounds);
+    finding->rounds_needed = MAX(finding->rounds_needed, growth->rounds_needed);
     finding->swing += series_swing(&source->tallies) * source->tallies.count;
     merge_labels(&finding->purposes, &source->purposes);
     merge_labels(&finding->keys, &source->keys);

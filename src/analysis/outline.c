@@ -62,3 +62,15 @@ struct outline outline_of(const series *tallies, bool in_bytes)
     outline.is_still_held = 4 * left >= outline.peak;
     return outline;
 }
+
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+    return MAX(a, b) - MIN(a, b);
+}
+
+bool outlines_agree(const struct outline *a, const struct outline *b)
+{
+    uint64_t pause = (a->last_rise - a->first) / MAX(a->rises, 1);
+    return distance(a->peak, b->peak) <= 1 && distance(a->first, b->first) <= pause &&
+           distance(a->last_rise, b->last_rise) <= pause;
+}

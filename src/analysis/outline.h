@@ -23,3 +23,6 @@ struct outline {
 };
 
 struct outline outline_of(const series *tallies, bool in_bytes);
+
+/* Whether they rose one for one, as a program does with the kernel that is made of it. */
+bool outlines_agree(const struct outline *a, const struct outline *b);

@@ -26,7 +26,8 @@ struct growth steps_judge(const struct rec_header *header, const series *tallies
         }
         growth.rise += stairs->high;
         growth.stepped |= are_marked && (growth.trend == TREND_GROWING || stairs->longest_pause);
-        is_level &= since >= MAX(STEPS_ENOUGH, 3ULL * stairs->longest_pause);
+        /* What rose over many steps and then stopped may be a leak in a stage that ended. */
+        is_level &= since >= MAX(STEPS_ENOUGH, 3ULL * stairs->longest_pause) && stairs->rises < ROUNDS_ENOUGH;
     }
     if (is_level && growth.trend != TREND_GROWING)
         growth.trend = TREND_CONSTANT;

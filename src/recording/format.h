@@ -210,7 +210,7 @@ struct rec_stairs {
     uint32_t row;   /* new highs since it last fell, or paused for more than REC_ROW_PAUSE */
     uint32_t last_rise;
     uint32_t longest_pause; /* in steps */
-    uint32_t reserved;
+    uint32_t rises;         /* steps that ended with a new high, after warming up */
 };
 
 /* The handles of one type from one stack. Threads get separate tallies, which a reader adds up. */

@@ -79,6 +79,7 @@ static void end_step(struct rec_stairs *stairs, uint64_t level, uint32_t step, b
         stairs->row = pause > REC_ROW_PAUSE ? 1 : stairs->row + 1;
         stairs->longest_pause = MAX(stairs->longest_pause, pause);
         stairs->last_rise = step;
+        stairs->rises++;
         stairs->high = level;
     }
     stairs->level = level;

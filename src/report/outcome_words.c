@@ -102,7 +102,7 @@ static uint64_t times_longer(const struct finding *finding)
         return 0;
     if (finding->doubt != DOUBT_FEW_ROUNDS || !finding->rounds)
         return LONGER_IF_UNKNOWN;
-    return MAX(ROUNDS_FOR_CERTAINTY / finding->rounds + 1, 2);
+    return MAX(MAX(ROUNDS_FOR_CERTAINTY, finding->rounds_needed) / finding->rounds + 1, 2);
 }
 
 static void add_remedies_for_findings(text_list *remedies, const struct verdict *verdict)

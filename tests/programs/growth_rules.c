@@ -51,6 +51,18 @@ static void leak_after_the_steps(void)
     leak_each(100, NULL);
 }
 
+static void other_steps_follow(void)
+{
+    for (int i = 0; i < 100; i++) {
+        loom_launch(leak(4096));
+        loom_step();
+    }
+    for (int i = 0; i < 10; i++) {
+        work();
+        loom_step();
+    }
+}
+
 static void leak_by_product(void)
 {
     loom_buffer mark;
@@ -87,6 +99,18 @@ static void use_older(void (*use)(loom_buffer))
         all[i] = leak(4096);
         for (int k = 0; k < 4; k++)
             use(all[pick(0, i)]);
+    }
+}
+
+/* Each entry of a cache has a part that the work never names, as a kernel has its program. */
+static void older_have_companions(void)
+{
+    loom_buffer all[100];
+    for (int i = 0; i < 100; i++) {
+        leak(4096);
+        all[i] = keep(loom_allocate(64));
+        for (int k = 0; k < 4; k++)
+            loom_launch(all[pick(0, i)]);
     }
 }
 
@@ -167,6 +191,16 @@ static void slows_down(void)
     }
 }
 
+/* A pool that a busy moment enlarges now and then. */
+static void topped_up(void)
+{
+    for (int i = 0; i < 1000; i++) {
+        for (int made = i < 2 || i == 999 ? 3 : 0; made > 0; made--)
+            leak(4096);
+        work();
+    }
+}
+
 static void work_once(void)
 {
     work();
@@ -205,6 +239,9 @@ const struct shape rule_shapes[] = {
     {"few_frames", few_frames, false},
     {"long_first_step", long_first_step, false},
     {"leak_after_the_steps", leak_after_the_steps, false},
+    {"other_steps_follow", other_steps_follow, false},
+    {"older_have_companions", older_have_companions, false},
+    {"topped_up", topped_up, false},
     {"few_by_products", few_by_products, false},
     {"few_in_a_long_run", few_in_a_long_run, false},
     {"batches_in_few_rounds", batches_in_few_rounds, false},
