@@ -20,8 +20,8 @@ foreach(file IN LISTS end_to_end_tests)
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
-set_tests_properties(test_real_programs test_python test_pytorch test_jobs test_metrics test_html test_sarif
-                     PROPERTIES LABELS slow)
+set_tests_properties(test_real_programs test_real_verdicts test_python test_pytorch test_jobs test_metrics
+                     test_html test_sarif PROPERTIES LABELS slow)
 set_tests_properties(test_vendor_headers test_vendor_libraries test_vendor_standins PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.

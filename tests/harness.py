@@ -116,6 +116,14 @@ def run_widgets(*command, flags=(), **options):
     return run(*command, flags=("--spec", WIDGET_SPEC, *flags), **options)
 
 
+def ffmpeg_command(api, video_filter, seconds=1):
+    return (
+        "ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", f"{api}=d", "-filter_hw_device", "d",
+        "-f", "lavfi", "-i", f"testsrc2=s=128x96:r=10:d={seconds}",
+        "-vf", f"format=yuv420p,hwupload,{video_filter},hwdownload,format=yuv420p", "-f", "null", "-",
+    )  # fmt: skip
+
+
 def eventually(probe, seconds=60):
     """Returns the first true answer. The limit only ends a test that has failed."""
     deadline = time.monotonic() + seconds

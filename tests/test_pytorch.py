@@ -1,10 +1,11 @@
 """Tensors inside PyTorch's pools: real PyTorch on the CPU, and a stand-in for the device's allocator."""
 
 import pytest
-from harness import BUILD, CAULK, EXAMPLES, STANDINS, background, caulk, execute, line_of, need, run
+from harness import BUILD, CAULK, EXAMPLES, PROGRAMS, STANDINS, background, caulk, execute, line_of, need, run
 
 ENVIRONMENT = BUILD / "conda/pytorch"
 TRAIN = EXAMPLES / "pytorch-losses/train.py"
+SHAPES = PROGRAMS / "torch_shapes.py"
 
 SERVER = """import os, sys, torch
 cache = []
@@ -31,6 +32,26 @@ def test_training_loop_that_keeps_each_loss(python):
     assert (finding["api"], finding["type"], finding["growing"]) == ("pytorch", "host_memory", True)
     assert (finding["count"], finding["bytes"], finding["site"]["line"]) == (200, 800, line_of(TRAIN, "loss"))
     run(python, TRAIN, "--fixed", flags=["--torch-cpu"]).assert_clean()
+
+
+def run_shape(python, shape, ending, folder):
+    return run(python, "-B", SHAPES, shape, *ending, flags=["--torch-cpu"], cwd=folder)
+
+
+@pytest.mark.parametrize("ending", [(), ("kill",)])
+@pytest.mark.parametrize("shape", ["built", "copied", "checkpoint", "one_pass", "one_step", "replay_buffer"])
+def test_sound_script(python, tmp_path, shape, ending):
+    result = run_shape(python, shape, ending, tmp_path)
+    assert (result.report["verdict"], result.created > 100) == ("clean", True), result.stderr
+
+
+@pytest.mark.parametrize("ending", [(), ("kill",)])
+@pytest.mark.parametrize("shape", ["losses", "losses_then_evaluation", "few_and_large", "concatenated"])
+def test_leaking_script(python, tmp_path, shape, ending):
+    result = run_shape(python, shape, ending, tmp_path)
+    lines = [f["site"]["line"] for f in result.findings if f["severity"] == "error"]
+    assert lines == [line_of(SHAPES, shape.split("_then")[0])], result.stderr
+    assert "heap" not in result.stderr
 
 
 def test_server_that_appends_to_a_cache(python, tmp_path):
@@ -65,6 +86,7 @@ def test_torchrun_names_the_rank_that_differs(python, tmp_path):
         CAULK,
         "run",
         "--torch-cpu",
+        "--fail-on=never",
         "-o",
         tmp_path / "out",
         python,

@@ -4,15 +4,7 @@ import collections
 import sys
 
 import pytest
-from harness import caulk, run, run_widgets
-
-
-def ffmpeg_command(api, video_filter, seconds=1):
-    return (
-        "ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", f"{api}=d", "-filter_hw_device", "d",
-        "-f", "lavfi", "-i", f"testsrc2=s=128x96:r=10:d={seconds}",
-        "-vf", f"format=yuv420p,hwupload,{video_filter},hwdownload,format=yuv420p", "-f", "null", "-",
-    )  # fmt: skip
+from harness import caulk, ffmpeg_command, run, run_widgets
 
 
 def ffmpeg(*arguments):
