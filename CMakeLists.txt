@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(caulk VERSION 0.1.0 LANGUAGES C ASM)
+project(caulk VERSION 0.2.0 LANGUAGES C ASM)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(CAULK_CHECKER "Build the commands too, and not only the library" ${top_level})

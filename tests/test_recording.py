@@ -151,12 +151,17 @@ def test_damage_never_crashes_the_reader(shapes, tmp_path):
         file.write_bytes(whole)
 
 
-@pytest.mark.parametrize("sample", sorted((TESTS / "samples").glob("version-*")), ids=lambda path: path.name)
-def test_every_released_format_still_opens(sample, tmp_path):
+def report_of_sample(sample, folder):
     for packed in sample.glob("*.gz"):
-        with gzip.open(packed) as source, open(tmp_path / packed.stem, "wb") as target:
+        with gzip.open(packed) as source, open(folder / packed.stem, "wb") as target:
             shutil.copyfileobj(source, target)
-    report = caulk("report", tmp_path).report
+    return caulk("report", folder).report
+
+
+@pytest.mark.parametrize(("name", "in_baseline"), [("version-1", 2), ("version-1-work", 5)])
+def test_every_released_format_still_opens(name, in_baseline, tmp_path):
+    sample = TESTS / "samples" / name
+    report = report_of_sample(sample, tmp_path)
     expected = json.loads((sample / "expected.json").read_text())
     assert [
         {key: process[key] for key in expected["processes"][0]} for process in report["processes"]
@@ -165,10 +170,15 @@ def test_every_released_format_still_opens(sample, tmp_path):
         {key: len(finding[key]) if key == "related" else finding[key] for key in expected["findings"][0]}
         for finding in report["findings"]
     ] == expected["findings"]
+    result = caulk("report", "--baseline", sample / "baseline.json", tmp_path)
+    assert result.report["in_baseline"] == in_baseline
+
+
+def test_python_frames_and_a_failed_allocation_of_version_1_still_open(tmp_path):
+    report = report_of_sample(TESTS / "samples/version-1", tmp_path)
     [python] = [finding["site"] for finding in report["findings"] if finding["api"] == "caulk"]
     assert (python["function"], python["line"], report["failed_allocation"]["bytes"]) == (
         "<module>",
         4,
         1 << 44,
     )
-    assert caulk("report", "--baseline", sample / "baseline.json", tmp_path).report["in_baseline"] == 2

@@ -138,7 +138,10 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
     if (finding_is_misuse(findings))
         print(printer, BOLD, " with a %s", finding_kind_names[findings->kind]);
     else if (!alike)
-        print(printer, BOLD, findings->trend == TREND_UNSURE ? " may be growing" : " piled up");
+        print(printer, BOLD,
+              findings->trend == TREND_UNSURE        ? " may be growing"
+              : findings->severity == SEVERITY_ERROR ? " kept growing"
+                                                     : " piled up");
     else if (findings->trend != TREND_CONSTANT || verdict->kind != VERDICT_OF_RUN)
         print(printer, BOLD, " %s", say_fate(verdict, findings).text);
     else
