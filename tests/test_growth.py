@@ -84,7 +84,7 @@ RULES = {
     "few_rounds_then_much_else": "constant constant constant constant",
     "batches_in_few_rounds": "constant unsure unsure unsure",
     "few_in_a_long_run": "constant error error error",
-    "few_by_products": "constant error error error",
+    "few_by_products": "constant unsure error unsure",
     "few_steps": "error error error error",
     "few_frames": "constant error error error",
     "long_first_step": "constant constant constant constant",

@@ -79,9 +79,12 @@ static bool is_no_cache(const struct question *question, const struct pace *pace
     const struct outline *outline = &question->outline;
     bool is_huge = outline->bytes >= HUGE_RISE && outline->peak <= 4 * growth->rounds;
     bool is_spread = pace->length >= ROUNDS_LONG && 4 * growth->rise >= 3ULL * SPREAD_RISE;
+    /* A program may keep its last few events on purpose, but it then releases them in the end. */
+    bool is_dropped =
+        outline->is_by_product && outline->is_still_held && question->examination->process->finished;
     return growth->rounds >= ROUNDS_ENOUGH ||
            (growth->rounds >= ROUNDS_FEW && !growth->in_bytes && question->suspect->spread == ONE_STACK &&
-            (is_huge || is_spread || outline->is_by_product));
+            (is_huge || is_spread || is_dropped));
 }
 
 /* Rises in different stacks, or in the layers of a model, may all belong to one round of the program's. */
