@@ -43,19 +43,19 @@ test-vendor:
 	@scripts/packages build test vendor
 	@scripts/vendor-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
-	@$(call ctest,$(BUILD)) --tests-regex 'test_vendor|test_library$$'
+	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|library/back_ends'
 
 # It installs nothing, since such machines often reach no registry. PYTHON needs pytest.
 test-gpu:
 	@nvidia-smi -L 2>/dev/null | grep GPU || { echo "There is no NVIDIA GPU here, so nothing was tested." >&2; exit 1; }
 	@test -x $(BUILD)/bin/caulk || $(MAKE) all
-	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/test_gpu.py
+	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/platforms/test_gpu.py
 
 # For the first person with a Mac. PYTHON needs pytest.
 test-metal:
 	@test "$$(uname)" = Darwin || { echo "This is not a Mac, so nothing was tested." >&2; exit 1; }
 	@$(MAKE) all
-	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/test_metal.py
+	CAULK_BUILD=$(BUILD) $(PYTHON) -B -m pytest -ra -s -p no:cacheprovider tests/platforms/test_metal.py
 
 # RUNS inputs for each target. SEED in the environment picks others.
 fuzz: RUNS ?= 5000
@@ -78,7 +78,7 @@ test-aarch64:
 	@scripts/aarch64-packages $(libraries)
 	@$(call build,$(BUILD)/aarch64,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-linux.cmake -DAARCH64_LIBRARIES=$(libraries))
 	@CAULK_BUILD=$(BUILD)/aarch64 CAULK_TARGET=aarch64-linux-gnu scripts/emulate-aarch64 \
-	    $(pytest) tests/test_aarch64.py tests/test_aarch64_emulated.py
+	    $(pytest) tests/platforms/test_aarch64.py tests/platforms/test_aarch64_emulated.py
 
 # Cross-compiles for macOS on Apple silicon, and checks what can be checked without running the result.
 cross-macos: export CAULK_ZIG = $(abspath $(BUILD))/conda/zig
@@ -87,7 +87,7 @@ cross-macos:
 	@scripts/packages build macos
 	@scripts/conda-packages $(BUILD) zig
 	@$(call build,$(BUILD)/macos,-DCMAKE_TOOLCHAIN_FILE=cmake/macos.cmake -DZIG=$(CAULK_ZIG)/bin/zig)
-	@CAULK_BUILD=$(BUILD)/macos $(pytest) tests/test_macos_cross.py
+	@CAULK_BUILD=$(BUILD)/macos $(pytest) tests/platforms/test_macos_cross.py
 
 # A tarball and a .deb in $(BUILD)/dist, for glibc 2.28 and later.
 dist:
@@ -100,7 +100,7 @@ test-dist: dist all
 	@scripts/packages dist-test
 	@scripts/conda-packages $(BUILD) glibc-2.34 glibc-2.39
 	@export CAULK_BUILD=$(BUILD)/release CAULK_CONDA=$(BUILD)/conda && \
-	    $(pytest) tests/test_dist.py && $(pytest) tests/test_glibc.py
+	    $(pytest) tests/platforms/test_dist.py && $(pytest) tests/platforms/test_glibc.py
 
 bench:
 	@scripts/packages build bench

@@ -42,9 +42,8 @@ file(GLOB page_parts CONFIGURE_DEPENDS report/html/*)
 embed(embedded_page ${page_parts})
 
 # All of the command but its command line, so that the unit tests can link it.
-platform_sources(core_sources base/*.c spec/*.c recording/*.c symbols/*.c analysis/*.c report/*.c launch/*.c
-  bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
-list(FILTER core_sources EXCLUDE REGEX "/writer.c$")
+platform_sources(core_sources base/*.c formats/*.c spec/*.c recording/*.c symbols/*.c analysis/*/*.c report/*.c
+  launch/*.c bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
 add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c embedded_page.c
   bare/map.c bare/rank.c bare/text.c)
 target_include_directories(caulk-core PUBLIC . ${library_headers})

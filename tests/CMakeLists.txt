@@ -9,20 +9,20 @@ endforeach()
 
 # The distribution's Python, because its packages provide pytest, pyopencl and OpenCV.
 find_program(TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
-file(GLOB end_to_end_tests CONFIGURE_DEPENDS test_*.py)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS */test_*.py)
 # These have targets of their own in the Makefile.
-list(FILTER end_to_end_tests EXCLUDE REGEX "test_(gpu|metal|aarch64_emulated|dist|glibc|macos_cross).py$")
-if(NOT caulk_processor STREQUAL "aarch64")
-  list(FILTER end_to_end_tests EXCLUDE REGEX "test_aarch64.py$")
+list(FILTER end_to_end_tests EXCLUDE REGEX "/platforms/test_[^/]*$")
+if(caulk_processor STREQUAL "aarch64")
+  list(APPEND end_to_end_tests "${CMAKE_CURRENT_SOURCE_DIR}/platforms/test_aarch64.py")
 endif()
 foreach(file IN LISTS end_to_end_tests)
-  get_filename_component(name "${file}" NAME_WE)
+  string(REGEX REPLACE ".*/([^/]*)/test_([^/]*).py$" "\\1/\\2" name "${file}")
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
-set_tests_properties(test_real_programs test_real_verdicts test_python test_pytorch test_jobs test_metrics
-                     test_html test_sarif PROPERTIES LABELS slow)
-set_tests_properties(test_vendor_headers test_vendor_libraries test_vendor_standins PROPERTIES LABELS vendor)
+set_tests_properties(real/counts real/verdicts languages/python languages/pytorch commands/ranks outputs/metrics
+                     outputs/html outputs/sarif PROPERTIES LABELS slow)
+set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
@@ -36,4 +36,4 @@ if(CUDA_INCLUDE_DIR)
   target_include_directories(test-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"
                              "${PROJECT_BINARY_DIR}/vendor/cutensor/include" "$ENV{CUTENSOR_ROOT}/include")
 endif()
-add_subdirectory(lib)
+add_subdirectory(library)

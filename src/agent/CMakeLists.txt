@@ -3,8 +3,8 @@ include(CheckIPOSupported)
 find_package(Threads REQUIRED)
 
 function(add_agent_library name kind)
-  platform_sources(shared languages.c link.c ../bare/libc_*.c ../bare/porter_*.c ../bare/rank.c ../bare/sys_*.c
-                   ../bare/text.c ../recording/run.c)
+  platform_sources(shared hooks/*.c ../bare/libc_*.c ../bare/porter_*.c ../bare/rank.c ../bare/sys_*.c
+                   ../bare/text.c ../formats/run.c)
   platform_sources(own ${ARGN})
   add_library(${name} ${kind} ${own} ${shared})
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden
@@ -16,8 +16,8 @@ function(add_agent_library name kind)
   install(TARGETS ${name} DESTINATION ${agent_folder})
 endfunction()
 
-set(agent_patterns *.c *.S ../bare/macho_*.c ../bare/map.c ../bare/program_*.c ../bare/restrictions_*.c
-    ../recording/history.c ../recording/writer.c)
+set(agent_patterns os/*.c unwind/*.c state/*.c stacks/*.c handles/*.c objc/*.c rules/*.c entry/*.c entry/*.S
+    ../bare/macho_*.c ../bare/map.c ../bare/program_*.c ../bare/restrictions_*.c ../formats/history.c)
 
 include(${caulk_system}.cmake)
 

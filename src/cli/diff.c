@@ -1,10 +1,10 @@
 /* caulk diff */
-#include "analysis/blind_spots.h"
-#include "analysis/difference.h"
+#include "analysis/checks/blind_spots.h"
+#include "analysis/compare/difference.h"
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "cli/deliver.h"
-#include "cli/judge.h"
+#include "cli/filters.h"
+#include "cli/outputs.h"
 
 #include <signal.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "base/fail.h"
 #include "cli/commands.h"
 #include "cli/doctor_probe.h"
-#include "cli/judge.h"
+#include "cli/filters.h"
 #include "cli/rules.h"
 #include "launch/environment.h"
 #include "launch/folders.h"

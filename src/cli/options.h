@@ -1,7 +1,7 @@
 /* The options of all commands. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 enum option_group {
     OPTIONS_RUN = 1,

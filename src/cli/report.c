@@ -1,8 +1,8 @@
 /* caulk report */
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "cli/deliver.h"
-#include "cli/judge.h"
+#include "cli/filters.h"
+#include "cli/outputs.h"
 
 #include <signal.h>
 #include <unistd.h>

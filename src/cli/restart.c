@@ -2,7 +2,7 @@
 
 #include "bare/rank.h"
 #include "base/fail.h"
-#include "cli/deliver.h"
+#include "cli/outputs.h"
 #include "launch/earlier_runs.h"
 #include "launch/folders.h"
 

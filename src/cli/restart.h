@@ -1,7 +1,7 @@
 /* What `caulk run -o DIR` does about the earlier runs in DIR before it starts the program. */
 #pragma once
 
-#include "cli/judge.h"
+#include "cli/filters.h"
 
 /* Prints the verdict on the latest run that was killed, unless `quiet`, and applies --keep. */
 void restart_look_back(struct judge *judge, bool quiet);

@@ -2,7 +2,7 @@
 #include "bare/rank.h"
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "cli/deliver.h"
+#include "cli/outputs.h"
 #include "cli/restart.h"
 #include "cli/rules.h"
 #include "launch/child.h"

@@ -2,7 +2,7 @@
 #include "bare/sys.h"
 #include "base/fail.h"
 #include "cli/commands.h"
-#include "cli/judge.h"
+#include "cli/filters.h"
 #include "recording/liveness.h"
 #include "report/text.h"
 #include "report/top_screen.h"

@@ -1,7 +1,7 @@
 /* The memory of the launcher's control group, which is what a container is killed for. */
 #pragma once
 
-#include "recording/run.h"
+#include "formats/run.h"
 
 struct container {
     char *folder; /* NULL if there is no such group */

@@ -1,7 +1,7 @@
 /* Starts the program, and says why if it cannot be. */
 #pragma once
 
-#include "recording/run.h"
+#include "formats/run.h"
 
 #include <signal.h>
 #include <stdbool.h>

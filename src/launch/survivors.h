@@ -1,8 +1,8 @@
 /* Daemons and background jobs that outlive the program. They are neither killed nor waited for at length. */
 #pragma once
 
+#include "formats/run.h"
 #include "launch/descendants.h"
-#include "recording/run.h"
 
 struct survivors {
     pid_list strangers; /* children that the launcher had before, such as a shell's process substitution */

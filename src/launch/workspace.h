@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "recording/run.h"
+#include "formats/run.h"
 
 struct rule_set {
     const void *table;

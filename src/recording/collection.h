@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/memory.h"
+#include "formats/run.h"
 #include "recording/reader.h"
-#include "recording/run.h"
 
 struct run {
     struct run_header header; /* a copy, with every subject terminated */

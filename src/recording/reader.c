@@ -1,7 +1,7 @@
 #include "recording/reader.h"
 
 #include "base/memory.h"
-#include "recording/history.h"
+#include "formats/history.h"
 #include "recording/liveness.h"
 
 #include <errno.h>

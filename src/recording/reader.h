@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "recording/format.h"
+#include "formats/recording.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "report/finding_words.h"
 
-#include "analysis/wrappers.h"
+#include "analysis/stacks/wrappers.h"
 
 #include <string.h>
 

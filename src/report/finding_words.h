@@ -1,7 +1,7 @@
 /* The sentences about a finding, which every format for people shares. The caller frees what they return. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 #include "report/printer.h"
 
 /* "30 cl_mem (120 KiB) leaked, still growing" */

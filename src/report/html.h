@@ -1,7 +1,7 @@
 /* The report as one page that needs nothing else: the files of html/, and the verdict as their data. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "analysis/suppressions.h"
+#include "analysis/verdict/suppressions.h"
 #include "report/json_values.h"
 #include "report/outcome_words.h"
 

@@ -1,7 +1,7 @@
 /* The JSON report. Its fields are a lasting promise; docs/reports.md lists them. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 #include <stdio.h>
 

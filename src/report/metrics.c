@@ -1,6 +1,6 @@
 #include "report/metrics.h"
 
-#include "analysis/outcome.h"
+#include "analysis/verdict/outcome.h"
 #include "base/utf8.h"
 #include "report/text_stack.h"
 

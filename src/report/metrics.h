@@ -1,7 +1,7 @@
 /* The verdict in Prometheus's text format, with a bounded number of series. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The last line of a report, and what would settle an unsure one. The caller frees what these return. */
 #pragma once
 
-#include "analysis/outcome.h"
+#include "analysis/verdict/outcome.h"
 
 /* "faulty: 1 error, 2 warnings", or "clean: no leaks or misuse". */
 char *say_outcome(const struct verdict *verdict);

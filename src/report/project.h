@@ -1,7 +1,7 @@
 /* The folder that paths in a report for a code host are relative to. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 /* The checkout around the current folder or else around the findings' files, or the current folder. */
 char *project_root(const struct verdict *verdict);

@@ -1,7 +1,7 @@
 /* The report as SARIF 2.1.0, which code hosts show on pull requests. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 #include <stdio.h>
 

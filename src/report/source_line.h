@@ -1,7 +1,7 @@
 /* Quotes the line of source that a frame points to. */
 #pragma once
 
-#include "analysis/stacks.h"
+#include "analysis/stacks/stacks.h"
 
 /* Trimmed, for the caller to free. NULL if the file is missing or was edited after the binary was built. */
 char *source_line(const struct frame *frame);

@@ -1,6 +1,6 @@
 #include "report/text.h"
 
-#include "analysis/wrappers.h"
+#include "analysis/stacks/wrappers.h"
 #include "base/utf8.h"
 #include "report/finding_words.h"
 #include "report/outcome_words.h"

@@ -1,7 +1,7 @@
 /* Findings in the text report: one in full, or many as a table. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 #include "report/printer.h"
 
 void print_severity(const struct printer *printer, enum severity severity);

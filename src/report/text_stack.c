@@ -1,6 +1,6 @@
 #include "report/text_stack.h"
 
-#include "analysis/wrappers.h"
+#include "analysis/stacks/wrappers.h"
 #include "base/utf8.h"
 #include "report/source_line.h"
 

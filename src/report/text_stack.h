@@ -1,7 +1,7 @@
 /* Stacks in the text report. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 #include "report/printer.h"
 
 /* The widest column of function names; a longer name pushes its own line out. */

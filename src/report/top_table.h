@@ -1,7 +1,7 @@
 /* What `caulk top` shows, as plain lines: call sites by count, bytes or rate. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 enum top_order { BY_RATE, BY_COUNT, BY_BYTES };
 

@@ -1,6 +1,6 @@
 #include "report/verdict_words.h"
 
-#include "analysis/suppressions.h"
+#include "analysis/verdict/suppressions.h"
 #include "report/printer.h"
 
 #include <string.h>

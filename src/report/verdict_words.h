@@ -1,7 +1,7 @@
 /* The sentences about a verdict as a whole, which every format for people shares. The caller frees them. */
 #pragma once
 
-#include "analysis/verdict.h"
+#include "analysis/verdict/verdict.h"
 
 /* "server (process 41, rank 3)" */
 char *say_process(const struct process_summary *process);

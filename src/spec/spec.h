@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "spec/rules.h"
+#include "formats/rules.h"
 
 struct spec_api {
     char *name;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "recording/format.h"
+#include "formats/recording.h"
 
 /* One level of a stack as the source sees it. Unknown texts are NULL, and an unknown line is 0. */
 struct place {

@@ -1,5 +1,5 @@
 /* The input is a baseline. */
-#include "analysis/baseline.h"
+#include "analysis/compare/baseline.h"
 
 #include "fuzz.h"
 

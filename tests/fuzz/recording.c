@@ -3,7 +3,7 @@
  *
  * A recording is mostly zeroes, so an injury names a word in or just after those that are in use.
  */
-#include "analysis/difference.h"
+#include "analysis/compare/difference.h"
 #include "fuzz.h"
 #include "report/html.h"
 #include "report/json.h"

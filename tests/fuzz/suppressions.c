@@ -1,5 +1,5 @@
 /* The input is a file of suppressions, which are then matched with one stack. */
-#include "analysis/suppressions.h"
+#include "analysis/verdict/suppressions.h"
 
 #include "fuzz.h"
 

@@ -2,8 +2,8 @@
  * Runs those parts of the macOS port that only read Mach-O files, on any system.
  * Usage: PROGRAM restrictions FILE | PROGRAM image FILE FUNCTION
  */
-#include "agent/image_macos.h"
-#include "agent/module_file.h"
+#include "agent/os/image_macos.h"
+#include "agent/os/module_file.h"
 #include "bare/macho.h"
 #include "bare/restrictions.h"
 #include "check.h"

@@ -1,4 +1,4 @@
-#include "recording/history.h"
+#include "formats/history.h"
 
 #include "unit.h"
 

@@ -6,7 +6,7 @@
  */
 #include "agent/audit/redirect.h"
 #include "agent/audit/tls_room.h"
-#include "agent/languages.h"
+#include "agent/hooks/languages.h"
 #include "bare/sys.h"
 #include "bare/syscall_linux.h"
 #include "bare/text.h"

@@ -1,7 +1,7 @@
 #include "agent/audit/image.h"
 
 #include "bare/sys.h"
-#include "spec/rules.h"
+#include "formats/rules.h"
 
 #include <string.h>
 #include <sys/mman.h>

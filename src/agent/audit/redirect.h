@@ -6,7 +6,7 @@
 #pragma once
 
 #include "agent/audit/image.h"
-#include "agent/link.h"
+#include "agent/hooks/link.h"
 
 /* Returns whether the image provides a function of some API. */
 bool redirect_image(struct link *link, const struct image *image, const char *name);

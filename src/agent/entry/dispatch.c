@@ -1,0 +1,233 @@
+/* Takes a hooked call from the thunk, and keeps track of those that lie inside each other. */
+#include "agent/hooks/call.h"
+
+#include "agent/handles/misuse.h"
+#include "agent/handles/work.h"
+#include "agent/objc/classes.h"
+#include "agent/objc/objects.h"
+#include "agent/os/foreign.h"
+#include "agent/rules/blocks.h"
+#include "agent/rules/children.h"
+#include "agent/rules/effects.h"
+#include "agent/rules/faults.h"
+#include "agent/rules/shortcuts.h"
+
+static COLD void warn_once(struct hook *hook)
+{
+    run_note(agent_link.run, NOTE_BLIND_SPOT, rules_text(agent_link.rules, hook->rule->blind_spot), 0);
+    store_relaxed(&hook->warned, true);
+}
+
+static void do_nothing(void)
+{
+}
+
+static long leave_out(struct call *call)
+{
+    call->target = (uintptr_t)do_nothing;
+    return 0;
+}
+
+/* For a function that is no API's. */
+static APART long enter_other(struct call *call, const struct hook *hook)
+{
+    call->thread = NULL;
+    call->is_short = false;
+    if (!hook->rule)
+        run_note(agent_link.run, NOTE_UNKNOWN_FUNCTION, agent_link.unknown_names + hook->unknown_name, 0);
+    else if (hook->rule->kind == RULE_EXIT)
+        process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
+    else if (hook->rule->kind == RULE_EXITING)
+        process_begin_exit();
+    else if (hook->rule->kind == RULE_EXEC && children_start(call, hook->rule, &call->exec_result))
+        return leave_out(call);
+    else if (hook->rule->kind == RULE_ANSWER)
+        return leave_out(call);
+    return hook->rule && hook->rule->kind >= RULE_ANSWER ? hook->rule->stack_words : CALL_PASS;
+}
+
+static APART void leave_other(struct call *call, const struct rule *rule)
+{
+    if (rule->kind == RULE_ANSWER)
+        call->result = (uint64_t)(int64_t)rule->other_success;
+    else if (rule->kind == RULE_EXEC)
+        call->result = call->exec_result;
+    else
+        classes_scan();
+}
+
+static APART HOT_PATH void interpret_before(struct call *call, const struct rule *rule)
+{
+    effects_before(call, rule);
+}
+
+static APART HOT_PATH void interpret_after(struct call *call, const struct rule *rule)
+{
+    effects_after(call, rule);
+}
+
+static APART void before_rare(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (rule->family == FAMILY_OBJECTS)
+        objects_before(&site);
+    else if (rule->family == FAMILY_BLOCKS)
+        blocks_before(&site);
+    else if ((call->faulted = fault_strikes(call, rule)))
+        call->target = (uintptr_t)do_nothing;
+    else
+        interpret_before(call, rule);
+}
+
+static APART void after_rare(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (call->faulted)
+        fault_answer(call, rule);
+    else if (rule->family == FAMILY_OBJECTS)
+        objects_after(&site);
+    else if (call_succeeded(call, rule))
+        blocks_after(&site);
+}
+
+/* The words beyond those of the row may lie past the end of a coroutine's stack. */
+static long words_to_copy(const struct call *call, const struct rule *rule)
+{
+    if (likely(!rule->spare_words))
+        return rule->stack_words;
+    const uint64_t *last_needed = &call->stack[rule->stack_words] - 1;
+    uintptr_t last_wanted = (uintptr_t)(last_needed + rule->spare_words);
+    if (page_of(last_wanted) == page_of((uintptr_t)last_needed) ||
+        stack_memory_readable(&call->thread->stack_memory, last_wanted))
+        return rule->stack_words + rule->spare_words;
+    return (const uint64_t *)page_of(last_wanted) - call->stack;
+}
+
+static inline void open_call_at_depth(struct thread *thread, struct call *call, uint32_t depth)
+{
+    *open_call_at(thread, depth) = (struct open_call){.frame = (uintptr_t)call};
+    thread->depth = depth + 1;
+    call->thread = thread;
+    call->depth = depth;
+    call->misuse = call->released_tally = call->faulted = call->is_short = 0;
+    call->entered = thread->clock;
+}
+
+static void open_call(struct thread *thread, struct call *call)
+{
+    /* Calls that lay deeper on the stack than this one cannot be around it. */
+    uint32_t depth = thread->depth;
+    while (depth && thread->open_calls[MIN(depth, OPEN_CALLS_MAX) - 1].frame <= (uintptr_t)call)
+        depth--;
+    open_call_at_depth(thread, call, depth);
+}
+
+static APART HOT_PATH long enter_the_long_way(struct call *call)
+{
+    const struct hook *hook = call->hook;
+    const struct rule *rule = hook->rule;
+    call->target = unlikely(hook->indirect) ? call_resolver(hook->real) : hook->real;
+    if (unlikely(!rule || rule->kind > RULE_METHOD))
+        return enter_other(call, hook);
+    struct thread *thread = thread_enter(rule);
+    if (unlikely(!thread))
+        return CALL_PASS;
+    thread_learn_phase(thread);
+    thread_tick(thread, rule->ticks_clock);
+    open_call(thread, call);
+    call_await_error(call, rule);
+    work_note_call(call, rule);
+    if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
+        warn_once(call->hook);
+
+    if (unlikely(rule->family != FAMILY_HANDLES || thread->process->fault))
+        before_rare(call, rule);
+    else if (rule->effect_count)
+        interpret_before(call, rule);
+    long words = words_to_copy(call, rule);
+    thread_leave();
+    return words;
+}
+
+static APART HOT_PATH void leave_the_long_way(struct call *call)
+{
+    const struct rule *rule = call->hook->rule;
+    if (unlikely(!call->thread)) {
+        leave_other(call, rule);
+        return;
+    }
+    struct thread *thread = thread_enter(rule);
+    if (unlikely(!thread))
+        return;
+    /* A callback has forked, or a coroutine has moved to another thread. */
+    if (unlikely(thread != call->thread))
+        open_call(thread, call);
+    if (unlikely(rule->family != FAMILY_HANDLES || call->faulted))
+        after_rare(call, rule);
+    else
+        interpret_after(call, rule);
+    if (unlikely(call->misuse))
+        misuse_returned(call);
+    thread->depth = MIN(thread->depth, call->depth);
+    thread_leave();
+}
+
+static INLINE long enter_shortly(struct call *call, struct thread *thread, bool releases)
+{
+    const struct rule *rule = call->hook->rule;
+    thread_begin();
+    call->target = call->hook->real;
+    thread_learn_phase(thread);
+    thread_tick(thread, rule->ticks_clock);
+    open_call_at_depth(thread, call, 0);
+    call_await_error(call, rule);
+    if (!releases)
+        work_note_call(call, rule);
+    call->is_short = true;
+    if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))
+        interpret_before(call, rule);
+    long words = words_to_copy(call, rule);
+    thread_leave();
+    return words;
+}
+
+/* Each case is a function of its own, so that the cheap ones need not save the registers of the others. */
+static APART HOT_PATH long enter_release(struct call *call, struct thread *thread)
+{
+    return enter_shortly(call, thread, true);
+}
+
+static APART HOT_PATH long enter_use(struct call *call, struct thread *thread)
+{
+    return enter_shortly(call, thread, false);
+}
+
+static APART HOT_PATH void leave_create(struct call *call, struct thread *thread, const struct rule *rule)
+{
+    thread_begin();
+    if (unlikely(!shortcut_create(thread, call, rule)))
+        interpret_after(call, rule);
+    thread->depth = 0;
+    thread_leave();
+}
+
+__attribute__((used)) long call_enter(struct call *call)
+{
+    uint8_t shortcut = call->hook->shortcut;
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!shortcut || !thread || thread->depth))
+        return enter_the_long_way(call);
+    return shortcut == SHORTCUT_RELEASE ? enter_release(call, thread) : enter_use(call, thread);
+}
+
+__attribute__((used)) void call_leave(struct call *call)
+{
+    const struct rule *rule = call->hook->rule;
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!call->is_short || thread != call->thread || call->misuse || !call_succeeded(call, rule)))
+        leave_the_long_way(call);
+    else if (rule->shortcut.kind == SHORTCUT_CREATE)
+        leave_create(call, thread, rule);
+    else
+        thread->depth = 0;
+}

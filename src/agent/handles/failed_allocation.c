@@ -1,0 +1,44 @@
+#include "agent/handles/failed_allocation.h"
+
+#include <time.h>
+
+static int32_t status_of(struct call *call, const struct rule *rule)
+{
+    const int32_t *error = (const int32_t *)call_value(call, rule->error);
+    return rule->result == RESULT_STATUS ? (int32_t)call->result : error ? *error : 0;
+}
+
+/* The caller holds the catalogue's lock. */
+static void count_holders(struct process *process)
+{
+    const struct map_entry *entries = map_entries(&process->tallies);
+    for (size_t i = 0; i <= map_mask(&process->tallies); i++) {
+        struct rec_tally *tally = entries[i].value ? record_at(process, entries[i].value) : NULL;
+        if (tally) {
+            tally->live_at_shortage = (uint32_t)load_relaxed(&tally->live);
+            tally->bytes_at_shortage = load_relaxed(&tally->bytes);
+        }
+    }
+}
+
+COLD void shortage_note(struct site *site)
+{
+    struct process *process = site->thread->process;
+    struct rec_shortage *shortage = &process->writer.header->shortage;
+    const struct rule *rule = site_rule(site);
+    int32_t status = status_of(site->call, rule);
+    uint64_t bytes = call_size(site->call, rule);
+    if (!bytes && status != rule->failure)
+        return;
+    /* The outer call will fail too, or has found another way. */
+    site_locate(site);
+    if (site->nested || fetch_add(&shortage->count, 1))
+        return;
+    lock_take(&process->catalogue_lock);
+    count_holders(process);
+    lock_drop(&process->catalogue_lock);
+    shortage->status = status;
+    shortage->bytes = bytes;
+    shortage->time = sys_uptime() - process->started;
+    store_release(&shortage->stack, site->stack);
+}

@@ -1,0 +1,7 @@
+/* Records who held what when an allocation first failed. */
+#pragma once
+
+#include "agent/stacks/site.h"
+
+/* Comes after any create that has failed. */
+void shortage_note(struct site *site);

@@ -1,0 +1,15 @@
+/*
+ * Counts a handle's retains and releases by stack. Which release answers which retain is decided later,
+ * with symbols. The caller holds the lock of the handle's shard.
+ */
+#pragma once
+
+#include "agent/handles/tallies.h"
+
+void references_count(struct shard *shard, rec_ref handle, const struct site *site, bool is_release);
+
+/* A record that is not yet listed, or 0 if the recording has no room. */
+rec_ref references_take(struct process *process, struct shard *shard);
+
+/* Takes back the records of a handle that has died. */
+void references_drop(struct process *process, struct shard *shard, rec_ref handle);

@@ -1,0 +1,181 @@
+#include "agent/handles/release.h"
+
+#include "agent/handles/containers.h"
+#include "agent/handles/misuse.h"
+#include "agent/handles/references.h"
+#include "agent/handles/scopes.h"
+#include "agent/handles/table.h"
+
+enum {
+    CANDIDATES_MAX = 16, /* how many handles of one value a release chooses among */
+    LEAST_ADDRESS =
+        65536, /* smaller values are ids, which types share, or constants such as a default stream */
+};
+
+static unsigned shared_outer_frames(const struct process *process, rec_ref one, rec_ref other)
+{
+    if (!one || !other)
+        return 0;
+    const struct rec_stack *a = record_at(process, one);
+    const struct rec_stack *b = record_at(process, other);
+    unsigned shared = 0;
+    while (shared < MIN(a->frame_count, b->frame_count) &&
+           memcmp(&a->frames[a->frame_count - 1 - shared], &b->frames[b->frame_count - 1 - shared],
+                  sizeof *a->frames) == 0)
+        shared++;
+    return shared;
+}
+
+/* Of several with one value: one not torn down, in the right place, the nearest by stack, the latest. */
+static COLD rec_ref choose(const struct site *site, rec_ref ref, rec_ref pool, uint32_t scope)
+{
+    const struct process *process = site->thread->process;
+    rec_ref best = 0;
+    unsigned best_score = 0;
+    for (int i = 0; ref && i < CANDIDATES_MAX; i++) {
+        const struct rec_handle *handle = handle_at(process, ref);
+        unsigned rank = 4U * !handle->ended_by + 2U * (handle->scope == scope) + (handle->owner == pool);
+        unsigned score = 1 + rank * (REC_FRAMES_MAX + 1) +
+                         shared_outer_frames(process, tally_of(process, handle)->stack, site->stack);
+        if (score > best_score) {
+            best = ref;
+            best_score = score;
+        }
+        ref = handle->shadowed;
+    }
+    return best;
+}
+
+/* A live handle that this call should not release. Returns what is then known of it. */
+static COLD enum tombstone_state misplaced(struct site *site, const struct slot *slot,
+                                           const struct rec_handle *handle, bool right_function)
+{
+    struct process *process = site->thread->process;
+    struct misuse misuse = {.tally = handle->tally,
+                            .life = {tally_of(process, handle)->stack, 0, handle->ended_by}};
+    const struct tombstone *tombstone = slot_tombstone(slot);
+    if (handle->ended_by) {
+        misuse.kind = REC_RELEASE_AFTER_TEARDOWN;
+        /* The address had a new owner, which one of the two releases took from under the program. */
+        if (tombstone && tombstone->released_by && !tombstone->torn_down_by)
+            misuse.other_life = (struct rec_life){
+                ((struct rec_tally *)record_at(process, tombstone->tally))->stack, tombstone->released_by, 0};
+    } else {
+        misuse.kind = right_function ? REC_WRONG_DEVICE : REC_WRONG_FUNCTION;
+    }
+    misuse_note(site, &misuse);
+    return handle->ended_by ? TOMBSTONE_DEAD : TOMBSTONE_DOUBTFUL;
+}
+
+/* Drops one reference to a live handle. Returns false if none has this value. */
+static inline bool drop(struct site *site, uint64_t value, uint16_t type, bool right_function,
+                        uint64_t *bytes)
+{
+    struct process *process = site->thread->process;
+    struct call *call = site->call;
+    uint32_t scope = scope_named(site);
+    uint16_t flags = type_at(type)->flags;
+    family_lock(process, type);
+    rec_ref pool = table_find_pool(site, type);
+    struct slot slot = slot_lock(process, value, type);
+    rec_ref ref = slot.entry->value;
+    if (ref && unlikely(handle_at(process, ref)->shadowed))
+        ref = choose(site, ref, pool, scope);
+    struct rec_handle *handle = ref ? handle_at(process, ref) : NULL;
+    /* What an arena or a graph owns can be freed any number of times, or never. */
+    bool counts = handle && !(tally_of(process, handle)->flags & REC_TALLY_ARENA);
+    bool dies = counts && --handle->references == 0;
+    rec_ref members = 0;
+    if (counts) {
+        /* A forked child may still have the references that it inherited. */
+        bool inherited =
+            unlikely(tally_of(process, handle)->flags & REC_TALLY_BORROWED) && process->writer.header->forked;
+        enum tombstone_state state = inherited ? TOMBSTONE_DOUBTFUL : TOMBSTONE_DEAD;
+        if (unlikely(handle->ended_by || !right_function ||
+                     (scope && handle->scope && scope != handle->scope)))
+            state = misplaced(site, &slot, handle, right_function);
+        call->released_value = value;
+        call->released_tally = handle->tally;
+        call->released_scope = handle->scope;
+        *bytes = dies ? handle->bytes : 0;
+        if (unlikely(dies && flags & TYPE_CONTAINS))
+            members = container_detach(process, ref);
+        if (dies)
+            table_remove(site, &slot, ref, state);
+        else
+            references_count(slot.shard, ref, site, true);
+    }
+    slot_unlock(&slot);
+    if (dies)
+        table_bury(site, ref);
+    family_unlock(process, type);
+    if (unlikely(members))
+        container_end(site, members, slot.shard);
+    if (unlikely(dies && flags & TYPE_HOSTS))
+        scope_end_host(site, value);
+    return ref != 0;
+}
+
+static COLD uint64_t release_stranger(struct site *site, const struct effect *effect, uint64_t value)
+{
+    struct process *process = site->thread->process;
+    uint16_t flags = type_at(effect->type)->flags;
+    bool is_address = value >= LEAST_ADDRESS && !(flags & TYPE_NARROW);
+    uint64_t bytes = 0;
+    if (effect->alternative != effect->type && drop(site, value, effect->alternative, true, &bytes))
+        return bytes;
+    if (flags & TYPE_PERMANENT)
+        return 0;
+    /* A library's own release may be of what has just died with its container. */
+    for (uint32_t type = 0; is_address && !site->nested && type < agent_link.rules->type_count; type++)
+        if (type != effect->type && table_find(process, value, (uint16_t)type) &&
+            drop(site, value, (uint16_t)type, false, &bytes))
+            return bytes;
+
+    for (uint16_t type = effect->type;; type = effect->alternative) {
+        struct slot slot = slot_lock(process, value, type);
+        struct tombstone tombstone = slot_tombstone(&slot) ? *slot.tombstone : (struct tombstone){0};
+        slot_unlock(&slot);
+        if (tombstone.state == TOMBSTONE_DEAD || tombstone.state == TOMBSTONE_KEPT)
+            misuse_of_dead(site, REC_DOUBLE_RELEASE, &tombstone);
+        if (tombstone.state != TOMBSTONE_REUSED)
+            return 0;
+        if (type == effect->alternative)
+            break;
+    }
+    bool may_be_unset = flags & TYPE_NARROW ? (int32_t)value <= 0 : !is_address;
+    if (!may_be_unset)
+        misuse_note(site, &(struct misuse){.kind = REC_UNKNOWN_RELEASE, .effect = effect});
+    return 0;
+}
+
+uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t value)
+{
+    uint64_t bytes = 0;
+    if (likely(!(type_at(effect->type)->flags & TYPE_TRUSTED)))
+        site_locate(site);
+    return likely(drop(site, value, effect->type, true, &bytes)) ? bytes
+                                                                 : release_stranger(site, effect, value);
+}
+
+COLD void release_failed(struct site *site)
+{
+    struct process *process = site->thread->process;
+    const struct call *call = site->call;
+    int32_t status = (int32_t)call->result;
+    if (!call->released_tally || call->misuse || status == site_rule(site)->tolerated)
+        return;
+    /* Some libraries free the handle all the same, and with others the program may rightly try again. */
+    const struct rec_tally *tally = record_at(process, call->released_tally);
+    struct slot slot = slot_lock(process, call->released_value, tally->type_id);
+    if (slot_tombstone(&slot) && slot.tombstone->state != TOMBSTONE_REUSED)
+        slot.tombstone->state = TOMBSTONE_DOUBTFUL;
+    slot_unlock(&slot);
+
+    bool elsewhere = type_at(tally->type_id)->flags & TYPE_SCOPED && call->released_scope &&
+                     call->released_scope != scope_current(site);
+    misuse_note(site, &(struct misuse){.kind = elsewhere ? REC_WRONG_DEVICE : REC_FAILED_RELEASE,
+                                       .tally = call->released_tally,
+                                       .status = status,
+                                       .life.created = tally->stack});
+}

@@ -1,0 +1,10 @@
+/* Releases of handles, and every way in which one can be wrong. Thread-safe. */
+#pragma once
+
+#include "agent/stacks/site.h"
+
+/* Comes before the call. Returns the bytes that it frees. */
+uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t value);
+
+/* Comes after a call that returned an error. */
+void release_failed(struct site *site);

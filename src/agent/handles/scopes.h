@@ -1,0 +1,29 @@
+/*
+ * Scopes: the devices and contexts that handles live on, and that take them along when reset or destroyed.
+ *
+ * A call names its scope, or else it is the calling thread's current one, which starts as device 0. A
+ * scope is a non-zero hash, so that a handle needs only four bytes for it.
+ */
+#pragma once
+
+#include "agent/stacks/site.h"
+
+uint32_t scope_current(const struct site *site);
+
+/* That of what lives on `host`, or 0 for no host. */
+uint32_t scope_of(struct process *process, uint16_t api, uint64_t host);
+
+/* The scope of the call's `on` argument, or 0. */
+uint32_t scope_named(const struct site *site);
+
+/* Where a new handle lives, or 0 if nothing takes it along. */
+uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint64_t value);
+
+bool scope_in_arena(const struct site *site);
+bool scope_only_lends(const struct site *site);
+
+/* A handle that others live on has died. */
+void scope_end_host(struct site *site, uint64_t host);
+
+/* Carries out the verbs of a call that has succeeded. `handle` is the one that it handed back, or 0. */
+void scope_apply(struct site *site, uint64_t handle);

@@ -1,0 +1,95 @@
+#include "agent/handles/service.h"
+
+#include "agent/handles/table.h"
+
+enum { ROUNDS_TO_WATCH = 2, KERNEL_ARGUMENTS_MAX = 16, LEAST_ADDRESS = 65536 };
+
+static uint64_t bit_of(uint16_t type)
+{
+    return 1ULL << type % 64;
+}
+
+void service_watch(struct process *process, const struct rec_tally *tally)
+{
+    uint16_t type = tally->type_id;
+    if (tally->climb.rounds != ROUNDS_TO_WATCH || tally->flags & (REC_TALLY_OPTIONAL | REC_TALLY_NESTED))
+        return;
+    __atomic_fetch_or(&process->rising_types, bit_of(type), __ATOMIC_RELAXED);
+    for (size_t i = 0; type_at(type)->flags & TYPE_PASSED && i < PASSED_TYPES_MAX; i++)
+        if (compare_swap(&process->passed_types[i], 0, (uint16_t)(type + 1)) ||
+            load_relaxed(&process->passed_types[i]) == type + 1)
+            break;
+}
+
+static void serve(struct process *process, uint64_t value, uint16_t type)
+{
+    struct slot slot = slot_lock(process, value, type);
+    struct rec_handle *handle = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
+    struct rec_tally *tally = handle && !handle->served ? tally_of(process, handle) : NULL;
+    /* A leaked handle is used too, but only while it is among the newest. */
+    if (tally && 2 * handle->born < tally->origin + load_relaxed(&tally->last_rise)) {
+        handle->served = true;
+        fetch_add(&tally->served, 1);
+    }
+    slot_unlock(&slot);
+}
+
+static void serve_plain(struct process *process, uint64_t value)
+{
+    for (size_t i = 0; value >= LEAST_ADDRESS && i < PASSED_TYPES_MAX && process->passed_types[i]; i++)
+        serve(process, value, process->passed_types[i] - 1);
+}
+
+static uint64_t word_at(uintptr_t address)
+{
+    uint64_t word;
+    memcpy(&word, (const void *)address, sizeof word);
+    return word;
+}
+
+/* Nothing says how many arguments a kernel has, so only what lies on the caller's stack is read. */
+static void serve_kernel_arguments(struct call *call, uintptr_t list)
+{
+    struct stack_memory *stack = &call->thread->stack_memory;
+    stack_memory_reach(stack, (uintptr_t)call);
+    for (size_t i = 0; i < KERNEL_ARGUMENTS_MAX; i++, list += sizeof list) {
+        uintptr_t argument = list >= stack->low && list <= stack->top - sizeof list ? word_at(list) : 0;
+        if (argument < stack->low || argument > stack->top - sizeof argument)
+            return;
+        serve_plain(call->thread->process, word_at(argument));
+    }
+}
+
+static void serve_passed(struct call *call, const struct rule *rule)
+{
+    struct process *process = call->thread->process;
+    uintptr_t argument = call_value(call, rule->argument);
+    if (argument && call_size(call, rule) == sizeof(uint64_t))
+        serve_plain(process, word_at(argument));
+    if (rule->arguments.place)
+        serve_kernel_arguments(call, call_value(call, rule->arguments));
+    if (rule->argument.place || rule->arguments.place)
+        return;
+    for (size_t i = 0; i < rule->register_words; i++)
+        serve_plain(process, call->registers[i]);
+    for (size_t i = 0; i < rule->stack_words; i++)
+        serve_plain(process, call->stack[i]);
+}
+
+APART void service_note(struct call *call, const struct rule *rule)
+{
+    struct process *process = call->thread->process;
+    uint64_t rising = load_relaxed(&process->rising_types);
+    if (!rising)
+        return;
+    rule_each_effect (effect, rule) {
+        struct values values = effect->kind == EFFECT_USE && rising & bit_of(effect->type)
+                                   ? call_values(call, effect)
+                                   : (struct values){0};
+        for (uint32_t i = 0; i < values.count; i++)
+            if (value_at(values, i))
+                serve(process, value_at(values, i), effect->type);
+    }
+    if (load_relaxed(&process->passed_types[0]))
+        serve_passed(call, rule);
+}

@@ -1,0 +1,23 @@
+/*
+ * Records the program's work, against which the analysis judges growth: a history for each stack that does
+ * some, the steps, and which old handles it still uses.
+ */
+#pragma once
+
+#include "agent/state/thread.h"
+
+void work_take_part(struct call *call, const struct rule *rule);
+
+/* Before a hooked call is passed on. What a library does inside another call is not the program's work. */
+static inline void work_note_call(struct call *call, const struct rule *rule)
+{
+    if ((rule->part && rule->part != PART_TURNOVER) || rule->contents.place)
+        work_take_part(call, rule);
+}
+
+/* A create that only replaces a released handle, where rows do not say what is work. The tally is unlocked.
+ */
+void work_note_turnover(struct thread *thread, struct rec_tally *tally);
+
+/* Returns the round in which the tally has just set a new peak. */
+uint32_t work_note_rise(struct process *process, const struct rec_tally *tally);

@@ -1,0 +1,90 @@
+#include "agent/os/host.h"
+
+#include "agent/state/process.h"
+#include "bare/syscall_linux.h"
+#include "bare/text.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+__attribute__((used)) struct link agent_link;
+EXPORTED extern struct link caulk_agent_link __attribute__((alias("agent_link")));
+
+extern void *main_stack_end __asm__("__libc_stack_end");
+
+char *const *host_environment(void)
+{
+    return environ;
+}
+
+size_t host_command(char *buffer, size_t size)
+{
+    long length = sys_read_file("/proc/self/cmdline", buffer, size);
+    if (length > 0)
+        return (size_t)length;
+    buffer[0] = '\0';
+    text_append(buffer, size, agent_link.kernel.program);
+    return strlen(buffer) + 1;
+}
+
+uint64_t host_private_memory(void)
+{
+    char numbers[128] = {0};
+    if (sys_read_file("/proc/self/statm", numbers, sizeof numbers - 1) <= 0)
+        return 0;
+    uint64_t pages[3];
+    const char *next = numbers;
+    for (size_t i = 0; i < COUNT_OF(pages); i++) {
+        pages[i] = text_number(&next, 10);
+        next += *next == ' ';
+    }
+    return (pages[1] - MIN(pages[1], pages[2])) * agent_link.kernel.page_size;
+}
+
+uintptr_t host_stack_top(void)
+{
+    /* glibc keeps a thread's descriptor at the top of its stack. pthread_getattr_np would call malloc. */
+    return sys_thread_id() == sys_pid() ? (uintptr_t)main_stack_end : (uintptr_t)pthread_self();
+}
+
+bool host_wipe_on_fork(void *pages, size_t size)
+{
+    /* An emulator may accept any advice and follow none. */
+    enum { NO_SUCH_ADVICE = -1 };
+    return sys(madvise, pages, size, MADV_WIPEONFORK) == 0 && sys(madvise, pages, size, NO_SUCH_ADVICE) != 0;
+}
+
+static void at_exit(int status, void *unused)
+{
+    (void)unused;
+    process_exited(status);
+}
+
+static void before_exit(void *unused)
+{
+    (void)unused;
+    process_begin_exit();
+}
+
+int add_thread_destructor(void (*destructor)(void *), void *object,
+                          void *module) __asm__("__cxa_thread_atexit_impl");
+
+__attribute__((constructor)) static void watch_exit_and_fork(void)
+{
+    /* Volatile, since a compiler takes it that nothing has written a variable before its constructors run. */
+    if (!*(struct run_header *volatile *)&agent_link.run)
+        return;
+    /* Registered this early, it runs after the program's own handlers and every destructor. */
+    on_exit(at_exit, NULL);
+    /* A return from main goes through no hook. But exit runs the thread's destructors before any handler. */
+    add_thread_destructor(before_exit, NULL, &agent_link);
+    process_watch_forks();
+}
+
+EXPORTED const char *asan_options(void) __asm__("__asan_default_options");
+const char *asan_options(void)
+{
+    return ASAN_SETTING;
+}

@@ -1,0 +1,203 @@
+#include "agent/rules/effects.h"
+
+#include "agent/handles/containers.h"
+#include "agent/handles/failed_allocation.h"
+#include "agent/handles/handles.h"
+#include "agent/handles/release.h"
+#include "agent/handles/scopes.h"
+#include "agent/handles/table.h"
+#include "agent/rules/lookups.h"
+
+/* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
+static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_value)
+{
+    const struct open_call *open = site->thread->open_calls;
+    site_locate(site);
+    for (uint32_t i = 0; i < MIN(site->call->depth, OPEN_CALLS_MAX - 1); i++)
+        if (open[i].effect && open[i].effect->kind == effect->kind && open[i].first_value == first_value &&
+            type_at(open[i].effect->type)->api == type_at(effect->type)->api)
+            return !site_is_in_program(site);
+    return false;
+}
+
+/* What a library allocates while it makes a handle is counted under that handle. */
+static void count_inner_bytes(const struct site *site, int64_t bytes)
+{
+    if (unlikely(site->call->depth))
+        open_call_at(site->thread, site->call->depth - 1)->inner_bytes += bytes;
+}
+
+static void announce(struct site *site, const struct effect *effect, struct values values)
+{
+    struct open_call *open = open_call_at(site->thread, site->call->depth);
+    open->effect = effect;
+    open->first_value = value_at(values, 0);
+}
+
+static void release_all(struct site *site, const struct effect *effect, struct values values)
+{
+    if (call_value(site->call, site_rule(site)->unless) ||
+        (unlikely(site->call->depth) && is_forwarded(site, effect, value_at(values, 0))))
+        return;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (value_at(values, i))
+            count_inner_bytes(site, -(int64_t)release_handle(site, effect, value_at(values, i)));
+}
+
+static void look_at_all(struct site *site, const struct effect *effect, struct values values)
+{
+    for (uint32_t i = 0; i < values.count; i++) {
+        uint64_t value = value_at(values, i);
+        if (!value)
+            continue;
+        handle_use(site, effect, value);
+        if (unlikely(effect->kind == EFFECT_KEEP))
+            handle_keep(site, effect, value);
+        else if (unlikely(effect->kind == EFFECT_EMPTY))
+            handle_empty(site, effect, value);
+    }
+}
+
+static void hand_over(struct site *site, const struct effect *effect, struct values values)
+{
+    if (effect->kind == EFFECT_RELEASE)
+        release_all(site, effect, values);
+    else
+        look_at_all(site, effect, values);
+    if (effect->kind == EFFECT_RELEASE || effect->kind == EFFECT_RETAIN)
+        announce(site, effect, values);
+}
+
+static APART void hand_over_any(struct site *site, const struct effect *effect)
+{
+    struct values values = call_values(site->call, effect);
+    if (values.count)
+        hand_over(site, effect, values);
+}
+
+/* After a failure, only what the call itself wrote may be taken for a handle. */
+static COLD void clear(struct values values)
+{
+    if (values.items)
+        memset(values.items, 0, values.count * (values.narrow ? sizeof(uint32_t) : sizeof(uint64_t)));
+}
+
+/* Releases are recorded first: once the call has freed an address, another thread's create can get it. */
+void effects_before(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    if (unlikely(rule->out_count.place != PLACE_NONE) && rule_has(rule, EFFECT_NEW) &&
+        !call_value(call, rule->out_count))
+        *call_word(call, rule->out_count.word) = (uintptr_t)&call->spare_out_count;
+
+    rule_each_effect (effect, rule) {
+        if (likely(effect->flags & EFFECT_PLAIN) && effect->kind == EFFECT_USE) {
+            handle_use(&site, effect, *call_word(call, effect->handle.word));
+            continue;
+        }
+        if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
+            if (unlikely(rule->result == RESULT_PARTIAL) && effect->flags & EFFECT_INDIRECT)
+                clear(call_values(call, effect));
+            continue;
+        }
+        /* The constants let the compiler drop the loops from the usual case. */
+        if (likely(effect->flags & EFFECT_PLAIN))
+            hand_over(&site, effect, (struct values){call_word(call, effect->handle.word), 1, false});
+        else
+            hand_over_any(&site, effect);
+    }
+}
+
+static uint64_t bytes_of_new(const struct site *site, const struct rule *rule)
+{
+    if (rule->size.place == PLACE_NONE) {
+        int64_t *inner = &open_call_at(site->thread, site->call->depth)->inner_bytes;
+        uint64_t bytes = (uint64_t)MAX(*inner, 0);
+        *inner = 0;
+        return bytes;
+    }
+    return call_size(site->call, rule);
+}
+
+static APART void fill_container(struct site *site, const struct rule *rule, rec_ref container)
+{
+    rule_each_effect (effect, rule) {
+        struct values members =
+            effect->kind == EFFECT_CONTAIN ? call_values(site->call, effect) : (struct values){0};
+        for (uint32_t i = 0; i < members.count; i++)
+            if (value_at(members, i))
+                container_add(site, container, effect->type, value_at(members, i));
+    }
+}
+
+/* Returns the last of the handles. */
+static uint64_t receive_all(struct site *site, const struct rule *rule, const struct effect *effect)
+{
+    struct values values = call_values(site->call, effect);
+    const uint32_t *written = (const uint32_t *)call_value(site->call, rule->out_count);
+    if (unlikely(written) && values.items)
+        values.count = effect->count.place == PLACE_NONE ? *written : MIN(values.count, *written);
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < values.count; i++) {
+        if (!(value = value_at(values, i)))
+            continue;
+        if (unlikely(effect->kind == EFFECT_BORROW ||
+                     (rule->verbs & VERB_ENDS_ARENA && scope_only_lends(site)))) {
+            handle_borrow(site, effect, value);
+            continue;
+        }
+        uint64_t bytes = bytes_of_new(site, rule);
+        rec_ref handle = handle_create(site, effect, value, bytes);
+        count_inner_bytes(site, (int64_t)bytes);
+        if (unlikely(rule_has(rule, EFFECT_CONTAIN)) && handle)
+            fill_container(site, rule, handle);
+    }
+    return value;
+}
+
+static APART void retain_all(struct site *site, const struct effect *effect)
+{
+    struct values values = call_values(site->call, effect);
+    if (!values.count || (site->call->depth && is_forwarded(site, effect, value_at(values, 0))))
+        return;
+    for (uint32_t i = 0; i < values.count; i++)
+        if (value_at(values, i))
+            handle_retain(site, effect, value_at(values, i));
+}
+
+/* Returns the last handle that came back, or 0. */
+static uint64_t receive(struct site *site, const struct rule *rule)
+{
+    uint64_t handle = 0;
+    rule_each_effect (effect, rule) {
+        if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW)
+            handle = receive_all(site, rule, effect);
+        else if (effect->kind == EFFECT_RETAIN)
+            retain_all(site, effect);
+    }
+    return handle;
+}
+
+void effects_after(struct call *call, const struct rule *rule)
+{
+    enum { LATE_EFFECTS = 1U << EFFECT_NEW | 1U << EFFECT_RETAIN | 1U << EFFECT_BORROW };
+    struct site site = site_of(call);
+    if (likely(call_succeeded(call, rule))) {
+        uint64_t handle = rule->effect_kinds & LATE_EFFECTS ? receive(&site, rule) : 0;
+        if (unlikely(rule->verbs))
+            scope_apply(&site, handle);
+        if (unlikely(rule->function.place != PLACE_NONE))
+            lookup_wrap(&site);
+        return;
+    }
+    if (rule_has(rule, EFFECT_NEW))
+        shortage_note(&site);
+    rule_each_effect (effect, rule)
+        if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
+            handle_doubt(&site, effect, value_at(call_values(call, effect), 0));
+    if (rule->result == RESULT_STATUS)
+        release_failed(&site);
+    /* A capture that has failed is over all the same. */
+    if (rule->verbs == VERB_ENDS_ARENA)
+        scope_apply(&site, 0);
+}

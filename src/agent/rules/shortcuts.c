@@ -1,0 +1,106 @@
+#include "agent/rules/shortcuts.h"
+
+#include "agent/handles/scopes.h"
+#include "agent/handles/table.h"
+#include "agent/stacks/stacks.h"
+
+bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    const struct shortcut *shortcut = &rule->shortcut;
+    for (unsigned i = 0; i < shortcut->use_count; i++)
+        if (unlikely(table_may_be_dead(thread->process, *call_word(call, shortcut->uses[i]),
+                                       shortcut->use_types[i])))
+            return false;
+    return true;
+}
+
+static inline uint64_t value_of(struct call *call, const struct shortcut *shortcut)
+{
+    uint64_t value = *call_word(call, shortcut->handle);
+    return shortcut->is_indirect && value ? *(const uint64_t *)value : value;
+}
+
+/* Python's frames are in no memo. */
+static inline struct memo_entry *recall(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    return likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
+}
+
+static inline uint32_t scope_of_host(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    return scope_of(thread->process, rule->api, *call_word(call, rule->shortcut.host));
+}
+
+bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    struct process *process = thread->process;
+    uint64_t value = value_of(call, &rule->shortcut);
+    const struct memo_entry *known = likely(value) ? recall(thread, call, rule) : NULL;
+    if (unlikely(!known))
+        return false;
+    uint32_t scope = scope_of_host(thread, call, rule);
+
+    struct slot slot = slot_lock(process, value, rule->shortcut.type);
+    rec_ref ref = slot.entry->value;
+    struct rec_handle *handle = likely(ref) ? handle_at(process, ref) : NULL;
+    struct rec_tally *tally = likely(handle) ? tally_of(process, handle) : NULL;
+    if (unlikely(!handle ||
+                 handle->shadowed | handle->ended_by | handle->first_reference | (handle->references - 1) ||
+                 (scope && scope != handle->scope) ||
+                 tally->flags & (REC_TALLY_ARENA | REC_TALLY_BORROWED))) {
+        slot_unlock(&slot);
+        return false;
+    }
+    map_remove(&slot.shard->handles, slot.entry);
+    store_release(&handle->generation, handle->generation + 1);
+    table_mark_dead(&slot, handle, known->stack, TOMBSTONE_DEAD);
+    slot_unlock(&slot);
+
+    call->released_value = thread->open_calls[0].first_value = value;
+    thread->open_calls[0].effect = &agent_link.effects[rule->shortcut.effect];
+    call->released_tally = handle->tally;
+    call->released_scope = handle->scope;
+    tally_remove(thread, tally, handle->bytes);
+    spares_return(thread, handle, ref);
+    return true;
+}
+
+static COLD bool remember_tally(struct call *call, const struct rule *rule, struct memo_entry *known)
+{
+    struct site site = {call, call->thread, true, false, known->stack};
+    known->tally = tally_find(&site, &agent_link.effects[rule->shortcut.effect], (struct birth){0});
+    return known->tally != 0;
+}
+
+static APART uint32_t current_scope(struct call *call)
+{
+    struct site site = site_of(call);
+    return scope_current(&site);
+}
+
+bool shortcut_create(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    const struct shortcut *shortcut = &rule->shortcut;
+    struct process *process = thread->process;
+    uint64_t value = value_of(call, shortcut);
+    if (!value)
+        return true;
+    struct memo_entry *known = likely(!thread->cache_depth) ? recall(thread, call, rule) : NULL;
+    if (unlikely(!known || load_relaxed(&thread->header->stop_error) ||
+                 (!known->tally && !remember_tally(call, rule, known))))
+        return false;
+    struct birth birth = {
+        .bytes = shortcut->size ? *call_word(call, shortcut->size)
+                                : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0),
+        .scope = scope_of_host(thread, call, rule),
+    };
+    if (shortcut->is_scoped && !birth.scope)
+        birth.scope = current_scope(call);
+
+    struct slot slot = slot_lock(process, value, shortcut->type);
+    bool is_fresh = !slot.entry->value;
+    if (likely(is_fresh))
+        table_add_to(thread, &slot, known->tally, birth);
+    slot_unlock(&slot);
+    return is_fresh;
+}

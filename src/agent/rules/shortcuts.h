@@ -1,0 +1,14 @@
+/*
+ * The usual use, create and release, without the rule's interpreter: an outermost call from a stack that the
+ * thread remembers, about a handle with one reference and no history. Each returns false, with nothing
+ * changed, at the first thing that is otherwise.
+ */
+#pragma once
+
+#include "agent/stacks/site.h"
+
+bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule);
+bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule);
+
+/* After a call that has succeeded. */
+bool shortcut_create(struct thread *thread, struct call *call, const struct rule *rule);

@@ -1,7 +1,0 @@
-/* Records who held what when an allocation first failed. */
-#pragma once
-
-#include "agent/site.h"
-
-/* Comes after any create that has failed. */
-void shortage_note(struct site *site);

@@ -1,0 +1,87 @@
+#include "agent/stacks/python_stacks.h"
+
+#include "agent/stacks/stacks.h"
+
+/* A program that keeps compiling code would fill the thread's map without end. */
+enum { REMEMBERED_MAX = 1 << 16 };
+
+struct merge {
+    struct process *process;
+    const struct python_frames *python;
+    uint32_t next; /* of those */
+};
+
+static void add(struct stack_draft *draft, struct rec_frame frame)
+{
+    if (draft->count < REC_FRAMES_MAX)
+        draft->frames[draft->count++] = frame;
+    else
+        draft->flags |= REC_STACK_CUT;
+}
+
+/* Adds the frames of the interpreter's calls that lie below `top` on the native stack. */
+static void add_python_frames(struct merge *merge, uintptr_t top)
+{
+    static char text[2 * PATH_MAX];
+    const struct python_frames *python = merge->python;
+    uint32_t end = top == UINTPTR_MAX ? python->count : merge->next;
+    for (uint32_t i = end; i < python->count && (python->items[i].code || python->items[i].place < top); i++)
+        if (!python->items[i].code)
+            end = i + 1;
+    for (; merge->next < end; merge->next++) {
+        struct python_frame frame = python->items[merge->next];
+        rec_ref where =
+            frame.code ? process_bytes(merge->process, text, python_describe(frame, text, sizeof text)) : 0;
+        if (where)
+            add(&merge->process->draft, (struct rec_frame){REC_FRAME_PYTHON, where, python_line(frame)});
+    }
+}
+
+static COLD rec_ref merge_stacks(struct thread *thread, const struct call *call)
+{
+    struct process *process = thread->process;
+    struct walker *walker = &thread->walker;
+    struct stack_draft *draft = &process->draft;
+    struct merge merge = {process, &thread->python, 0};
+    walk(walker, &thread->stack_memory, call);
+
+    lock_take(&process->catalogue_lock);
+    draft->count = 0;
+    draft->flags = walker->cut ? REC_STACK_CUT : 0;
+    for (uint32_t i = 0; i < walker->count; i++) {
+        uint16_t flags = 0;
+        struct rec_frame frame = stack_frame_at(process, walker->addresses[i], &flags);
+        draft->flags |= flags;
+        if (flags & REC_STACK_INTERPRETED)
+            add_python_frames(&merge, i + 1 < walker->count ? walker->bottoms[i + 1] : UINTPTR_MAX);
+        if (!(flags & REC_STACK_INTERPRETED && agent_link.python.only_interprets))
+            add(draft, frame);
+    }
+    add_python_frames(&merge, UINTPTR_MAX);
+    rec_ref stack = stack_find_or_add(process, draft, call->hook->rule);
+    lock_drop(&process->catalogue_lock);
+    return stack;
+}
+
+APART rec_ref python_stack(struct thread *thread, const struct call *call, rec_ref native)
+{
+    if (!(((const struct rec_stack *)record_at(thread->process, native))->flags & REC_STACK_INTERPRETED))
+        return native;
+    if (!python_is_known()) {
+        run_note(agent_link.run, NOTE_UNKNOWN_PYTHON, "", 0);
+        return native;
+    }
+    python_read_frames(&thread->python);
+    if (!thread->python.hash)
+        return native;
+    uint64_t hash = hash_mix(thread->python.hash, native);
+    rec_ref stack = map_get(&thread->stacks, hash, 0);
+    if (likely(stack))
+        return stack;
+    if (thread->stacks.count > REMEMBERED_MAX)
+        map_clear(&thread->stacks);
+    stack = merge_stacks(thread, call);
+    if (stack)
+        map_put(&thread->stacks, hash, 0, stack);
+    return stack;
+}

@@ -1,0 +1,34 @@
+/* Where a hooked call came from. Its stack is taken once, and only when some handle needs it. */
+#pragma once
+
+#include "agent/state/thread.h"
+
+struct site {
+    struct call *call;
+    struct thread *thread;
+    bool located;
+    bool nested;   /* inside another hooked call */
+    rec_ref stack; /* 0 if the recording had no room for it */
+};
+
+static inline struct site site_of(struct call *call)
+{
+    return (struct site){.call = call, .thread = call->thread};
+}
+
+/* Sets `stack` and `nested`. */
+void site_locate(struct site *site);
+
+/* Whether the caller is the main program, and so a callback or signal handler if the call is nested. */
+bool site_is_in_program(const struct site *site);
+
+static inline const struct rule *site_rule(const struct site *site)
+{
+    return site->call->hook->rule;
+}
+
+/* The entry of the hooked call that has `depth` others around it. */
+static inline struct open_call *open_call_at(struct thread *thread, uint32_t depth)
+{
+    return &thread->open_calls[MIN(depth, OPEN_CALLS_MAX - 1)];
+}

@@ -1,0 +1,95 @@
+#include "agent/stacks/stacks.h"
+
+#include "agent/stacks/modules.h"
+#include "bare/text.h"
+
+struct rec_frame stack_frame_at(struct process *process, uintptr_t address, uint16_t *flags)
+{
+    if (address + 1 == (uintptr_t)thunk_return) {
+        *flags |= REC_STACK_HAS_API_FRAME;
+        return (struct rec_frame){.tag = REC_FRAME_API};
+    }
+    const struct module *module = link_find_module(&agent_link, address);
+    if (!module)
+        return (struct rec_frame){REC_FRAME_JIT, 0, address};
+    if (module->serial == load_acquire(&agent_link.python.module_serial))
+        *flags |= REC_STACK_INTERPRETED;
+    return (struct rec_frame){REC_FRAME_NATIVE, module_record(process, module), address - module->bias};
+}
+
+/* Of names and offsets only. Generated code lies elsewhere in each run, and a program may be moved. */
+static uint64_t identity_of(const struct process *process, const struct rec_stack *stack, const char *call)
+{
+    uint64_t hash = hash_text(0, call);
+    for (const struct rec_frame *frame = stack->frames; frame < stack->frames + stack->frame_count; frame++) {
+        rec_ref name = frame->tag == REC_FRAME_NATIVE && frame->where
+                           ? ((const struct rec_module *)record_at(process, frame->where))->path
+                           : frame->where;
+        if (!name)
+            continue;
+        const char *text = ((const struct rec_text *)record_at(process, name))->bytes;
+        const char *file = text_after_last(text, "/");
+        hash = hash_mix(hash_text(hash, file ? file : text), frame->address);
+    }
+    return hash ? hash : 1;
+}
+
+/* Frames name modules, not addresses, so a library that is loaded again keeps its stacks. */
+rec_ref stack_find_or_add(struct process *process, const struct stack_draft *draft, const struct rule *rule)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < draft->count; i++)
+        hash = hash_mix(hash_mix(hash + 1, draft->frames[i].where), draft->frames[i].address);
+    rec_ref ref = map_get(&process->stacks, hash, rule->name);
+    if (ref)
+        return ref;
+
+    rec_ref call = process_text(process, rule->name);
+    size_t size = draft->count * sizeof *draft->frames;
+    ref = writer_add(&process->writer, REC_STACK, sizeof(struct rec_stack) + size);
+    if (!process_remember(process, &process->stacks, hash, rule->name, ref))
+        return 0;
+    struct rec_stack *stack = record_at(process, ref);
+    memcpy(stack->frames, draft->frames, size);
+    stack->flags = draft->flags;
+    stack->frame_count = draft->count;
+    stack->identity = identity_of(process, stack, rules_text(agent_link.rules, rule->name));
+    store_release(&stack->call, call);
+    return ref;
+}
+
+static COLD rec_ref catalogue(struct thread *thread, const struct rule *rule)
+{
+    struct process *process = thread->process;
+    lock_take(&process->catalogue_lock);
+    const struct walker *walker = &thread->walker;
+    struct stack_draft *draft = &process->draft;
+    draft->flags = walker->cut ? REC_STACK_CUT : 0;
+    for (draft->count = 0; draft->count < walker->count; draft->count++)
+        draft->frames[draft->count] = stack_frame_at(process, walker->addresses[draft->count], &draft->flags);
+    rec_ref stack = stack_find_or_add(process, draft, rule);
+    lock_drop(&process->catalogue_lock);
+    if (stack)
+        map_put(&thread->stacks, thread->walker.hash, rule->name, stack);
+    return stack;
+}
+
+APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call)
+{
+    uint32_t unloads = load_acquire(&agent_link.unloads);
+    if (unlikely(thread->unloads != unloads)) {
+        thread->unloads = unloads;
+        memo_clear(&thread->memo);
+        walker_forget(&thread->walker);
+        map_clear(&thread->stacks);
+    }
+    const struct rule *rule = call->hook->rule;
+    walk(&thread->walker, &thread->stack_memory, call);
+    rec_ref stack = map_get(&thread->stacks, thread->walker.hash, rule->name);
+    if (unlikely(!stack))
+        stack = catalogue(thread, rule);
+    if (stack)
+        memo_keep(&thread->memo, memo_key(&call->caller_frame_pointer, call->return_address, rule),
+                  &call->caller_frame_pointer, &thread->walker.words, stack);
+    return stack;
+}

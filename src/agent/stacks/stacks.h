@@ -1,0 +1,28 @@
+/* Gives each distinct stack one record. */
+#pragma once
+
+#include "agent/state/thread.h"
+
+/* The caller of these two holds the catalogue's lock. The first adds to a stack's `flags`. */
+struct rec_frame stack_frame_at(struct process *process, uintptr_t address, uint16_t *flags);
+rec_ref stack_find_or_add(struct process *process, const struct stack_draft *draft, const struct rule *rule);
+
+rec_ref stack_take_slowly(struct thread *thread, const struct call *call);
+
+/* What the thread remembers of the stack that made `call`, or NULL. */
+static INLINE struct memo_entry *stack_recall(struct thread *thread, const struct call *call,
+                                              const struct rule *rule)
+{
+    if (unlikely(thread->unloads != load_acquire(&agent_link.unloads)))
+        return NULL;
+    return memo_find(&thread->memo, &thread->stack_memory,
+                     memo_key(&call->caller_frame_pointer, call->return_address, rule),
+                     &call->caller_frame_pointer);
+}
+
+/* The record of that stack, or 0 if the recording has no room for it. */
+static inline rec_ref stack_take(struct thread *thread, const struct call *call)
+{
+    const struct memo_entry *known = stack_recall(thread, call, call->hook->rule);
+    return likely(known) ? known->stack : stack_take_slowly(thread, call);
+}

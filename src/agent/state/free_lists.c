@@ -1,0 +1,47 @@
+#include "agent/state/free_lists.h"
+
+/* New records come in whole cache lines, so that two threads do not write to one. */
+enum { ROW = 8 };
+_Static_assert(ROW * sizeof(struct rec_handle) % CACHE_LINE == 0, "whole cache lines");
+
+static rec_ref take_new(struct thread *thread)
+{
+    struct process *process = thread->process;
+    rec_ref first = writer_add_row(&process->writer, REC_HANDLE, sizeof(struct rec_handle), ROW);
+    for (uint32_t i = ROW - 1; first && i; i--) {
+        rec_ref ref = first + i * (uint32_t)(sizeof(struct rec_handle) / REC_UNIT);
+        spares_return(thread, handle_at(process, ref), ref);
+    }
+    return first;
+}
+
+APART rec_ref spares_take_shared(struct thread *thread)
+{
+    struct process *process = thread->process;
+    rec_ref ref = 0;
+    if (load_relaxed(&process->spare_handles)) {
+        lock_take(&process->spares_lock);
+        ref = process->spare_handles;
+        if (ref)
+            store_relaxed(&process->spare_handles, handle_at(process, ref)->next);
+        lock_drop(&process->spares_lock);
+    }
+    return ref ? ref : take_new(thread);
+}
+
+/* A thread that only releases passes records on to those that only create. */
+COLD void spares_share(struct thread *thread)
+{
+    struct process *process = thread->process;
+    rec_ref first = thread->spare_handles;
+    struct rec_handle *last = handle_at(process, first);
+    for (int i = 1; i < SPARES_BATCH; i++)
+        last = handle_at(process, last->next);
+    thread->spare_handles = last->next;
+    thread->spare_count -= SPARES_BATCH;
+
+    lock_take(&process->spares_lock);
+    last->next = process->spare_handles;
+    store_relaxed(&process->spare_handles, first);
+    lock_drop(&process->spares_lock);
+}

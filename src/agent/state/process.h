@@ -1,0 +1,100 @@
+/*
+ * The agent's state for one process. It comes into being at the first hooked call, so a process that
+ * uses no API leaves nothing behind, and a forked child starts without any.
+ */
+#pragma once
+
+#include "agent/hooks/link.h"
+#include "agent/state/tombstone.h"
+#include "agent/state/writer.h"
+#include "bare/map.h"
+
+enum { SHARDS = 256, PASSED_TYPES_MAX = 4 };
+
+/* A share of the live handles, chosen by their values. */
+struct shard {
+    _Alignas(CACHE_LINE) lock_t lock;
+    rec_ref spare_references;
+    struct map handles;    /* value, type -> handle */
+    struct map references; /* handle and stack, flags -> reference */
+};
+
+/* A stack that is being put together. */
+struct stack_draft {
+    uint16_t flags;
+    uint16_t count;
+    struct rec_frame frames[REC_FRAMES_MAX];
+};
+
+/* Locks are taken in this order: families, a shard, a tally or the catalogue or spares, the writer. */
+struct process {
+    struct shard shards[SHARDS];
+    struct tombstone tombstones[TOMBSTONES];
+
+    _Alignas(CACHE_LINE) lock_t families_lock;
+    struct map first_members; /* pool -> handle */
+    struct map scope_names;   /* context, API -> the scope of the device that it stands for */
+    struct map scope_holds;   /* scope -> how often it is held */
+
+    _Alignas(CACHE_LINE) lock_t catalogue_lock;
+    struct map texts;   /* offset in the rule table, 0 -> text; or hash, 1 */
+    struct map loaded;  /* module serial -> module */
+    struct map modules; /* hash -> module */
+    struct map stacks;  /* hash -> stack */
+    struct map tallies; /* stack and lane, kind -> tally */
+    struct map works;   /* stack, lane -> work */
+    struct map misuses; /* hash -> misuse */
+    struct map classes; /* see classes.c */
+    struct stack_draft draft;
+
+    _Alignas(CACHE_LINE) lock_t spares_lock;
+    rec_ref spare_handles;
+    struct thread *spare_threads;
+    uint32_t thread_slots;
+    uint32_t threads_seen;
+
+    /* These change only while something rises. See work.h. */
+    _Alignas(CACHE_LINE) uint32_t round;
+    bool has_risen;                          /* in this round */
+    uint64_t rising_types;                   /* a bit for each type, modulo 64 */
+    uint16_t passed_types[PASSED_TYPES_MAX]; /* 1 + those of them that have TYPE_PASSED */
+
+    _Alignas(CACHE_LINE) uint64_t started; /* by sys_uptime */
+    uint64_t fault;                        /* the run's */
+    uint64_t next_sample;                  /* when to measure its memory again, after `started` */
+    struct writer writer;
+};
+
+/* A page that the kernel clears in a child, however that was forked. */
+extern struct process_page {
+    _Alignas(CPU_PAGE_MAX) struct process *current;
+    lock_t start_lock;
+    bool failed;
+} process_page __attribute__((visibility("hidden")));
+
+/* The current state, begun if a call with this rule is a reason to. NULL if calls are not recorded. */
+struct process *process_get(const struct rule *rule);
+
+/* What is released from now on was held to the end. */
+void process_begin_exit(void);
+void process_note_exit_time(struct process *process);
+
+void process_end(enum rec_ending ending, int status);
+
+/* The system's own part of the agent calls the first at start-up, and the second after the exit handlers. */
+void process_watch_forks(void);
+void process_exited(int status);
+
+/* The recording's copy of a text of the rule table. The caller holds the catalogue's lock. */
+rec_ref process_text(struct process *process, uint32_t text);
+
+/* The same for any bytes. */
+rec_ref process_bytes(struct process *process, const char *bytes, size_t length);
+
+/* Adds to one of the process's maps. When memory has run out, it stops the recording and returns false. */
+bool process_remember(struct process *process, struct map *map, uint64_t key, uint32_t subkey, rec_ref value);
+
+static inline void *record_at(const struct process *process, rec_ref ref)
+{
+    return writer_at(&process->writer, ref);
+}

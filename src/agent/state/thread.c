@@ -1,0 +1,123 @@
+#include "agent/state/thread.h"
+
+#include "agent/os/foreign.h"
+#include "agent/state/resident.h"
+#include "formats/history.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+__thread struct thread_local_state thread_local_state __attribute__((tls_model("initial-exec")));
+
+COLD void thread_share_ticks(struct thread *thread)
+{
+    struct process *process = thread->process;
+    struct rec_header *header = process->writer.header;
+    uint64_t clock = fetch_add(&header->clock, thread->unshared_ticks) + thread->unshared_ticks;
+    thread->unshared_ticks = 0;
+    uint64_t now = sys_uptime() - process->started;
+    uint64_t *time = &header->times[history_time_step(MAX(clock, 1))];
+    if (!load_relaxed(time))
+        store_relaxed(time, now);
+    store_relaxed(&header->latest_time, now);
+    resident_sample(process, clock, now);
+}
+
+APART void thread_check_shutdown(struct thread *thread)
+{
+    if (thread->phase == REC_EXITING || !python_is_shutting_down())
+        return;
+    thread->phase = REC_EXITING;
+    process_note_exit_time(thread->process);
+    __atomic_fetch_or(&thread->header->flags, REC_HAS_SHUT_DOWN, __ATOMIC_RELAXED);
+}
+
+static void detach(void *state)
+{
+    struct thread *thread = state;
+    struct process *process = thread->process;
+    if (process != load_acquire(&process_page.current) || thread_local_state.in_agent)
+        return;
+    thread_local_state = (struct thread_local_state){.in_agent = true};
+    if (thread->unshared_ticks)
+        thread_share_ticks(thread);
+    store_release(&thread->record->serial, 0);
+    lock_take(&process->spares_lock);
+    thread->next_spare = process->spare_threads;
+    process->spare_threads = thread;
+    lock_drop(&process->spares_lock);
+    thread_leave();
+}
+
+static pthread_key_t exit_key;
+static bool have_exit_key;
+
+static void make_exit_key(void)
+{
+    have_exit_key = pthread_key_create(&exit_key, detach) == 0;
+}
+
+static uintptr_t introduce_to_libc(void *state)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct thread *thread = state;
+    stack_memory_start(&thread->stack_memory);
+    /* Should a later destructor of the thread call an API, it is attached and detached once more. */
+    pthread_once(&once, make_exit_key);
+    if (have_exit_key)
+        pthread_setspecific(exit_key, thread);
+    return 0;
+}
+
+static struct thread *new_slot(struct process *process)
+{
+    /* A thread that comes after the recording has stopped must still see its releases. */
+    static struct rec_thread unrecorded;
+    struct thread *thread = sys_allocate(sizeof *thread);
+    if (!thread) {
+        writer_stop(&process->writer, ENOMEM);
+        return NULL;
+    }
+    rec_ref record = writer_add(&process->writer, REC_THREAD, sizeof(struct rec_thread));
+    thread->record = record ? record_at(process, record) : &unrecorded;
+    thread->process = process;
+    thread->header = process->writer.header;
+    thread->lane = fetch_add(&process->thread_slots, 1) % REC_LANES;
+    return thread;
+}
+
+static struct thread *attach(struct process *process)
+{
+    lock_take(&process->spares_lock);
+    struct thread *thread = process->spare_threads;
+    if (thread)
+        process->spare_threads = thread->next_spare;
+    lock_drop(&process->spares_lock);
+    if (!thread && !(thread = new_slot(process)))
+        return NULL;
+
+    thread->depth = thread->cache_depth = 0;
+    thread->work.only_prepared = false;
+    map_clear(&thread->scopes);
+    thread->record->tid = sys_thread_id();
+    store_release(&thread->record->serial, fetch_add(&process->threads_seen, 1) + 1);
+    call_foreign(introduce_to_libc, thread);
+    return thread;
+}
+
+COLD struct thread *thread_enter_slowly(const struct rule *rule)
+{
+    struct process *process = load_acquire(&process_page.current);
+    struct thread *thread = NULL;
+    if (!thread_local_state.in_agent) {
+        thread_local_state.in_agent = true;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        process = process_get(rule);
+        thread = thread_local_state.thread = process ? attach(process) : NULL;
+        if (!thread)
+            thread_leave();
+    }
+    if (!thread && process && rule->effect_kinds & ~(1U << EFFECT_USE))
+        fetch_add(&process->writer.header->missed_calls, 1);
+    return thread;
+}

@@ -1,0 +1,111 @@
+/* The agent's state for one thread: caches and counters that need no lock. Ended threads' are used again. */
+#pragma once
+
+#include "agent/state/process.h"
+#include "agent/unwind/python.h"
+#include "agent/unwind/walk.h"
+
+enum { OPEN_CALLS_MAX = 16 };
+
+/* A hooked call that has not returned. A copy, since a longjmp or a freed coroutine can take its frame. */
+struct open_call {
+    uintptr_t frame;
+    const struct effect *effect; /* the retain or release that it makes, if any */
+    uint64_t first_value;
+    int64_t inner_bytes; /* what the calls inside it have allocated, less what they have freed */
+    bool drains;         /* an autorelease pool */
+};
+
+struct thread {
+    struct process *process;
+    struct rec_header *header;
+    struct rec_thread *record;
+    uint64_t clock; /* the process's calls as of its latest call, less what others have not shared */
+    uint32_t phase; /* the process's as of then, or REC_EXITING while it shuts an interpreter down */
+    uint32_t depth;
+    uint32_t cache_depth; /* of pools that say that what it creates is their cache */
+    uint32_t unshared_ticks;
+    uint32_t lane; /* which of a stack's tallies it uses */
+    uint32_t unloads;
+    rec_ref spare_handles;
+    uint32_t spare_count;
+    struct {
+        uint32_t round;       /* the process's, at its latest call of work */
+        uint32_t exact_calls; /* how many more of those are all to be recorded */
+        uint64_t random;
+        bool only_prepared; /* since its latest submit */
+    } work;
+    struct thread *next_spare;
+    struct open_call open_calls[OPEN_CALLS_MAX];
+    struct map tallies; /* stack, kind -> tally */
+    struct map works;   /* stack -> work */
+    struct map stacks;  /* hash of addresses -> stack */
+    struct map scopes;  /* see scopes.c */
+    struct stack_memory stack_memory;
+    struct walker walker;
+    struct memo memo;
+    struct python_frames python;
+};
+
+extern __thread struct thread_local_state {
+    struct thread *thread;
+    bool in_agent; /* set while the agent's own code runs, which a signal handler may interrupt */
+} thread_local_state __attribute__((tls_model("initial-exec"), visibility("hidden")));
+
+struct thread *thread_enter_slowly(const struct rule *rule);
+
+/* The calling thread's state, if it has one of this process and the agent is not at work on it. */
+static inline struct thread *thread_if_ready(void)
+{
+    struct thread *thread = thread_local_state.thread;
+    return likely(thread && !thread_local_state.in_agent &&
+                  thread->process == load_relaxed(&process_page.current))
+               ? thread
+               : NULL;
+}
+
+static inline void thread_begin(void)
+{
+    thread_local_state.in_agent = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* NULL means that this call is not recorded. Otherwise thread_leave must follow. */
+static inline struct thread *thread_enter(const struct rule *rule)
+{
+    struct thread *thread = thread_if_ready();
+    if (unlikely(!thread))
+        return thread_enter_slowly(rule);
+    thread_begin();
+    return thread;
+}
+
+static inline void thread_leave(void)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread_local_state.in_agent = false;
+}
+
+void thread_share_ticks(struct thread *thread);
+void thread_check_shutdown(struct thread *thread);
+
+/* Every hooked call begins with this. */
+static inline void thread_learn_phase(struct thread *thread)
+{
+    thread->phase = load_relaxed(&thread->header->phase);
+    if (unlikely(agent_link.python.module_serial))
+        thread_check_shutdown(thread);
+}
+
+static inline void thread_tick(struct thread *thread, bool ticks_clock)
+{
+    ticks_clock &= thread->phase != REC_EXITING;
+    uint32_t ticks = thread->unshared_ticks += ticks_clock;
+    uint64_t now = thread->clock = load_relaxed(&thread->header->clock) + ticks;
+    if (!ticks_clock)
+        return;
+    thread->record->clock = now;
+    /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */
+    if (unlikely(ticks > MIN(now / 1024, 1024)))
+        thread_share_ticks(thread);
+}

@@ -1,0 +1,248 @@
+#include "agent/unwind/python.h"
+
+#include "agent/hooks/link.h"
+#include "agent/os/foreign.h"
+#include "bare/hash.h"
+
+enum { TAG_BITS = 3, OWNED_BY_INTERPRETER = 3 };
+enum { FIRST_VERSION = 10, OBJECT_SIZE = 16, BYTES_DATA = 32, TEXT_HASH = 24, TEXT_STATE = 32 };
+
+/* Offsets of members. 0 is none, except for `code`. */
+static const struct layout {
+    uint8_t current, cframe;                 /* of a thread's state */
+    uint8_t cframe_current, cframe_previous; /* of a _PyCFrame, which is on the native stack */
+    uint8_t code, previous, instruction;     /* of a frame */
+    uint8_t is_entry, owner;
+    uint8_t name, file, first_line, lines, instructions; /* of a code object */
+    uint8_t ascii_data, wide_data;                       /* of a compact string */
+    uint16_t variables;                                  /* of a frame */
+} layouts[] = {
+    /* clang-format off */
+    {24, 48, 0,  8, 32, 24, 96,  0,  0, 112, 104, 40, 120,   0, 48, 72, 352},
+    { 0, 56, 8, 16, 32, 48, 56, 68,  0, 128, 112, 72, 136, 184, 48, 72,  72},
+    { 0, 56, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 192, 40, 56,  72},
+    {72,  0, 0,  0,  0,  8, 56,  0, 70, 128, 112, 68, 136, 200, 40, 56,  72},
+    {72,  0, 0,  0,  0,  8, 56,  0, 74, 128, 112, 68, 136, 208, 40, 56,  80},
+    /* clang-format on */
+};
+
+bool python_is_known(void)
+{
+    return agent_link.python.minor_version - FIRST_VERSION < COUNT_OF(layouts);
+}
+
+static const struct layout *own_layout(void)
+{
+    return &layouts[agent_link.python.minor_version - FIRST_VERSION];
+}
+
+static const char *pointer_at(const char *object, size_t offset)
+{
+    return *(const char *const *)(object + offset);
+}
+
+static int32_t integer_at(const char *object, size_t offset)
+{
+    return *(const int32_t *)(object + offset);
+}
+
+/* While the interpreter shuts down, it frees the states of threads that still run. */
+static uintptr_t ask_for_state(void *unused)
+{
+    (void)unused;
+    const struct python_runtime *python = &agent_link.python;
+    void *state = python->thread_state();
+    return python->is_finalizing() ? 0 : (uintptr_t)state;
+}
+
+/* Afterwards it still says that it is finalizing, but the thread has no state. */
+static uintptr_t ask_about_shutdown(void *unused)
+{
+    (void)unused;
+    return agent_link.python.is_finalizing() && agent_link.python.thread_state();
+}
+
+bool python_is_shutting_down(void)
+{
+    return agent_link.python.is_finalizing && agent_link.python.thread_state &&
+           call_foreign(ask_about_shutdown, NULL);
+}
+
+static const char *code_of(const struct layout *layout, const char *frame)
+{
+    return (const char *)((uintptr_t)pointer_at(frame, layout->code) & ~(uintptr_t)TAG_BITS);
+}
+
+/* Also gives the innermost _PyCFrame, in the versions that have those. */
+static const char *innermost_frame(const struct layout *layout, const char **cframe)
+{
+    const char *state = (const char *)call_foreign(ask_for_state, NULL);
+    *cframe = state && layout->cframe ? pointer_at(state, layout->cframe) : NULL;
+    return state && layout->current ? pointer_at(state, layout->current)
+           : *cframe                ? pointer_at(*cframe, layout->cframe_current)
+                                    : NULL;
+}
+
+static void add_mark(struct python_frames *frames, const char *address)
+{
+    frames->items[frames->count++] = (struct python_frame){NULL, (uintptr_t)address};
+}
+
+static void add_frame(struct python_frames *frames, const struct layout *layout, const char *frame)
+{
+    const char *code = code_of(layout, frame);
+    const char *name = pointer_at(code, layout->name);
+    const char *file = pointer_at(code, layout->file);
+    /* A shim that the interpreter puts under __init__ once a call has become hot. */
+    if (name == file)
+        return;
+    intptr_t offset = layout->instructions
+                          ? pointer_at(frame, layout->instruction) - (code + layout->instructions)
+                          : (intptr_t)integer_at(frame, layout->instruction) * 2;
+    frames->items[frames->count++] = (struct python_frame){code, (uintptr_t)MAX(offset, 0)};
+
+    /* A module's code is freed once it has run, and another's may get its address. */
+    uint64_t content = (uintptr_t)name + (uintptr_t)pointer_at(file, TEXT_HASH) +
+                       ((uintptr_t)pointer_at(file, OBJECT_SIZE) << 48) +
+                       ((uintptr_t)pointer_at(pointer_at(code, layout->lines), OBJECT_SIZE) << 32) +
+                       ((uint64_t)integer_at(code, layout->first_line) << 16);
+    frames->hash = hash_mix(frames->hash + hash_mix((uintptr_t)file << 8, content),
+                            (uintptr_t)code + ((uint64_t)offset << 44));
+}
+
+void python_read_frames(struct python_frames *frames)
+{
+    const struct layout *layout = own_layout();
+    const char *cframe;
+    const char *frame = innermost_frame(layout, &cframe);
+    frames->count = 0;
+    frames->hash = 0;
+    for (; frame && frames->count + 2 <= PYTHON_FRAMES_MAX; frame = pointer_at(frame, layout->previous)) {
+        if (layout->owner && frame[layout->owner] >= OWNED_BY_INTERPRETER) {
+            add_mark(frames, frame);
+            continue;
+        }
+        add_frame(frames, layout, frame);
+        if (!layout->owner && cframe && (!layout->is_entry || frame[layout->is_entry])) {
+            add_mark(frames, cframe);
+            cframe = pointer_at(cframe, layout->cframe_previous);
+        }
+    }
+}
+
+/* In 3.10, pairs of a length in bytes and a change of line. */
+static int64_t line_by_pairs(const unsigned char *at, const unsigned char *end, uintptr_t offset,
+                             int64_t line)
+{
+    enum { NO_LINE = -128 };
+    for (uintptr_t covered = 0; at + 1 < end; at += 2) {
+        line += (int8_t)at[1] == NO_LINE ? 0 : (int8_t)at[1];
+        if ((covered += at[0]) > offset)
+            break;
+    }
+    return line;
+}
+
+static int64_t signed_number(const unsigned char *at, const unsigned char *end)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0; at < end && shift < 36; shift += 6) {
+        number |= (uint64_t)(*at & 63) << shift;
+        if (!(*at++ & 64))
+            break;
+    }
+    return number & 1 ? -(int64_t)(number >> 1) : (int64_t)(number >> 1);
+}
+
+/* Later, entries of which only the first byte has its top bit set. It holds a form and a length. */
+static int64_t line_by_entries(const unsigned char *at, const unsigned char *end, uintptr_t offset,
+                               int64_t line)
+{
+    enum { ONE_LINE = 10, NO_COLUMNS = 13, NO_LOCATION = 15 };
+    for (uintptr_t covered = 0; at < end && covered <= offset; at++) {
+        unsigned form = *at >> 3 & 15;
+        if (!(*at & 128))
+            continue;
+        if (form >= ONE_LINE && form < NO_LOCATION)
+            line += form < NO_COLUMNS ? form - ONE_LINE : signed_number(at + 1, end);
+        covered += 2UL * ((*at & 7U) + 1);
+    }
+    return line;
+}
+
+uint32_t python_line(struct python_frame frame)
+{
+    const struct layout *layout = own_layout();
+    const char *table = pointer_at(frame.code, layout->lines);
+    const unsigned char *start = (const unsigned char *)table + BYTES_DATA;
+    const unsigned char *end = start + (uintptr_t)pointer_at(table, OBJECT_SIZE);
+    int64_t line = (layout->instructions ? line_by_entries : line_by_pairs)(
+        start, end, frame.place, integer_at(frame.code, layout->first_line));
+    return (uint32_t)MAX(line, 0);
+}
+
+static size_t encode(uint32_t code, char *to)
+{
+    /* How Python keeps a byte of a file's name that is not UTF-8. */
+    bool is_escaped_byte = code >= 0xdc80 && code <= 0xdcff;
+    size_t length = code < 0x80 || is_escaped_byte ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    for (size_t i = length; --i > 0; code >>= 6)
+        to[i] = (char)(0x80 | (code & 63));
+    to[0] = (char)(length == 1 ? code : 0xff00U >> length | code);
+    return length;
+}
+
+static size_t copy_string(const char *string, char *buffer, size_t size)
+{
+    enum { COMPACT = 32, ASCII = 64, LONGEST_CHARACTER = 4 };
+    unsigned state = (unsigned char)string[TEXT_STATE];
+    unsigned width = state >> 2 & 7;
+    const void *data = string + (state & ASCII ? own_layout()->ascii_data : own_layout()->wide_data);
+    size_t count = state & COMPACT ? (size_t)pointer_at(string, OBJECT_SIZE) : 0;
+    size_t length = 0;
+    for (size_t i = 0; i < count && length + LONGEST_CHARACTER <= size; i++)
+        length += encode(width == 1   ? ((const uint8_t *)data)[i]
+                         : width == 2 ? ((const uint16_t *)data)[i]
+                                      : ((const uint32_t *)data)[i],
+                         buffer + length);
+    return length;
+}
+
+size_t python_describe(struct python_frame frame, char *buffer, size_t size)
+{
+    size_t length = copy_string(pointer_at(frame.code, own_layout()->name), buffer, size / 4);
+    buffer[length++] = '\0';
+    return length + copy_string(pointer_at(frame.code, own_layout()->file), buffer + length, size - length);
+}
+
+/* From 3.11 on, a method's name begins with that of its class. */
+static bool is_method(const char *name, const char *wanted, size_t length)
+{
+    char text[64];
+    size_t whole = (size_t)pointer_at(name, OBJECT_SIZE);
+    if (whole < length || whole >= sizeof text || copy_string(name, text, sizeof text) != whole)
+        return false;
+    const char *last = text + whole - length;
+    return (last == text || last[-1] == '.') && memcmp(last, wanted, length) == 0;
+}
+
+uint64_t python_layer(void)
+{
+    if (!python_is_known() || !agent_link.rules->layer_function)
+        return 0;
+    const struct layout *layout = own_layout();
+    const char *wanted = rules_text(agent_link.rules, agent_link.rules->layer_function);
+    size_t length = strlen(wanted);
+    const char *cframe;
+    uint64_t layer = 0;
+    for (const char *frame = innermost_frame(layout, &cframe); frame;
+         frame = pointer_at(frame, layout->previous)) {
+        if (layout->owner && frame[layout->owner] >= OWNED_BY_INTERPRETER)
+            continue;
+        const char *name = pointer_at(code_of(layout, frame), layout->name);
+        if (is_method(name, wanted, length))
+            layer =
+                hash_mix(layer + 1, (uintptr_t)pointer_at(frame, layout->variables) & ~(uintptr_t)TAG_BITS);
+    }
+    return layer;
+}

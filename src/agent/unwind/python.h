@@ -1,0 +1,43 @@
+/*
+ * Reads CPython's own structures, from 3.10 to 3.14, without the GIL and without running any Python.
+ *
+ * A thread's frames cannot change while it is in a native call, and they keep their code objects alive.
+ */
+#pragma once
+
+#include "formats/recording.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { PYTHON_FRAMES_MAX = 2 * REC_FRAMES_MAX };
+
+struct python_frame {
+    const char *code; /* NULL for a mark: one call of the interpreter runs the frames since the last mark */
+    uintptr_t place;  /* the offset of the instruction; for a mark, an address in that call's native frame */
+};
+
+/* The innermost first. */
+struct python_frames {
+    uint32_t count;
+    uint64_t hash;
+    struct python_frame items[PYTHON_FRAMES_MAX];
+};
+
+bool python_is_known(void);
+
+/* Those of the calling thread. The version must be known. */
+void python_read_frames(struct python_frames *frames);
+
+/* Whether the calling thread is the one that shuts the interpreter down. Any version will do. */
+bool python_is_shutting_down(void);
+
+/* Tells apart the objects on whose behalf the thread runs the rule table's `layer_function`. 0 if it does
+ * not. */
+uint64_t python_layer(void);
+
+/* 0 if the instruction has none. */
+uint32_t python_line(struct python_frame frame);
+
+/* Writes the function's name, a NUL and its file, in UTF-8. Returns their length. */
+size_t python_describe(struct python_frame frame, char *buffer, size_t size);

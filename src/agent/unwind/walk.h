@@ -1,0 +1,34 @@
+/* Walks a thread's stack without frame pointers, with one cached step for each return address. */
+#pragma once
+
+#include "agent/hooks/call.h"
+#include "agent/unwind/memo.h"
+#include "agent/unwind/stack_memory.h"
+#include "agent/unwind/steps.h"
+
+enum { WALK_CACHE_SETS = 1024 };
+
+struct cached_step {
+    uintptr_t address;
+    struct step step;
+};
+
+struct walker {
+    /* The latest walk. Each address lies inside a call instruction. */
+    uintptr_t addresses[REC_FRAMES_MAX];
+    uintptr_t bottoms[REC_FRAMES_MAX]; /* each frame's stack pointer */
+    uint32_t count;
+    bool cut; /* it did not reach the outermost frame */
+    uint64_t hash;
+
+    struct memo_words words; /* what it relied on */
+
+    bool cache_used;
+    struct cached_step cache[WALK_CACHE_SETS][2];
+};
+
+/* Starts at the caller of `call`. */
+void walk(struct walker *walker, struct stack_memory *memory, const struct call *call);
+
+/* After a library has been unloaded, its addresses may belong to another. */
+void walker_forget(struct walker *walker);

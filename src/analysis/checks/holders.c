@@ -1,0 +1,142 @@
+#include "analysis/checks/holders.h"
+
+#include "analysis/growth/timeline.h"
+#include "analysis/verdict/findings.h"
+
+/* Only so many stacks are given names, which costs more than all the rest. */
+enum { STACKS_NAMED = 256, HOLDINGS_MAX = 8 };
+
+struct candidate {
+    const struct source *source;
+    struct amount amount;
+};
+
+typedef VEC(struct candidate) candidate_list;
+
+static int heaviest_candidate_first(const void *left, const void *right)
+{
+    const struct candidate *a = left;
+    const struct candidate *b = right;
+    uint64_t x = findings_weight(a->amount.count, a->amount.bytes);
+    uint64_t y = findings_weight(b->amount.count, b->amount.bytes);
+    return x != y ? ORDER(y, x) : ORDER(a->source->stack, b->source->stack);
+}
+
+static uint64_t weight_of(const struct holding *holding)
+{
+    return findings_weight(holding->count, holding->bytes);
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    return ORDER(weight_of(b), weight_of(a));
+}
+
+static void add_holding(struct moment *moment, struct holding holding)
+{
+    vec_each (known, &moment->holdings) {
+        if (known->type == holding.type &&
+            frame_key(stack_site(known->stack)) == frame_key(stack_site(holding.stack))) {
+            known->count += holding.count;
+            known->bytes += holding.bytes;
+            return;
+        }
+    }
+    *vec_add(&moment->holdings) = holding;
+}
+
+/* Takes `candidates`. */
+static struct moment name_holders(const struct examination *examination, candidate_list candidates,
+                                  double seconds)
+{
+    struct moment moment = {true, examination_process(examination), seconds, {0}};
+    vec_sort(&candidates, heaviest_candidate_first);
+    candidates.count = MIN(candidates.count, STACKS_NAMED);
+    vec_each (candidate, &candidates) {
+        const struct stack *stack =
+            candidate->amount.count ? examination_stack(examination, candidate->source->stack) : NULL;
+        if (stack)
+            add_holding(&moment, (struct holding){stack, candidate->source->type, candidate->amount.count,
+                                                  candidate->amount.bytes});
+    }
+    free(candidates.items);
+    vec_sort(&moment.holdings, heaviest_first);
+    moment.holdings.count = MIN(moment.holdings.count, HOLDINGS_MAX);
+    return moment;
+}
+
+static uint64_t total_weight(const struct moment *moment)
+{
+    uint64_t weight = 0;
+    vec_each (holding, &moment->holdings)
+        weight += weight_of(holding);
+    return weight;
+}
+
+static size_t highest_cell(const struct examination *examination, const source_list *sources)
+{
+    struct level cells[HISTORY_POINTS];
+    uint64_t totals[HISTORY_POINTS] = {0};
+    vec_each (source, sources) {
+        if (!source_counts(source))
+            continue;
+        series_sample(&source->tallies, 0, examination->end, cells, HISTORY_POINTS);
+        for (size_t i = 0; i < HISTORY_POINTS; i++)
+            totals[i] += findings_weight(cells[i].high, cells[i].bytes);
+    }
+    size_t highest = 0;
+    for (size_t i = 0; i < HISTORY_POINTS; i++)
+        highest = totals[i] > totals[highest] ? i : highest;
+    return highest;
+}
+
+static void find_peak(struct examination *examination, const source_list *sources)
+{
+    uint64_t length = examination->end + 1;
+    size_t cell = highest_cell(examination, sources);
+    uint64_t from = length * cell / HISTORY_POINTS;
+    uint64_t to = MAX(length * (cell + 1) / HISTORY_POINTS, from + 1) - 1;
+    candidate_list candidates = {0};
+    vec_each (source, sources) {
+        struct level level;
+        series_sample(&source->tallies, from, to, &level, 1);
+        if (source_counts(source))
+            *vec_add(&candidates) = (struct candidate){source, {level.high, level.bytes}};
+    }
+    struct moment peak = name_holders(
+        examination, candidates, timeline_seconds(&examination->recording->header, examination->end, to));
+    struct moment *highest = &examination->verdict->peak;
+    bool is_higher = total_weight(&peak) > total_weight(highest);
+    free(is_higher ? highest->holdings.items : peak.holdings.items);
+    if (is_higher)
+        *highest = peak;
+}
+
+static void find_shortage(struct examination *examination, const source_list *sources)
+{
+    const struct rec_shortage *stored = &examination->recording->header.shortage;
+    const struct stack *stack = examination_stack(examination, stored->stack);
+    if (!stack)
+        return;
+    candidate_list candidates = {0};
+    vec_each (source, sources) {
+        struct candidate candidate = {source, {0}};
+        vec_each (tally, &source->tallies) {
+            candidate.amount.count += tally->live_at_shortage;
+            candidate.amount.bytes += tally->bytes_at_shortage;
+        }
+        if (source_counts(source))
+            *vec_add(&candidates) = candidate;
+    }
+    examination->verdict->shortage =
+        (struct shortage){name_holders(examination, candidates, (double)stored->time / 1e9), stack,
+                          stored->bytes, stored->count, stored->status};
+}
+
+void moments_find(struct examination *examination, const source_list *sources)
+{
+    if (examination->inquest->wants_peak || !examination->process->finished)
+        find_peak(examination, sources);
+    if (examination->recording->header.shortage.stack && !examination->verdict->shortage.stack)
+        find_shortage(examination, sources);
+}

@@ -1,0 +1,7 @@
+/* Finds what one process leaked, still holds, or let grow. */
+#pragma once
+
+#include "analysis/facts/origins.h"
+
+/* Adds findings to the verdict. Returns whether any handles kept rising, even suppressed ones. */
+bool leaks_find(struct examination *examination, const source_list *sources);

@@ -1,0 +1,84 @@
+#include "analysis/checks/misuse.h"
+
+#include "analysis/stacks/wrappers.h"
+#include "analysis/verdict/findings.h"
+#include "analysis/verdict/suppressions.h"
+
+static const enum finding_kind finding_kinds[REC_MISUSE_KINDS] = {
+    [REC_DOUBLE_RELEASE] = FINDING_DOUBLE_RELEASE,
+    [REC_MEMBER_RELEASED] = FINDING_DOUBLE_RELEASE,
+    [REC_USE_AFTER_RELEASE] = FINDING_USE_AFTER_RELEASE,
+    [REC_WRONG_FUNCTION] = FINDING_WRONG_RELEASE,
+    [REC_WRONG_DEVICE] = FINDING_WRONG_RELEASE,
+    [REC_RELEASE_AFTER_TEARDOWN] = FINDING_RELEASE_AFTER_TEARDOWN,
+    [REC_UNKNOWN_RELEASE] = FINDING_UNKNOWN_RELEASE,
+    [REC_FAILED_RELEASE] = FINDING_FAILED_RELEASE,
+};
+
+static enum severity severity_of(const struct rec_misuse *misuse, bool fatal)
+{
+    if (misuse->kind == REC_RELEASE_AFTER_TEARDOWN)
+        return fatal || misuse->other_life.created ? SEVERITY_ERROR : SEVERITY_WARNING;
+    return misuse->kind == REC_UNKNOWN_RELEASE || misuse->kind == REC_FAILED_RELEASE ? SEVERITY_WARNING
+                                                                                     : SEVERITY_ERROR;
+}
+
+static void relate(const struct examination *examination, struct finding *finding,
+                   const struct rec_misuse *misuse)
+{
+    const struct rec_life *lives[] = {&misuse->life, &misuse->other_life};
+    for (size_t i = 0; i < COUNT_OF(lives); i++) {
+        const rec_ref refs[] = {[ROLE_TEARDOWN] = lives[i]->torn_down,
+                                [ROLE_RELEASE] = lives[i]->released,
+                                [ROLE_CREATE] = lives[i]->created};
+        for (enum role role = 0; role < COUNT_OF(refs); role++) {
+            const struct stack *stack = refs[role] ? examination_stack(examination, refs[role]) : NULL;
+            if (stack)
+                *vec_add(&finding->related) = (struct related_stack){
+                    .role = role, .stack = stack, .count = misuse->count, .other_handle = i > 0};
+        }
+    }
+}
+
+/* These rest on caulk having seen every create. */
+static bool is_certain(const struct rec_misuse *misuse, const struct rec_header *header, bool all_seen)
+{
+    if (misuse->kind == REC_UNKNOWN_RELEASE && header->forked)
+        return false;
+    bool needs_all = misuse->kind == REC_DOUBLE_RELEASE || misuse->kind == REC_USE_AFTER_RELEASE ||
+                     misuse->kind == REC_UNKNOWN_RELEASE;
+    return !needs_all || (all_seen && !header->missed_calls);
+}
+
+void misuse_find(struct examination *examination, bool all_seen)
+{
+    struct recording *recording = examination->recording;
+    const struct process_summary *process = examination->process;
+    struct rec_misuse misuse;
+    for (rec_ref ref = 0; (ref = recording_next(recording, REC_MISUSE, ref));) {
+        if (!recording_misuse(recording, ref, &misuse) ||
+            authorship_of(&examination->authorship, misuse.stack, misuse.nested) != BY_PROGRAM)
+            continue;
+        if (!is_certain(&misuse, &recording->header, all_seen))
+            continue;
+        bool fatal = misuse.in_progress && !process->finished && process->state != STATE_RUNNING;
+        struct finding like = {
+            .kind = finding_kinds[misuse.kind],
+            .severity = severity_of(&misuse, fatal),
+            .misuse = misuse.kind,
+            .status = misuse.status,
+            .api = examination_text(examination, misuse.api),
+            .type = examination_text(examination, misuse.type),
+            .releaser = examination_text(examination, misuse.releaser),
+        };
+        const struct stack *stack = examination_stack(examination, misuse.stack);
+        struct counted_stack counted = {stack, misuse.count, 0};
+        if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type) ||
+            suppressions_apply(examination->inquest->suppressions, &like, counted))
+            continue;
+        struct finding *finding =
+            findings_count(examination->verdict, &like, counted, examination_process(examination));
+        finding->fatal |= fatal;
+        relate(examination, finding, &misuse);
+    }
+}

@@ -1,0 +1,159 @@
+#include "analysis/checks/trends.h"
+
+#include "analysis/checks/caches.h"
+#include "analysis/growth/outline.h"
+#include "analysis/stacks/wrappers.h"
+
+/* A stack with fewer new peaks than this may be one of many that share a leak. */
+enum { SPARSE = 5, RECURSION = 4 };
+
+/* A stack may fill a cache that is freed in the end, and leak a few handles besides. */
+static enum fate fate_of(const series *tallies, uint64_t left_to_library, const struct growth *growth)
+{
+    uint64_t held = 0;
+    uint64_t left = 0;
+    vec_each (tally, tallies) {
+        held += growth->in_bytes ? tally->bytes : tally->live;
+        left += growth->in_bytes ? series_left(tally).bytes : series_left(tally).count;
+    }
+    uint64_t much = MAX(growth->rise / 4, 2) + (growth->in_bytes ? 0 : left_to_library);
+    return left >= much ? FATE_HELD : held >= much ? FATE_FREED_BY_EXIT : FATE_FREED;
+}
+
+static uint64_t most_rises(const series *tallies)
+{
+    uint64_t rises = 0;
+    vec_each (tally, tallies)
+        rises += MAX(tally->rises, tally->byte_rises);
+    return rises;
+}
+
+typedef VEC(struct outline) outline_list;
+
+static bool is_companion(const struct source *source, const outline_list *in_service)
+{
+    struct outline own = outline_of(&source->tallies, false);
+    vec_each (other, in_service)
+        if (!own.is_by_product && outlines_agree(&own, other))
+            return true;
+    return false;
+}
+
+static struct judgement judge(struct examination *examination, const struct source *source,
+                              const outline_list *in_service)
+{
+    struct judgement judgement = {0};
+    bool holds = source->author == BY_LIBRARY ? source_kept(source) : series_live(&source->tallies);
+    bool rose = most_rises(&source->tallies) >= ROUNDS_LEAST;
+    if ((!holds && (!rose || source->author == BY_LIBRARY)) || source->flags & REC_TALLY_ARENA)
+        return judgement;
+    const struct stack *stack = examination_stack(examination, source->stack);
+    if (!stack || wrappers_is_private(stack, source->type))
+        return judgement;
+    if (rose)
+        judgement.growth =
+            growth_of(examination, &(struct suspect){&source->tallies, stack, source->type, ONE_STACK,
+                                                     is_companion(source, in_service)});
+    if (judgement.growth.trend != TREND_CONSTANT && caches_explain(source, stack))
+        judgement.growth = (struct growth){0};
+    judgement.fate = fate_of(&source->tallies, source->left_to_library, &judgement.growth);
+    /* Where the library may have made them for itself, only growth shows a fault. */
+    if (source->author != BY_EITHER ||
+        (judgement.growth.trend == TREND_GROWING && judgement.fate == FATE_HELD))
+        judgement.stack = stack;
+    return judgement;
+}
+
+struct member {
+    uint64_t site;
+    const struct source *source;
+    struct judgement *judgement;
+};
+
+static int by_site(const void *a, const void *b)
+{
+    return ORDER(((const struct member *)a)->site, ((const struct member *)b)->site);
+}
+
+static bool is_recursive(const struct stack *stack)
+{
+    struct map counts = {0};
+    size_t most = 0;
+    vec_each (frame, &stack->frames) {
+        size_t count = map_get(&counts, (uintptr_t)frame->place, 0) + 1;
+        map_set(&counts, (uintptr_t)frame->place, 0, count);
+        most = MAX(most, frame - stack->frames.items >= (ptrdiff_t)stack->site ? count : 0);
+    }
+    map_clear(&counts);
+    return most >= RECURSION;
+}
+
+static void judge_together(struct examination *examination, const struct member *first,
+                           const struct member *end)
+{
+    series tallies = {0};
+    struct suspect suspect = {&tallies, first->judgement->stack, first->source->type, MANY_STACKS, false};
+    uint64_t left_to_library = 0;
+    for (const struct member *member = first; member < end; member++) {
+        left_to_library += member->source->left_to_library;
+        vec_each (tally, &member->source->tallies)
+            *vec_add(&tallies) = *tally;
+    }
+    bool is_enough = series_live(&tallies) >= ROUNDS_ENOUGH;
+    for (const struct member *member = first; is_enough && suspect.spread == MANY_STACKS && member < end;
+         member++)
+        if (is_recursive(member->judgement->stack))
+            suspect.spread = RECURSIVE_STACKS;
+    struct growth growth = is_enough ? growth_of(examination, &suspect) : (struct growth){0};
+    enum fate fate = fate_of(&tallies, left_to_library, &growth);
+    for (const struct member *member = first; member < end; member++) {
+        if (growth.trend != TREND_GROWING || caches_explain(member->source, member->judgement->stack))
+            continue;
+        member->judgement->growth = growth;
+        member->judgement->fate = fate;
+        /* They end up in one finding, whose rate must count once. */
+        growth.rise = 0;
+    }
+    free(tallies.items);
+}
+
+/* Recursion or an interpreter can spread one leak over stacks that each have too few handles to judge. */
+static void judge_sparse_sites(struct examination *examination, const source_list *sources,
+                               struct judgement *judgements)
+{
+    VEC(struct member) members = {0};
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct source *source = &sources->items[i];
+        const struct judgement *judgement = &judgements[i];
+        bool is_sparse = judgement->growth.trend == TREND_CONSTANT
+                             ? most_rises(&source->tallies) < SPARSE
+                             : judgement->growth.doubt == DOUBT_FEW_ROUNDS;
+        if (judgement->stack && is_sparse && series_live(&source->tallies))
+            *vec_add(&members) = (struct member){
+                hash_text(frame_key(stack_site(judgement->stack)), source->type), source, &judgements[i]};
+    }
+    vec_sort(&members, by_site);
+    for (size_t first = 0, end = 0; first < members.count; first = end) {
+        while (end < members.count && members.items[end].site == members.items[first].site)
+            end++;
+        if (end - first > 1)
+            judge_together(examination, &members.items[first], &members.items[end]);
+    }
+    free(members.items);
+}
+
+struct judgement *judgements_reach(struct examination *examination, const source_list *sources)
+{
+    struct judgement *judgements = allocate(sources->count, sizeof *judgements);
+    outline_list in_service = {0};
+    vec_each (source, sources) {
+        struct outline outline = outline_of(&source->tallies, false);
+        if (outline.is_in_service)
+            *vec_add(&in_service) = outline;
+    }
+    for (size_t i = 0; i < sources->count; i++)
+        judgements[i] = judge(examination, &sources->items[i], &in_service);
+    free(in_service.items);
+    judge_sparse_sites(examination, sources, judgements);
+    return judgements;
+}

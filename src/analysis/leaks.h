@@ -1,7 +1,0 @@
-/* Finds what one process leaked, still holds, or let grow. */
-#pragma once
-
-#include "analysis/sources.h"
-
-/* Adds findings to the verdict. Returns whether any handles kept rising, even suppressed ones. */
-bool leaks_find(struct examination *examination, const source_list *sources);

@@ -1,0 +1,121 @@
+#include "analysis/stacks/stacks.h"
+
+#include "analysis/stacks/frames.h"
+#include "analysis/stacks/wrappers.h"
+#include "base/text_pool.h"
+#include "symbols/demangle.h"
+
+#include <string.h>
+
+struct stacks {
+    struct namer *namer;
+    struct wrappers *wrappers;
+    struct text_pool texts;
+    VEC(struct stack *) all;
+    struct map by_content;
+    struct map by_ref; /* recording, stack */
+};
+
+struct stacks *stacks_new(const text_list *skipped, const text_list *folders)
+{
+    struct stacks *stacks = allocate(1, sizeof *stacks);
+    stacks->namer = namer_new(folders);
+    stacks->wrappers = wrappers_new(skipped);
+    return stacks;
+}
+
+static void stack_free(struct stack *stack)
+{
+    free(stack->frames.items);
+    free(stack);
+}
+
+void stacks_free(struct stacks *stacks)
+{
+    vec_each (stack, &stacks->all)
+        stack_free(*stack);
+    free(stacks->all.items);
+    map_clear(&stacks->by_content);
+    map_clear(&stacks->by_ref);
+    text_pool_free(&stacks->texts);
+    wrappers_free(stacks->wrappers);
+    namer_free(stacks->namer);
+    free(stacks);
+}
+
+const char *stacks_keep(struct stacks *stacks, const char *bytes, size_t length)
+{
+    return text_pool_keep(&stacks->texts, bytes, length);
+}
+
+const char *stacks_text(struct stacks *stacks, struct recording *recording, rec_ref ref)
+{
+    size_t length;
+    const char *text = recording_text(recording, ref, &length);
+    return text ? stacks_keep(stacks, text, length) : NULL;
+}
+
+/* A static libcaulk has no module of its own, but a block's stack enters it by a public function. */
+static size_t first_outside_library(const struct stack *stack)
+{
+    if (strncmp(stack->call, "caulk_agent_", strlen("caulk_agent_")) != 0)
+        return 0;
+    for (size_t i = 0; i < stack->frames.count; i++) {
+        const char *function = stack->frames.items[i].place->function;
+        if (function && strncmp(function, "caulk_", strlen("caulk_")) == 0)
+            return i;
+    }
+    return 0;
+}
+
+/* The user's own frame, or else that of an installed package, which may be the whole program. */
+static size_t find_site(struct stacks *stacks, const struct stack *stack)
+{
+    size_t in_package = SIZE_MAX;
+    for (size_t i = first_outside_library(stack); i < stack->frames.count; i++) {
+        enum frame_owner owner = wrappers_owner(stacks->wrappers, &stack->frames.items[i]);
+        if (owner == FRAME_OF_USER)
+            return i;
+        if (owner == FRAME_OF_PACKAGE)
+            in_package = MIN(in_package, i);
+    }
+    return in_package == SIZE_MAX ? 0 : in_package;
+}
+
+/* Takes `stack`, and returns the number of the one object with its content. */
+static size_t intern(struct stacks *stacks, struct stack *stack)
+{
+    /* By lines, so that an unrolled loop is one stack. */
+    uint64_t hash = hash_text(stack->cut, stack->call);
+    vec_each (frame, &stack->frames)
+        hash = hash_mix(hash, frame_key(frame));
+    uint32_t known = map_get(&stacks->by_content, hash, 0);
+    if (known) {
+        stack_free(stack);
+        return known;
+    }
+    stack->site = find_site(stacks, stack);
+    *vec_add(&stacks->all) = stack;
+    map_set(&stacks->by_content, hash, 0, stacks->all.count);
+    return stacks->all.count;
+}
+
+const struct stack *stacks_get(struct stacks *stacks, struct recording *recording, rec_ref ref)
+{
+    size_t number = map_get(&stacks->by_ref, recording_identity(recording), ref);
+    if (!number) {
+        const struct rec_stack *stored = recording_stack(recording, ref);
+        const char *call = stored ? recording_text(recording, stored->call, NULL) : NULL;
+        if (!call)
+            return NULL;
+        struct stack *stack = allocate(1, sizeof *stack);
+        char *name = strncmp(call, "_Z", 2) == 0 ? demangle(call) : copy_text(call);
+        stack->call = stacks_keep(stacks, name, strlen(name));
+        free(name);
+        stack->cut = stored->flags & REC_STACK_CUT;
+        namer_add_frames(stacks->namer, stack, recording, stored, call);
+        number = intern(stacks, stack);
+        map_set(&stacks->by_ref, recording_identity(recording), ref, number);
+    }
+    return stacks->all.items[number - 1];
+}

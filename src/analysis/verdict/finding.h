@@ -1,0 +1,154 @@
+/* A finding: one kind of fault with one type of handle at one call site, in any number of processes. */
+#pragma once
+
+#include "analysis/stacks/stacks.h"
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_NEVER };
+enum finding_kind {
+    FINDING_LEAK,
+    FINDING_HELD,
+    FINDING_GROWTH,
+    FINDING_DOUBLE_RELEASE, /* from here on it is calls that are counted */
+    FINDING_USE_AFTER_RELEASE,
+    FINDING_WRONG_RELEASE,
+    FINDING_RELEASE_AFTER_TEARDOWN,
+    FINDING_UNKNOWN_RELEASE,
+    FINDING_FAILED_RELEASE,
+    FINDING_CRASH, /* these two follow an injected fault */
+    FINDING_HANG,
+    FINDING_KINDS
+};
+
+/* Whether the handles held, or their bytes, rose for as long as the work that made them went on. */
+enum trend { TREND_CONSTANT, TREND_UNSURE, TREND_GROWING };
+
+/* Why a trend is unsure. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_FEW_ROUNDS, /* it rose in too few rounds of work to tell it from a cache that is filling */
+    DOUBT_SLOWING,    /* it was still rising, but ever more slowly */
+    DOUBT_NO_WORK,    /* it rose with no work in between, as when a model is loaded */
+    DOUBT_IN_SERVICE, /* it was still rising, but the work goes on using the older handles */
+};
+
+enum role { ROLE_TEARDOWN, ROLE_RELEASE, ROLE_CREATE, ROLE_RETAIN, ROLE_FAULT };
+
+/* What keeps the handles alive. Only Objective-C objects have other keepers than the program. */
+enum keeper { KEPT_BY_PROGRAM, KEPT_BY_POOL, KEPT_BY_OBJECTS, KEEPERS };
+
+extern const char *const severity_names[];
+extern const char *const finding_kind_names[];
+extern const char *const trend_names[];
+extern const char *const role_names[];
+extern const char *const keeper_names[];
+
+enum { NO_RANK = -1, HISTORY_POINTS = 64, LABELS_MAX = 4 };
+
+struct counted_stack {
+    const struct stack *stack;
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct related_stack {
+    enum role role;
+    const struct stack *stack;
+    uint64_t count;
+    bool uncertain;      /* one of several candidates */
+    bool other_handle;   /* of another handle that had the same value */
+    const char *command; /* reproduces a fault */
+};
+
+/* One process's part of a finding. */
+struct share {
+    size_t process; /* an index */
+    uint64_t count;
+};
+
+/* The first few different texts. */
+struct labels {
+    const char *items[LABELS_MAX];
+    bool more;
+};
+
+struct finding {
+    enum finding_kind kind;
+    enum severity severity;
+    enum trend trend;
+    enum doubt doubt;
+    bool by_bytes;          /* it is their bytes that rise, and not their number */
+    bool stepped;           /* they rose from one marked step to the next */
+    bool ended;             /* the rise is over, because the work that made them is */
+    uint64_t rounds;        /* of work in which they rose, or 0 */
+    uint64_t rounds_needed; /* where a known cache makes them more than usual */
+    const char *api;
+    const char *type;
+    const char *call;
+    const char *releaser; /* may be NULL */
+    bool optional;        /* the caller could have declined the handles */
+    bool borrowed;        /* they were retained, not created, at these stacks */
+    bool pooled;          /* a pool owns them */
+    bool container;       /* they destroy their members */
+    bool managed;         /* a framework releases them once nothing refers to them */
+    enum keeper keeper;
+    enum rec_misuse_kind misuse; /* with a kind of misuse: more exactly */
+    int status;                  /* of a failed release, or the signal of a crash */
+    bool fatal;                  /* the process died in one of the calls */
+    uint64_t count;
+    uint64_t bytes;
+    double rate, byte_rate; /* a second, or 0 if unknown */
+    uint64_t swing;         /* how many of them may just have been in flight */
+    uint64_t only_retained; /* of `count`, those that an unmatched retain alone keeps alive */
+    uint64_t orphans;       /* and those whose threads have ended */
+    uint64_t ended_threads;
+    struct labels purposes, keys;
+
+    VEC(struct share) shares;
+    VEC(int) ranks;       /* in order */
+    int odd_rank;         /* one that differs from the rest of the job, or NO_RANK */
+    uint64_t odd_count;   /* what it has */
+    uint64_t usual_count; /* and what they have */
+
+    VEC(struct counted_stack) stacks; /* the commonest first; never empty */
+    VEC(struct related_stack) related;
+    uint64_t history[HISTORY_POINTS]; /* the most held in each part of the run */
+    uint64_t byte_history[HISTORY_POINTS];
+};
+
+static inline bool finding_is_misuse(const struct finding *finding)
+{
+    return finding->kind >= FINDING_DOUBLE_RELEASE;
+}
+
+static inline bool finding_grows(const struct finding *finding)
+{
+    return finding->trend == TREND_GROWING;
+}
+
+/* The history in which its rise shows. */
+static inline const uint64_t *finding_history(const struct finding *finding)
+{
+    return finding->by_bytes ? finding->byte_history : finding->history;
+}
+
+static inline const struct frame *finding_site(const struct finding *finding)
+{
+    return stack_site(finding->stacks.items[0].stack);
+}
+
+/*
+ * What one run leaks, another holds when it is killed, and a third frees as it exits. So these are one kind
+ * between runs. Only growth that the program tidied up itself is another.
+ */
+static inline enum finding_kind finding_family(const struct finding *finding)
+{
+    bool tidied = finding->severity == SEVERITY_NOTE && finding->trend != TREND_UNSURE;
+    return finding->kind == FINDING_HELD || (finding->kind == FINDING_GROWTH && !tidied) ? FINDING_LEAK
+                                                                                         : finding->kind;
+}
+
+/* Whether a type's bytes are the host's, and so count toward a container's limit. */
+bool type_is_on_host(const char *type);
+
+void labels_add(struct labels *labels, const char *text);
+void finding_free(struct finding *finding);

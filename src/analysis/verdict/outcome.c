@@ -1,0 +1,49 @@
+#include "analysis/verdict/outcome.h"
+
+const char *const outcome_names[] = {"clean", "unsure", "faulty"};
+
+/* A program that found no device has called an API, and yet shown nothing. */
+bool outcome_saw_nothing(const struct verdict *verdict)
+{
+    return !verdict->checked || (!verdict->created && !verdict->findings.count);
+}
+
+bool outcome_doubts_finding(const struct finding *finding)
+{
+    return finding->trend == TREND_UNSURE ||
+           (finding->kind == FINDING_GROWTH && finding->severity == SEVERITY_NOTE);
+}
+
+bool outcome_doubts_blind_spot(const struct verdict *verdict, const char *sentence)
+{
+    vec_each (harmless, &verdict->harmless_spots)
+        if (same_text(*harmless, sentence))
+            return false;
+    return true;
+}
+
+size_t outcome_doubtful_findings(const struct verdict *verdict)
+{
+    size_t count = 0;
+    vec_each (finding, &verdict->findings)
+        count += outcome_doubts_finding(finding);
+    return count;
+}
+
+size_t outcome_doubtful_blind_spots(const struct verdict *verdict)
+{
+    size_t count = 0;
+    vec_each (sentence, &verdict->blind_spots)
+        count += outcome_doubts_blind_spot(verdict, *sentence);
+    return count;
+}
+
+enum outcome outcome_of(const struct verdict *verdict)
+{
+    if (verdict_fails(verdict, SEVERITY_ERROR))
+        return OUTCOME_FAULTY;
+    return outcome_saw_nothing(verdict) || outcome_doubtful_findings(verdict) ||
+                   outcome_doubtful_blind_spots(verdict)
+               ? OUTCOME_UNSURE
+               : OUTCOME_CLEAN;
+}

@@ -1,0 +1,20 @@
+/* The one word that sums a verdict up, and what stands in the way of a better one. */
+#pragma once
+
+#include "analysis/verdict/verdict.h"
+
+enum outcome { OUTCOME_CLEAN, OUTCOME_UNSURE, OUTCOME_FAULTY, OUTCOMES };
+
+extern const char *const outcome_names[];
+
+/* Of the findings that are left, so suppressions and a baseline come first. */
+enum outcome outcome_of(const struct verdict *verdict);
+
+/* Any of these three makes a verdict without errors unsure. */
+bool outcome_saw_nothing(const struct verdict *verdict);
+bool outcome_doubts_finding(const struct finding *finding);
+bool outcome_doubts_blind_spot(const struct verdict *verdict, const char *sentence);
+
+/* How many findings and blind spots those are. */
+size_t outcome_doubtful_findings(const struct verdict *verdict);
+size_t outcome_doubtful_blind_spots(const struct verdict *verdict);

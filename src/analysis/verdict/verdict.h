@@ -1,0 +1,107 @@
+/* What the analysis concludes from some recordings, and all that an output format needs. */
+#pragma once
+
+#include "analysis/verdict/finding.h"
+#include "recording/collection.h"
+
+enum process_state { STATE_EXITED, STATE_KILLED, STATE_RUNNING, STATE_UNKNOWN };
+
+extern const char *const process_state_names[];
+
+enum { STATUS_UNKNOWN = -1 };
+
+struct process_summary {
+    int pid;
+    int rank;            /* or NO_RANK */
+    const char *host;    /* may be NULL */
+    const char *command; /* the arguments, each with its NUL */
+    size_t command_size;
+    enum process_state state;
+    int status;    /* as a shell gives it, or STATUS_UNKNOWN */
+    bool finished; /* its exit handlers ran, so what it still held is leaked */
+    bool faulted;  /* caulk made one of its creates fail */
+    uint64_t created;
+    double seconds; /* from its first call to its latest */
+
+    struct memory {
+        uint64_t handles; /* the program's, at the end */
+        uint64_t device_bytes, host_bytes;
+        uint64_t resident; /* private pages, in bytes, or 0 if unknown */
+        uint64_t rise;     /* of those, if they kept rising */
+        double rate;       /* bytes a second */
+        bool unexplained;  /* no handles rose with them */
+    } memory;
+};
+
+/* What one call site held at some moment. */
+struct holding {
+    const struct stack *stack;
+    const char *type;
+    uint64_t count, bytes;
+};
+
+struct moment {
+    bool known;
+    size_t process; /* an index */
+    double seconds;
+    VEC(struct holding) holdings; /* the largest few, in order */
+};
+
+/* A create that `caulk faults` can make fail. */
+struct creator {
+    const struct stack *stack;
+    const char *api, *type;
+    uint64_t identity;
+    uint64_t first_call; /* the clock */
+    uint32_t turn;       /* how many stacks of its call site come before it */
+};
+
+struct verdict {
+    VEC(struct process_summary) processes;
+    VEC(struct finding) findings; /* the worst first */
+    text_list blind_spots;
+    text_list harmless_spots; /* those of them that cannot hide a leak */
+    bool checked;             /* some call of a known API was recorded */
+    uint64_t created;
+    size_t rank_count;
+    struct run_container container; /* of the latest run */
+
+    struct moment peak; /* of the process that held most */
+    struct shortage {
+        struct moment moment;
+        const struct stack *stack;
+        uint64_t bytes, count;
+        int status;
+    } shortage;
+
+    const struct stack *fault; /* the create that was made to fail, or NULL */
+    VEC(struct creator) creators;
+
+    const struct suppressions *suppressions; /* may be NULL */
+    struct baseline_use {
+        bool given;
+        size_t known; /* findings left out */
+        size_t gone;  /* findings of the baseline that were not seen again */
+    } baseline;
+    enum verdict_kind { VERDICT_OF_RUN, VERDICT_OF_DIFFERENCE, VERDICT_OF_FAULTS } kind;
+    size_t faults_tried;
+
+    struct map findings_by_key;
+};
+
+struct inquest {
+    struct stacks *stacks;             /* must outlive the verdict */
+    struct suppressions *suppressions; /* may be NULL; it counts what it leaves out */
+    bool wants_peak;                   /* even of a run that ended well */
+    bool wants_creators;
+};
+
+struct verdict *verdict_reach(struct collection *collection, const struct inquest *inquest);
+void verdict_free(struct verdict *verdict);
+
+bool verdict_fails(const struct verdict *verdict, enum severity threshold);
+
+static inline const char *process_name(const struct process_summary *process)
+{
+    return process->command_size ? file_name(process->command) : "?";
+}
