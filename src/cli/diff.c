@@ -19,20 +19,20 @@ int command_diff(int count, char **arguments)
     char **folders = options.operands;
     if (!folders[0] || !folders[1] || folders[2])
         fail("'caulk diff' takes two folders of recordings, the shorter or older run first");
-    struct judge judge = judge_open(&options);
+    struct filters filters = filters_open(&options);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    struct verdict *earlier = judge_operands(&judge, (char *[]){folders[0], NULL});
-    judge_forget_suppressed(&judge);
-    struct verdict *later = judge_operands(&judge, folders + 1);
+    struct verdict *earlier = filters_judge_operands(&filters, (char *[]){folders[0], NULL});
+    filters_forget_suppressed(&filters);
+    struct verdict *later = filters_judge_operands(&filters, folders + 1);
     difference_take(later, earlier, BEYOND_SWING);
     blind_spots_copy(later, earlier);
-    judge_apply_baseline(&judge, later);
-    int status = deliver(later, &options, STDOUT_FILENO);
+    filters_apply_baseline(&filters, later);
+    int status = outputs_write(later, &options, STDOUT_FILENO);
     verdict_free(earlier);
     verdict_free(later);
-    judge_close(&judge);
+    filters_close(&filters);
     options_free(&options);
     return status;
 }

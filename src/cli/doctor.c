@@ -89,13 +89,14 @@ static void check_hooking(struct checkup *checkup, const struct options *options
     say(checkup, FINE, "caulk " CAULK_VERSION " has its agent at %s", files.agent);
     char *command[] = {files.command, "doctor", NULL};
     struct workspace workspace;
-    struct judge judge = judge_open(options);
+    struct filters filters = filters_open(options);
     workspace_create(&workspace, &(struct workspace_plan){.command = command, .rules = rules});
     setenv(PROBE_VARIABLE, "1", true);
     text_list environment = environment_make(&files, &workspace);
     struct trial_run run = trial_run(command, environment.items, workspace.run, PROBE_SECONDS, true);
     char *error;
-    struct verdict *verdict = judge_files(&judge, (char *[]){workspace.folder, NULL}, workspace.name, &error);
+    struct verdict *verdict =
+        filters_judge_files(&filters, (char *[]){workspace.folder, NULL}, workspace.name, &error);
     if (verdict) {
         check_verdict(checkup, verdict, &run.child);
         verdict_free(verdict);
@@ -105,7 +106,7 @@ static void check_hooking(struct checkup *checkup, const struct options *options
     free(error);
     workspace_remove(&workspace);
     text_list_free(&environment);
-    judge_close(&judge);
+    filters_close(&filters);
     agent_files_free(&files);
     rules_free(&rules);
 }

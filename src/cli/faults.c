@@ -19,7 +19,7 @@
 enum { GRACE_SECONDS = 5, GRACE_FACTOR = 10 };
 
 struct campaign {
-    struct judge judge;
+    struct filters filters;
     struct rule_set rules;
     struct agent_files files;
     struct verdict *ordinary;
@@ -32,7 +32,7 @@ struct campaign {
 /* The verdict is NULL if the program could not be started. */
 static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struct trial_run *run)
 {
-    const struct options *options = campaign->judge.options;
+    const struct options *options = campaign->filters.options;
     struct workspace workspace;
     workspace_create(&workspace, &(struct workspace_plan){
                                      .command = options->operands, .rules = campaign->rules, .fault = fault});
@@ -41,11 +41,11 @@ static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struc
                      !fault || options->verbose);
     campaign->interruption = run->interruption;
     char *error = NULL;
-    campaign->judge.inquest.wants_creators = !fault;
+    campaign->filters.settings.wants_creators = !fault;
     struct verdict *verdict =
-        run->child.started
-            ? judge_files(&campaign->judge, (char *[]){workspace.folder, NULL}, workspace.name, &error)
-            : NULL;
+        run->child.started ? filters_judge_files(&campaign->filters, (char *[]){workspace.folder, NULL},
+                                                 workspace.name, &error)
+                           : NULL;
     workspace_remove(&workspace);
     text_list_free(&environment);
     if (error)
@@ -63,14 +63,14 @@ static void append_each(char **command, const char *option, const text_list *val
 
 static const char *reproduction(const struct campaign *campaign, const struct creator *creator)
 {
-    const struct options *options = campaign->judge.options;
+    const struct options *options = campaign->filters.options;
     char *command = format("caulk run --fault %016" PRIx64 " --fail-on warning", creator->identity);
     append_each(&command, "--spec", &options->specs);
     append_each(&command, "--objc-class", &options->classes);
     append(&command, "%s --", options->torch_cpu ? " --torch-cpu" : "");
     for (char **word = options->operands; *word; word++)
         shell_append(&command, *word);
-    const char *kept = stacks_keep(campaign->judge.inquest.stacks, command, strlen(command));
+    const char *kept = stacks_keep(campaign->filters.settings.stacks, command, strlen(command));
     free(command);
     return kept;
 }
@@ -106,7 +106,7 @@ static void try_creator(struct campaign *campaign, const struct creator *creator
         struct trial trial = {creator, reproduction(campaign, creator), verdict,
                               run.child.killed ? run.child.status - 128 : 0, run.timed_out};
         enum finding_kind worst = error_paths_add(campaign->total, campaign->ordinary, &trial,
-                                                  campaign->judge.inquest.suppressions);
+                                                  campaign->filters.settings.suppressions);
         worst = worst == FINDING_HELD ? FINDING_LEAK : worst;
         show_progress(creator, number, count, worst == FINDING_KINDS ? "clean" : finding_kind_names[worst],
                       worst != FINDING_KINDS);
@@ -120,7 +120,7 @@ static void try_all(struct campaign *campaign)
     struct verdict *ordinary = campaign->ordinary;
     text_list *blind_spots = &campaign->total->blind_spots;
     error_paths_order(ordinary);
-    size_t count = MIN(ordinary->creators.count, (size_t)campaign->judge.options->max_runs);
+    size_t count = MIN(ordinary->creators.count, (size_t)campaign->filters.options->max_runs);
     size_t done = 0;
     for (; done < count && !campaign->interruption; done++)
         try_creator(campaign, &ordinary->creators.items[done], done + 1, count);
@@ -140,7 +140,7 @@ static void try_all(struct campaign *campaign)
 
 static int campaign_run(struct campaign *campaign)
 {
-    const struct options *options = campaign->judge.options;
+    const struct options *options = campaign->filters.options;
     struct trial_run first;
     campaign->ordinary = run_once(campaign, 0, &first);
     if (!campaign->ordinary || first.interruption)
@@ -160,8 +160,8 @@ static int campaign_run(struct campaign *campaign)
         try_all(campaign);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    judge_apply_baseline(&campaign->judge, campaign->total);
-    int status = deliver(campaign->total, options, STDERR_FILENO);
+    filters_apply_baseline(&campaign->filters, campaign->total);
+    int status = outputs_write(campaign->total, options, STDERR_FILENO);
     return campaign->interruption ? 128 + campaign->interruption
            : first.child.status   ? first.child.status
                                   : status;
@@ -177,9 +177,9 @@ int command_faults(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk faults -- ./app'");
-    struct campaign campaign = {judge_open(&options), rules_load(&options), agent_files_find(),
+    struct campaign campaign = {filters_open(&options), rules_load(&options), agent_files_find(),
                                 .timeout = options.timeout};
-    campaign.judge.inquest.wants_peak = false;
+    campaign.filters.settings.wants_peak = false;
     int status = campaign_run(&campaign);
     if (campaign.ordinary)
         verdict_free(campaign.ordinary);
@@ -187,7 +187,7 @@ int command_faults(int count, char **arguments)
         verdict_free(campaign.total);
     agent_files_free(&campaign.files);
     rules_free(&campaign.rules);
-    judge_close(&campaign.judge);
+    filters_close(&campaign.filters);
     options_free(&options);
     return status;
 }

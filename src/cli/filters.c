@@ -1,5 +1,6 @@
 #include "cli/filters.h"
 
+#include "analysis/checks/examine.h"
 #include "base/fail.h"
 #include "cli/outputs.h"
 
@@ -18,60 +19,61 @@ static struct suppressions *load_suppressions(const text_list *files)
     return suppressions;
 }
 
-struct judge judge_open(const struct options *options)
+struct filters filters_open(const struct options *options)
 {
-    struct judge judge = {.options = options};
+    struct filters filters = {.options = options};
     vec_each (folder, &options->binaries)
         if (access(*folder, R_OK) != 0)
             fail("cannot read %s: %s", *folder, strerror(errno));
-    judge.inquest.suppressions = load_suppressions(&options->suppressions);
-    char *error = options->baseline ? baseline_read(options->baseline, &judge.baseline) : NULL;
+    filters.settings.suppressions = load_suppressions(&options->suppressions);
+    char *error = options->baseline ? baseline_read(options->baseline, &filters.baseline) : NULL;
     if (error)
         fail("%s", error);
-    deliver_check(options);
-    judge.inquest.stacks = stacks_new(&options->skipped_frames, &options->binaries);
-    judge.inquest.wants_peak = options->verbose || options->json || options->html;
-    return judge;
+    outputs_check(options);
+    filters.settings.stacks = stacks_new(&options->skipped_frames, &options->binaries);
+    filters.settings.wants_peak = options->verbose || options->json || options->html;
+    return filters;
 }
 
-void judge_close(struct judge *judge)
+void filters_close(struct filters *filters)
 {
-    if (judge->inquest.suppressions)
-        suppressions_free(judge->inquest.suppressions);
-    free(judge->inquest.suppressions);
-    if (judge->baseline)
-        baseline_free(judge->baseline);
-    stacks_free(judge->inquest.stacks);
+    if (filters->settings.suppressions)
+        suppressions_free(filters->settings.suppressions);
+    free(filters->settings.suppressions);
+    if (filters->baseline)
+        baseline_free(filters->baseline);
+    stacks_free(filters->settings.stacks);
 }
 
-struct verdict *judge_files(struct judge *judge, char *const *paths, const char *prefix, char **error)
+struct verdict *filters_judge_files(struct filters *filters, char *const *paths, const char *prefix,
+                                    char **error)
 {
     struct collection collection = {0};
     *error = NULL;
     for (; *paths && !*error; paths++)
         *error = collection_add(&collection, *paths, prefix);
-    struct verdict *verdict = *error ? NULL : verdict_reach(&collection, &judge->inquest);
+    struct verdict *verdict = *error ? NULL : examine_all(&collection, &filters->settings);
     collection_free(&collection);
     return verdict;
 }
 
-struct verdict *judge_operands(struct judge *judge, char *const *paths)
+struct verdict *filters_judge_operands(struct filters *filters, char *const *paths)
 {
     char *error;
-    struct verdict *verdict = judge_files(judge, paths, "", &error);
+    struct verdict *verdict = filters_judge_files(filters, paths, "", &error);
     if (!verdict)
         fail("%s", error);
     return verdict;
 }
 
-void judge_apply_baseline(const struct judge *judge, struct verdict *verdict)
+void filters_apply_baseline(const struct filters *filters, struct verdict *verdict)
 {
-    if (judge->baseline)
-        baseline_apply(judge->baseline, verdict);
+    if (filters->baseline)
+        baseline_apply(filters->baseline, verdict);
 }
 
-void judge_forget_suppressed(struct judge *judge)
+void filters_forget_suppressed(struct filters *filters)
 {
-    if (judge->inquest.suppressions)
-        suppressions_forget_counts(judge->inquest.suppressions);
+    if (filters->settings.suppressions)
+        suppressions_forget_counts(filters->settings.suppressions);
 }

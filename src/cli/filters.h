@@ -5,23 +5,24 @@
 #include "analysis/verdict/suppressions.h"
 #include "cli/options.h"
 
-struct judge {
+struct filters {
     const struct options *options;
-    struct inquest inquest;
+    struct analysis_settings settings;
     struct baseline *baseline; /* may be NULL */
 };
 
 /* Exits after a mistake, which an output that cannot be written is too. */
-struct judge judge_open(const struct options *options);
-void judge_close(struct judge *judge);
+struct filters filters_open(const struct options *options);
+void filters_close(struct filters *filters);
 
 /* On the files in `paths` whose names start with `prefix`. On failure it is NULL, and `*error` is set. */
-struct verdict *judge_files(struct judge *judge, char *const *paths, const char *prefix, char **error);
+struct verdict *filters_judge_files(struct filters *filters, char *const *paths, const char *prefix,
+                                    char **error);
 
 /* The same for the user's own operands. Exits on failure. */
-struct verdict *judge_operands(struct judge *judge, char *const *paths);
+struct verdict *filters_judge_operands(struct filters *filters, char *const *paths);
 
-void judge_apply_baseline(const struct judge *judge, struct verdict *verdict);
+void filters_apply_baseline(const struct filters *filters, struct verdict *verdict);
 
 /* So that the next verdict says only what was suppressed in it. */
-void judge_forget_suppressed(struct judge *judge);
+void filters_forget_suppressed(struct filters *filters);

@@ -22,7 +22,7 @@ static bool is_stdout(const char *name)
     return same_text(name, "-") || same_text(name, "/dev/stdout");
 }
 
-void deliver_check(const struct options *options)
+void outputs_check(const struct options *options)
 {
     const char *const names[] = FILES_OF(options);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -34,7 +34,7 @@ void deliver_check(const struct options *options)
     }
 }
 
-bool deliver_needs_stdout(const struct options *options)
+bool outputs_need_stdout(const struct options *options)
 {
     const char *const names[] = FILES_OF(options);
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -72,7 +72,7 @@ static bool page_send(struct page *page, int fd)
     return false;
 }
 
-bool deliver_text(const struct verdict *verdict, const struct options *options, int fd)
+bool outputs_write_text(const struct verdict *verdict, const struct options *options, int fd)
 {
     const char *const names[] = FILES_OF(options);
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -83,7 +83,7 @@ bool deliver_text(const struct verdict *verdict, const struct options *options, 
     return page_send(&page, fd);
 }
 
-void deliver_one_line(const struct verdict *verdict, int rank, const char *folder)
+void outputs_write_one_line(const struct verdict *verdict, int rank, const char *folder)
 {
     struct page page;
     page_open(&page, STDERR_FILENO, false);
@@ -101,7 +101,7 @@ static bool write_file(const struct verdict *verdict, const char *name,
     return output_file_close(&file);
 }
 
-bool deliver_metrics(const struct verdict *verdict, const char *path)
+bool outputs_write_metrics(const struct verdict *verdict, const char *path)
 {
     struct output_file file;
     if (!path || !output_file_open(&file, path))
@@ -114,21 +114,21 @@ bool deliver_metrics(const struct verdict *verdict, const char *path)
     return output_file_close(&file);
 }
 
-bool deliver_files(const struct verdict *verdict, const struct options *options)
+bool outputs_write_files(const struct verdict *verdict, const struct options *options)
 {
     bool written = write_file(verdict, options->json, report_json);
     written &= write_file(verdict, options->html, report_html);
     written &= write_file(verdict, options->sarif, report_sarif);
-    return deliver_metrics(verdict, options->metrics) && written;
+    return outputs_write_metrics(verdict, options->metrics) && written;
 }
 
-int deliver_status(const struct verdict *verdict, const struct options *options, bool written)
+int outputs_status(const struct verdict *verdict, const struct options *options, bool written)
 {
     return !written ? STATUS_CAULK_FAILED : verdict_fails(verdict, options->fail_on) ? STATUS_FINDINGS : 0;
 }
 
-int deliver(const struct verdict *verdict, const struct options *options, int fd)
+int outputs_write(const struct verdict *verdict, const struct options *options, int fd)
 {
-    bool written = deliver_text(verdict, options, fd);
-    return deliver_status(verdict, options, deliver_files(verdict, options) && written);
+    bool written = outputs_write_text(verdict, options, fd);
+    return outputs_status(verdict, options, outputs_write_files(verdict, options) && written);
 }

@@ -15,15 +15,15 @@ int command_report(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no folder given; 'caulk run -o DIR' keeps recordings for 'caulk report DIR'");
-    struct judge judge = judge_open(&options);
+    struct filters filters = filters_open(&options);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
-    struct verdict *verdict = judge_operands(&judge, options.operands);
-    judge_apply_baseline(&judge, verdict);
-    int status = deliver(verdict, &options, STDOUT_FILENO);
+    struct verdict *verdict = filters_judge_operands(&filters, options.operands);
+    filters_apply_baseline(&filters, verdict);
+    int status = outputs_write(verdict, &options, STDOUT_FILENO);
     verdict_free(verdict);
-    judge_close(&judge);
+    filters_close(&filters);
     options_free(&options);
     return status;
 }

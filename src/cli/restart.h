@@ -4,4 +4,4 @@
 #include "cli/filters.h"
 
 /* Prints the verdict on the latest run that was killed, unless `quiet`, and applies --keep. */
-void restart_look_back(struct judge *judge, bool quiet);
+void restart_look_back(struct filters *filters, bool quiet);

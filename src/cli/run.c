@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 struct launch {
-    struct judge judge;
+    struct filters filters;
     struct workspace workspace;
     struct container container;
     struct watcher watcher;
@@ -24,13 +24,13 @@ struct launch {
     bool copied; /* the last snapshot is whole */
 };
 
-static struct verdict *judge_run(struct launch *launch, char **error)
+static struct verdict *filters_run(struct launch *launch, char **error)
 {
     const struct workspace *workspace = &launch->workspace;
     struct verdict *verdict =
-        judge_files(&launch->judge, (char *[]){workspace->folder, NULL}, workspace->name, error);
+        filters_judge_files(&launch->filters, (char *[]){workspace->folder, NULL}, workspace->name, error);
     if (verdict)
-        judge_apply_baseline(&launch->judge, verdict);
+        filters_apply_baseline(&launch->filters, verdict);
     return verdict;
 }
 
@@ -40,8 +40,8 @@ static void publish(void *data)
     struct launch *launch = data;
     snapshots_take(&launch->snapshots, &launch->workspace);
     char *error = NULL;
-    struct verdict *verdict = launch->judge.options->metrics ? judge_run(launch, &error) : NULL;
-    if (verdict && !deliver_metrics(verdict, launch->judge.options->metrics))
+    struct verdict *verdict = launch->filters.options->metrics ? filters_run(launch, &error) : NULL;
+    if (verdict && !outputs_write_metrics(verdict, launch->filters.options->metrics))
         complain_no_more();
     if (verdict)
         verdict_free(verdict);
@@ -80,12 +80,12 @@ static void secure(void *data)
 
 static struct child record(struct launch *launch, bool among_ranks)
 {
-    const struct options *options = launch->judge.options;
+    const struct options *options = launch->filters.options;
     struct workspace *workspace = &launch->workspace;
     struct rule_set rules = rules_load(options);
     struct agent_files files = agent_files_find();
     if (options->output)
-        restart_look_back(&launch->judge, among_ranks);
+        restart_look_back(&launch->filters, among_ranks);
     workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
                                                          rules, options->fault});
     rules_free(&rules);
@@ -95,8 +95,8 @@ static struct child record(struct launch *launch, bool among_ranks)
     if (options->metrics || workspace->destination)
         launch->watcher = watcher_start(workspace, publish, launch);
     launch->porter = porter_open(workspace);
-    struct child_duties duties = {
-        measure_container, hurry, open_files, secure, launch, deliver_needs_stdout(options)};
+    struct child_duties duties = {measure_container,           hurry, open_files, secure, launch,
+                                  outputs_need_stdout(options)};
     struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
     watcher_stop(&launch->watcher);
     container_free(&launch->container);
@@ -121,11 +121,11 @@ static bool some_process_runs(const struct verdict *verdict, const struct run_he
 static int conclude(struct launch *launch, const struct verdict *verdict, const struct child *child,
                     bool among_ranks, bool *keep)
 {
-    const struct options *options = launch->judge.options;
+    const struct options *options = launch->filters.options;
     const struct workspace *workspace = &launch->workspace;
     bool brief = among_ranks && !options->verbose;
-    bool written = brief || deliver_text(verdict, options, STDERR_FILENO);
-    written &= deliver_files(verdict, options);
+    bool written = brief || outputs_write_text(verdict, options, STDERR_FILENO);
+    written &= outputs_write_files(verdict, options);
     /* A recording is worth keeping where the program's end may call for a second look. */
     bool goes_on = some_process_runs(verdict, workspace->run);
     bool worth_a_look =
@@ -133,10 +133,10 @@ static int conclude(struct launch *launch, const struct verdict *verdict, const 
     *keep = workspace->destination ? goes_on || !launch->copied : options->output || worth_a_look;
     const char *folder = *keep && workspace->temporary ? workspace->folder : options->output;
     if (brief)
-        deliver_one_line(verdict, (int)workspace->run->rank - 1, folder);
+        outputs_write_one_line(verdict, (int)workspace->run->rank - 1, folder);
     else if (worth_a_look || !launch->copied)
         complain("the recording is kept; read it again with 'caulk report %s'", folder);
-    return deliver_status(verdict, options, written && launch->copied);
+    return outputs_status(verdict, options, written && launch->copied);
 }
 
 int command_run(int count, char **arguments)
@@ -151,11 +151,11 @@ int command_run(int count, char **arguments)
     if (!options.output && (options.keep >= 0 || options.scratch))
         fail("--%s needs a folder to keep recordings in; add -o DIR", options.scratch ? "scratch" : "keep");
 
-    struct launch launch = {.judge = judge_open(&options)};
+    struct launch launch = {.filters = filters_open(&options)};
     bool among_ranks = rank_has_peers(environ);
     struct child child = record(&launch, among_ranks);
     char *error = NULL;
-    struct verdict *verdict = child.started ? judge_run(&launch, &error) : NULL;
+    struct verdict *verdict = child.started ? filters_run(&launch, &error) : NULL;
     bool keep = child.started && !launch.workspace.temporary;
     int status = verdict ? conclude(&launch, verdict, &child, among_ranks, &keep) : STATUS_CAULK_FAILED;
     if (error)
@@ -164,7 +164,7 @@ int command_run(int count, char **arguments)
         verdict_free(verdict);
     free(error);
     (keep ? workspace_close : workspace_remove)(&launch.workspace);
-    judge_close(&launch.judge);
+    filters_close(&launch.filters);
     options_free(&options);
     return child.status ? child.status : status;
 }

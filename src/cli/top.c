@@ -1,4 +1,5 @@
 /* caulk top */
+#include "analysis/checks/examine.h"
 #include "bare/sys.h"
 #include "base/fail.h"
 #include "cli/commands.h"
@@ -25,12 +26,12 @@ static void keep_live_runs(struct collection *collection, struct map *live)
         collection_keep_runs(collection, live);
 }
 
-static struct verdict *look(struct judge *judge, struct map *live, char **error)
+static struct verdict *look(struct filters *filters, struct map *live, char **error)
 {
     struct collection collection = {0};
-    *error = collection_add(&collection, judge->options->operands[0], "");
+    *error = collection_add(&collection, filters->options->operands[0], "");
     keep_live_runs(&collection, live);
-    struct verdict *verdict = *error ? NULL : verdict_reach(&collection, &judge->inquest);
+    struct verdict *verdict = *error ? NULL : examine_all(&collection, &filters->settings);
     collection_free(&collection);
     return verdict;
 }
@@ -61,12 +62,12 @@ static void print_once(const struct verdict *verdict)
 }
 
 /* If the folder goes away, its last state stays on the screen. */
-static struct verdict *watch(struct judge *judge, struct map *live, struct verdict *verdict)
+static struct verdict *watch(struct filters *filters, struct map *live, struct verdict *verdict)
 {
     for (double pause = 1; top_screen_show(verdict, pause);) {
         char *error;
         uint64_t start = sys_uptime();
-        struct verdict *next = look(judge, live, &error);
+        struct verdict *next = look(filters, live, &error);
         pause = MAX((double)(sys_uptime() - start) / 1e9 * PAUSE_PER_WORK, 1);
         if (next) {
             verdict_free(verdict);
@@ -89,20 +90,20 @@ int command_top(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0] || options.operands[1])
         fail("'caulk top' takes one folder; start the program with 'caulk run -o DIR'");
-    struct judge judge = judge_open(&options);
+    struct filters filters = filters_open(&options);
     struct map live = {0};
     char *error;
-    struct verdict *verdict = look(&judge, &live, &error);
+    struct verdict *verdict = look(&filters, &live, &error);
     if (!verdict)
         fail("%s", error);
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) && !same_text(getenv("TERM"), "dumb") &&
         top_screen_open())
-        verdict = watch(&judge, &live, verdict);
+        verdict = watch(&filters, &live, verdict);
     else
         print_once(verdict);
     verdict_free(verdict);
     map_clear(&live);
-    judge_close(&judge);
+    filters_close(&filters);
     options_free(&options);
     return fflush(stdout) == 0 ? 0 : STATUS_CAULK_FAILED;
 }

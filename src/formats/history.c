@@ -34,14 +34,14 @@ static void fill_up_to(struct rec_tally *tally, uint8_t last)
 
 COLD void history_advance(struct rec_tally *tally, uint64_t now)
 {
-    while ((now - tally->origin) >> tally->cursor.shift >= REC_BUCKETS) {
+    while ((now - tally->began) >> tally->cursor.shift >= REC_BUCKETS) {
         fill_up_to(tally, REC_BUCKETS - 1);
         union rec_cursor folding = tally->cursor;
         folding.folded = 1;
         store_release(&tally->cursor.word, folding.word);
         history_finish_fold(tally);
     }
-    fill_up_to(tally, (uint8_t)((now - tally->origin) >> tally->cursor.shift));
+    fill_up_to(tally, (uint8_t)((now - tally->began) >> tally->cursor.shift));
 }
 
 static void note_surge(struct rec_tally *tally, uint64_t now)

@@ -23,7 +23,7 @@ void history_finish_fold(struct rec_tally *tally);
 static inline struct rec_bucket *history_bucket(struct rec_tally *tally, uint64_t now)
 {
     /* Another thread's clock may lag a little; its changes go to the latest bucket. */
-    if (unlikely(now >= tally->origin + (((uint64_t)tally->cursor.last + 1) << tally->cursor.shift)))
+    if (unlikely(now >= tally->began + (((uint64_t)tally->cursor.last + 1) << tally->cursor.shift)))
         history_advance(tally, now);
     return &tally->buckets[tally->cursor.last];
 }

@@ -87,13 +87,13 @@ struct rec_header {
     uint32_t spare;
 
     /* The first allocation that failed. Each tally has its counts of that moment. */
-    struct rec_shortage {
+    struct rec_failed_allocation {
         rec_ref stack; /* written last */
         int32_t status;
         uint64_t bytes;
         uint64_t time;
         uint64_t count; /* of all that failed */
-    } shortage;
+    } failed_allocation;
 };
 
 enum rec_kind {
@@ -221,8 +221,8 @@ struct rec_tally {
     uint64_t live;
     uint64_t bytes;
     uint64_t peak;
-    uint64_t origin; /* the clock at which bucket 0 starts */
-    rec_ref stack;   /* written last */
+    uint64_t began; /* the clock at which bucket 0 starts */
+    rec_ref stack;  /* written last */
     uint16_t flags;
     uint16_t type_id; /* equal within a recording for handles that can be mistaken for each other */
     uint64_t peak_bytes;
@@ -233,8 +233,8 @@ struct rec_tally {
     rec_ref api;            /* texts */
     rec_ref type;
     rec_ref releaser;
-    uint32_t live_at_shortage;
-    uint64_t bytes_at_shortage;
+    uint32_t live_at_failure;
+    uint64_t bytes_at_failure;
     uint64_t served;    /* handles from the older half of its rise that work has used since */
     uint64_t forwarded; /* of those created, how many an outer call then handed out as its own */
 

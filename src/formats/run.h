@@ -19,6 +19,11 @@
 /* Holds the run file's path. Recordings go beside it, and start with its name. */
 #define RUN_VARIABLE "CAULK_RUN"
 
+/* What the launcher asks of glibc, and the auditor may raise. */
+#define TLS_ROOM_TUNABLE "glibc.rtld.optional_static_tls="
+
+enum { TLS_ROOM_DEFAULT = 2048 };
+
 enum { RUN_VERSION = 1, RUN_NOTES = 31 };
 
 enum run_note_kind {

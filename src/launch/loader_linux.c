@@ -1,7 +1,7 @@
 #include "launch/loader.h"
 
-#include "agent/audit/tls_room.h"
 #include "bare/program.h"
+#include "formats/run.h"
 
 #include <string.h>
 

@@ -178,7 +178,7 @@ static bool copy_tally(struct recording *recording, rec_ref ref, enum rec_kind k
     memset((char *)tally + size, 0, sizeof *tally - size);
     copy_steady(tally, stored, size, &stored->cursor.word);
     if (tally->cursor.last >= REC_BUCKETS || tally->cursor.shift > LARGEST_SHIFT ||
-        tally->origin > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX ||
+        tally->began > CLOCK_MAX || tally->last_rise > CLOCK_MAX || tally->longest_pause > CLOCK_MAX ||
         tally->last_made > CLOCK_MAX || tally->last_byte_rise > CLOCK_MAX) {
         recording->damaged = true;
         return false;

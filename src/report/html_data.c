@@ -129,7 +129,8 @@ json_t *html_data(const struct verdict *verdict)
         json_array_append_new(processes, process_object(process));
     vec_each (sentence, &verdict->blind_spots)
         json_array_append_new(blind_spots, words(*sentence));
-    add_moment(moments, &table, say_shortage(verdict), &verdict->shortage.moment, verdict->shortage.stack);
+    add_moment(moments, &table, say_failed_allocation(verdict), &verdict->failed_allocation.moment,
+               verdict->failed_allocation.stack);
     add_moment(moments, &table, say_peak(verdict), &verdict->peak, NULL);
     char *growth = say_unexplained_growth(verdict);
     if (growth)

@@ -111,14 +111,15 @@ static json_t *moment_object(const struct verdict *verdict, const struct moment 
                      moment->seconds, "holders", holders);
 }
 
-static json_t *shortage_object(const struct verdict *verdict)
+static json_t *failed_allocation_object(const struct verdict *verdict)
 {
-    const struct shortage *shortage = &verdict->shortage;
-    json_t *object = moment_object(verdict, &shortage->moment);
-    if (shortage->stack)
-        json_object_update_new(object, json_pack("{so so si so}", "call", json_text(shortage->stack->call),
-                                                 "bytes", json_count(shortage->bytes), "status",
-                                                 shortage->status, "frames", frames_array(shortage->stack)));
+    const struct failed_allocation *failed_allocation = &verdict->failed_allocation;
+    json_t *object = moment_object(verdict, &failed_allocation->moment);
+    if (failed_allocation->stack)
+        json_object_update_new(
+            object, json_pack("{so so si so}", "call", json_text(failed_allocation->stack->call), "bytes",
+                              json_count(failed_allocation->bytes), "status", failed_allocation->status,
+                              "frames", frames_array(failed_allocation->stack)));
     return object;
 }
 
@@ -162,7 +163,7 @@ void report_json(FILE *out, const struct verdict *verdict)
         json_write_item(out, json_text(*sentence), sentence == verdict->blind_spots.items);
     fputs("\n  ]", out);
     write_member(out, "peak", moment_object(verdict, &verdict->peak));
-    write_member(out, "failed_allocation", shortage_object(verdict));
+    write_member(out, "failed_allocation", failed_allocation_object(verdict));
     write_member(out, "cgroup", cgroup_object(&verdict->container));
     write_member(out, "suppressions", suppressions_array(verdict->suppressions));
     write_member(out, "in_baseline", json_count(verdict->baseline.known));

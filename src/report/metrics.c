@@ -167,7 +167,7 @@ void report_metrics(FILE *out, const struct verdict *verdict, const char *name)
     for (enum severity severity = 0; severity < SEVERITY_NEVER; severity++)
         sample_by(&sink, "severity", severity_names[severity], (double)severities[severity]);
     single(&sink, "misused_calls_total", "Calls that misused a handle.", misuses);
-    single(&sink, "failed_allocations_total", "Allocations that failed.", verdict->shortage.count);
+    single(&sink, "failed_allocations_total", "Allocations that failed.", verdict->failed_allocation.count);
     write_sites(&sink, verdict);
     write_processes(&sink, verdict);
     if (verdict->container.used)

@@ -110,18 +110,18 @@ static void print_moments(const struct printer *printer, const struct verdict *v
         return;
     if (verdict->fault && print_note(printer, PLAIN, format("%s was made to fail in", verdict->fault->call)))
         print_stack(printer, verdict->fault);
-    const struct shortage *shortage = &verdict->shortage;
-    if (print_note(printer, PLAIN, say_shortage(verdict))) {
-        print(printer, PLAIN, "  by %s in", shortage->stack->call);
+    const struct failed_allocation *failed_allocation = &verdict->failed_allocation;
+    if (print_note(printer, PLAIN, say_failed_allocation(verdict))) {
+        print(printer, PLAIN, "  by %s in", failed_allocation->stack->call);
         end_line(printer);
-        print_brief_stack(printer, shortage->stack);
-        if (shortage->moment.holdings.count)
+        print_brief_stack(printer, failed_allocation->stack);
+        if (failed_allocation->moment.holdings.count)
             print_line(printer, "  when most was held by");
-        print_holdings(printer, &shortage->moment);
+        print_holdings(printer, &failed_allocation->moment);
     }
     const struct moment *peak = &verdict->peak;
     bool was_killed = peak->known && verdict->processes.items[peak->process].state == STATE_KILLED;
-    if ((printer->verbose || (was_killed && !shortage->stack && !verdict->fault)) &&
+    if ((printer->verbose || (was_killed && !failed_allocation->stack && !verdict->fault)) &&
         print_note(printer, PLAIN, say_peak(verdict)))
         print_holdings(printer, peak);
 }

@@ -40,17 +40,18 @@ static char *say_moment(const struct verdict *verdict, const struct moment *mome
     return text;
 }
 
-char *say_shortage(const struct verdict *verdict)
+char *say_failed_allocation(const struct verdict *verdict)
 {
-    const struct shortage *shortage = &verdict->shortage;
-    if (!shortage->stack)
+    const struct failed_allocation *failed_allocation = &verdict->failed_allocation;
+    if (!failed_allocation->stack)
         return NULL;
-    char *when = say_moment(verdict, &shortage->moment);
-    char *text = format("an allocation%s first failed %s", words_for_size(shortage->bytes).text, when);
-    if (shortage->status)
-        append(&text, ", with error %d", shortage->status);
-    if (shortage->count > 1)
-        append(&text, "; %s failed in all", words_for_count(shortage->count).text);
+    char *when = say_moment(verdict, &failed_allocation->moment);
+    char *text =
+        format("an allocation%s first failed %s", words_for_size(failed_allocation->bytes).text, when);
+    if (failed_allocation->status)
+        append(&text, ", with error %d", failed_allocation->status);
+    if (failed_allocation->count > 1)
+        append(&text, "; %s failed in all", words_for_count(failed_allocation->count).text);
     free(when);
     return text;
 }

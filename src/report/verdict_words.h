@@ -13,7 +13,7 @@ char *say_unexplained_growth(const struct verdict *verdict);
     "tell which"
 
 /* NULL if the verdict has none. */
-char *say_shortage(const struct verdict *verdict);
+char *say_failed_allocation(const struct verdict *verdict);
 char *say_peak(const struct verdict *verdict);
 
 /* How processes ended, what memory they had, and what was left out. */

@@ -3,6 +3,7 @@
  *
  * A recording is mostly zeroes, so an injury names a word in or just after those that are in use.
  */
+#include "analysis/checks/examine.h"
 #include "analysis/compare/difference.h"
 #include "fuzz.h"
 #include "report/html.h"
@@ -90,8 +91,8 @@ static void report(struct collection *collection)
 {
     static const text_list none;
     FILE *out = fopen("/dev/null", "w");
-    struct inquest inquest = {stacks_new(&none, &none), NULL, true, true};
-    struct verdict *verdict = verdict_reach(collection, &inquest);
+    struct analysis_settings settings = {stacks_new(&none, &none), NULL, true, true};
+    struct verdict *verdict = examine_all(collection, &settings);
     report_text(&(struct printer){.out = out, .verbose = true}, verdict);
     report_json(out, verdict);
     report_html(out, verdict);
@@ -99,11 +100,11 @@ static void report(struct collection *collection)
     report_metrics(out, verdict, "name");
     vec_each (finding, &verdict->findings)
         free(top_row(finding, 120));
-    struct verdict *again = verdict_reach(collection, &inquest);
+    struct verdict *again = examine_all(collection, &settings);
     difference_take(again, verdict);
     verdict_free(again);
     verdict_free(verdict);
-    stacks_free(inquest.stacks);
+    stacks_free(settings.stacks);
     fclose(out);
 }
 

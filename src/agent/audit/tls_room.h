@@ -8,9 +8,7 @@
  */
 #pragma once
 
-#define TLS_ROOM_TUNABLE "glibc.rtld.optional_static_tls="
-
-enum { TLS_ROOM_DEFAULT = 2048 };
+#include "formats/run.h"
 
 struct image;
 

@@ -1,5 +1,4 @@
-/* Takes a hooked call from the thunk, and keeps track of those that lie inside each other. */
-#include "agent/hooks/call.h"
+#include "agent/entry/dispatch.h"
 
 #include "agent/handles/misuse.h"
 #include "agent/handles/work.h"

@@ -76,8 +76,8 @@ APART void container_end(struct site *site, rec_ref members, struct shard *shard
         next = entry->next;
         end_member(site, entry);
         lock_take(&shard->lock);
-        entry->next = shard->spare_references;
-        shard->spare_references = ref;
+        entry->next = shard->free_references;
+        shard->free_references = ref;
         lock_drop(&shard->lock);
     }
 }

@@ -15,16 +15,16 @@ static void count_holders(struct process *process)
     for (size_t i = 0; i <= map_mask(&process->tallies); i++) {
         struct rec_tally *tally = entries[i].value ? record_at(process, entries[i].value) : NULL;
         if (tally) {
-            tally->live_at_shortage = (uint32_t)load_relaxed(&tally->live);
-            tally->bytes_at_shortage = load_relaxed(&tally->bytes);
+            tally->live_at_failure = (uint32_t)load_relaxed(&tally->live);
+            tally->bytes_at_failure = load_relaxed(&tally->bytes);
         }
     }
 }
 
-COLD void shortage_note(struct site *site)
+COLD void failed_allocation_note(struct site *site)
 {
     struct process *process = site->thread->process;
-    struct rec_shortage *shortage = &process->writer.header->shortage;
+    struct rec_failed_allocation *failed_allocation = &process->writer.header->failed_allocation;
     const struct rule *rule = site_rule(site);
     int32_t status = status_of(site->call, rule);
     uint64_t bytes = call_size(site->call, rule);
@@ -32,13 +32,13 @@ COLD void shortage_note(struct site *site)
         return;
     /* The outer call will fail too, or has found another way. */
     site_locate(site);
-    if (site->nested || fetch_add(&shortage->count, 1))
+    if (site->nested || fetch_add(&failed_allocation->count, 1))
         return;
     lock_take(&process->catalogue_lock);
     count_holders(process);
     lock_drop(&process->catalogue_lock);
-    shortage->status = status;
-    shortage->bytes = bytes;
-    shortage->time = sys_uptime() - process->started;
-    store_release(&shortage->stack, site->stack);
+    failed_allocation->status = status;
+    failed_allocation->bytes = bytes;
+    failed_allocation->time = sys_uptime() - process->started;
+    store_release(&failed_allocation->stack, site->stack);
 }

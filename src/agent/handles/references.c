@@ -9,10 +9,10 @@ static uint64_t key_of(rec_ref handle, rec_ref stack)
 
 rec_ref references_take(struct process *process, struct shard *shard)
 {
-    rec_ref ref = shard->spare_references;
+    rec_ref ref = shard->free_references;
     if (!ref)
         return writer_add(&process->writer, REC_REFERENCE, sizeof(struct rec_reference));
-    shard->spare_references = ((struct rec_reference *)record_at(process, ref))->next;
+    shard->free_references = ((struct rec_reference *)record_at(process, ref))->next;
     return ref;
 }
 
@@ -46,7 +46,7 @@ APART void references_drop(struct process *process, struct shard *shard, rec_ref
             map_remove(&shard->references,
                        map_find(&shard->references, key_of(handle, reference->stack), reference->flags));
         *first = reference->next;
-        reference->next = shard->spare_references;
-        shard->spare_references = ref;
+        reference->next = shard->free_references;
+        shard->free_references = ref;
     }
 }

@@ -27,7 +27,7 @@ static void serve(struct process *process, uint64_t value, uint16_t type)
     struct rec_handle *handle = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
     struct rec_tally *tally = handle && !handle->served ? tally_of(process, handle) : NULL;
     /* A leaked handle is used too, but only while it is among the newest. */
-    if (tally && 2 * handle->born < tally->origin + load_relaxed(&tally->last_rise)) {
+    if (tally && 2 * handle->born < tally->began + load_relaxed(&tally->last_rise)) {
         handle->served = true;
         fetch_add(&tally->served, 1);
     }

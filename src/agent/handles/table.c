@@ -57,7 +57,7 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
     struct process *process = thread->process;
     if (slot_tombstone(slot))
         slot->tombstone->state = TOMBSTONE_REUSED;
-    rec_ref ref = tally ? spares_take(thread) : 0;
+    rec_ref ref = tally ? free_list_take(thread) : 0;
     if (unlikely(!ref))
         return 0;
     rec_ref shadowed = slot->entry->value;
@@ -130,7 +130,7 @@ void table_bury(const struct site *site, rec_ref ref)
         leave_pool(thread->process, handle);
     if (unlikely(type_at(tally->type_id)->flags & TYPE_OWNS))
         table_end_members(site, ref);
-    spares_return(thread, handle, ref);
+    free_list_return(thread, handle, ref);
 }
 
 /* The depth is that of the types: each is declared before those that it owns. */

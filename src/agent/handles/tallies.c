@@ -33,7 +33,7 @@ static rec_ref add_tally(const struct site *site, const struct effect *effect, u
     tally->releaser = releaser;
     tally->type_id = effect->type;
     tally->flags = flags_of(site, effect, kind);
-    tally->origin = site->thread->clock;
+    tally->began = site->thread->clock;
     tally->lane = site->thread->lane;
     tally->phase = load_relaxed(&process->writer.header->steps);
     store_release(&tally->stack, site->stack);

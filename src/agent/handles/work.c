@@ -37,7 +37,7 @@ static COLD rec_ref find_slowly(struct thread *thread, rec_ref stack, uint16_t f
     rec_ref ref = map_get(&process->works, stack, thread->lane);
     if (!ref && (ref = writer_add(&process->writer, REC_WORK, sizeof(struct rec_tally)))) {
         struct rec_tally *work = record_at(process, ref);
-        work->origin = thread->clock;
+        work->began = thread->clock;
         work->lane = thread->lane;
         work->flags = flags;
         store_release(&work->stack, stack);

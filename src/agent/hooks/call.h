@@ -61,15 +61,6 @@ _Static_assert(offsetof(struct call, result) == CALL_RESULT && offsetof(struct c
                    offsetof(struct call, stack) == sizeof(uint64_t) * WORD_STACK,
                "the thunk's layout");
 
-enum { CALL_PASS = -1 };
-
-/*
- * Sets `target`, and returns how many words of stack arguments the thunk must copy for it. After
- * CALL_PASS the thunk jumps to the target instead, and call_leave is not called.
- */
-long call_enter(struct call *call);
-void call_leave(struct call *call);
-
 /* Where a hooked function returns to. */
 extern const char thunk_return[] __attribute__((visibility("hidden")));
 

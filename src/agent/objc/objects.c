@@ -97,7 +97,7 @@ void objects_after(struct site *site)
             continue;
         uint64_t object = call_handle(site->call, effect);
         if (!object && effect->kind == EFFECT_NEW)
-            shortage_note(site);
+            failed_allocation_note(site);
         else if (object && effect->kind == EFFECT_NEW)
             receive(site, effect, object);
         else if (object)

@@ -1,11 +1,10 @@
 #include "agent/os/host.h"
 
-#include "agent/state/process.h"
+#include "agent/hooks/link.h"
 #include "bare/syscall_linux.h"
 #include "bare/text.h"
 
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -54,37 +53,4 @@ bool host_wipe_on_fork(void *pages, size_t size)
     /* An emulator may accept any advice and follow none. */
     enum { NO_SUCH_ADVICE = -1 };
     return sys(madvise, pages, size, MADV_WIPEONFORK) == 0 && sys(madvise, pages, size, NO_SUCH_ADVICE) != 0;
-}
-
-static void at_exit(int status, void *unused)
-{
-    (void)unused;
-    process_exited(status);
-}
-
-static void before_exit(void *unused)
-{
-    (void)unused;
-    process_begin_exit();
-}
-
-int add_thread_destructor(void (*destructor)(void *), void *object,
-                          void *module) __asm__("__cxa_thread_atexit_impl");
-
-__attribute__((constructor)) static void watch_exit_and_fork(void)
-{
-    /* Volatile, since a compiler takes it that nothing has written a variable before its constructors run. */
-    if (!*(struct run_header *volatile *)&agent_link.run)
-        return;
-    /* Registered this early, it runs after the program's own handlers and every destructor. */
-    on_exit(at_exit, NULL);
-    /* A return from main goes through no hook. But exit runs the thread's destructors before any handler. */
-    add_thread_destructor(before_exit, NULL, &agent_link);
-    process_watch_forks();
-}
-
-EXPORTED const char *asan_options(void) __asm__("__asan_default_options");
-const char *asan_options(void)
-{
-    return ASAN_SETTING;
 }

@@ -191,7 +191,7 @@ void effects_after(struct call *call, const struct rule *rule)
         return;
     }
     if (rule_has(rule, EFFECT_NEW))
-        shortage_note(&site);
+        failed_allocation_note(&site);
     rule_each_effect (effect, rule)
         if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
             handle_doubt(&site, effect, value_at(call_values(call, effect), 0));

@@ -61,7 +61,7 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
     call->released_tally = handle->tally;
     call->released_scope = handle->scope;
     tally_remove(thread, tally, handle->bytes);
-    spares_return(thread, handle, ref);
+    free_list_return(thread, handle, ref);
     return true;
 }
 

@@ -10,38 +10,38 @@ static rec_ref take_new(struct thread *thread)
     rec_ref first = writer_add_row(&process->writer, REC_HANDLE, sizeof(struct rec_handle), ROW);
     for (uint32_t i = ROW - 1; first && i; i--) {
         rec_ref ref = first + i * (uint32_t)(sizeof(struct rec_handle) / REC_UNIT);
-        spares_return(thread, handle_at(process, ref), ref);
+        free_list_return(thread, handle_at(process, ref), ref);
     }
     return first;
 }
 
-APART rec_ref spares_take_shared(struct thread *thread)
+APART rec_ref free_list_take_shared(struct thread *thread)
 {
     struct process *process = thread->process;
     rec_ref ref = 0;
-    if (load_relaxed(&process->spare_handles)) {
-        lock_take(&process->spares_lock);
-        ref = process->spare_handles;
+    if (load_relaxed(&process->free_handles)) {
+        lock_take(&process->free_lists_lock);
+        ref = process->free_handles;
         if (ref)
-            store_relaxed(&process->spare_handles, handle_at(process, ref)->next);
-        lock_drop(&process->spares_lock);
+            store_relaxed(&process->free_handles, handle_at(process, ref)->next);
+        lock_drop(&process->free_lists_lock);
     }
     return ref ? ref : take_new(thread);
 }
 
 /* A thread that only releases passes records on to those that only create. */
-COLD void spares_share(struct thread *thread)
+COLD void free_list_share(struct thread *thread)
 {
     struct process *process = thread->process;
-    rec_ref first = thread->spare_handles;
+    rec_ref first = thread->free_handles;
     struct rec_handle *last = handle_at(process, first);
-    for (int i = 1; i < SPARES_BATCH; i++)
+    for (int i = 1; i < FREE_LIST_BATCH; i++)
         last = handle_at(process, last->next);
-    thread->spare_handles = last->next;
-    thread->spare_count -= SPARES_BATCH;
+    thread->free_handles = last->next;
+    thread->free_count -= FREE_LIST_BATCH;
 
-    lock_take(&process->spares_lock);
-    last->next = process->spare_handles;
-    store_relaxed(&process->spare_handles, first);
-    lock_drop(&process->spares_lock);
+    lock_take(&process->free_lists_lock);
+    last->next = process->free_handles;
+    store_relaxed(&process->free_handles, first);
+    lock_drop(&process->free_lists_lock);
 }

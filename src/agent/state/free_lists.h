@@ -3,10 +3,10 @@
 
 #include "agent/state/thread.h"
 
-enum { SPARES_BATCH = 128 };
+enum { FREE_LIST_BATCH = 128 };
 
-rec_ref spares_take_shared(struct thread *thread);
-void spares_share(struct thread *thread);
+rec_ref free_list_take_shared(struct thread *thread);
+void free_list_share(struct thread *thread);
 
 static inline struct rec_handle *handle_at(const struct process *process, rec_ref ref)
 {
@@ -14,20 +14,20 @@ static inline struct rec_handle *handle_at(const struct process *process, rec_re
 }
 
 /* A record that is not live, or 0 if the recording has no room. */
-static inline rec_ref spares_take(struct thread *thread)
+static inline rec_ref free_list_take(struct thread *thread)
 {
-    rec_ref ref = thread->spare_handles;
+    rec_ref ref = thread->free_handles;
     if (unlikely(!ref))
-        return spares_take_shared(thread);
-    thread->spare_handles = handle_at(thread->process, ref)->next;
-    thread->spare_count--;
+        return free_list_take_shared(thread);
+    thread->free_handles = handle_at(thread->process, ref)->next;
+    thread->free_count--;
     return ref;
 }
 
-static inline void spares_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
+static inline void free_list_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
 {
-    handle->next = thread->spare_handles;
-    thread->spare_handles = ref;
-    if (unlikely(++thread->spare_count > 2 * SPARES_BATCH))
-        spares_share(thread);
+    handle->next = thread->free_handles;
+    thread->free_handles = ref;
+    if (unlikely(++thread->free_count > 2 * FREE_LIST_BATCH))
+        free_list_share(thread);
 }

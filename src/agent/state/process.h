@@ -14,7 +14,7 @@ enum { SHARDS = 256, PASSED_TYPES_MAX = 4 };
 /* A share of the live handles, chosen by their values. */
 struct shard {
     _Alignas(CACHE_LINE) lock_t lock;
-    rec_ref spare_references;
+    rec_ref free_references;
     struct map handles;    /* value, type -> handle */
     struct map references; /* handle and stack, flags -> reference */
 };
@@ -26,7 +26,8 @@ struct stack_draft {
     struct rec_frame frames[REC_FRAMES_MAX];
 };
 
-/* Locks are taken in this order: families, a shard, a tally or the catalogue or spares, the writer. */
+/* Locks are taken in this order: families, a shard, a tally or the catalogue or the free lists, the writer.
+ */
 struct process {
     struct shard shards[SHARDS];
     struct tombstone tombstones[TOMBSTONES];
@@ -47,9 +48,9 @@ struct process {
     struct map classes; /* see classes.c */
     struct stack_draft draft;
 
-    _Alignas(CACHE_LINE) lock_t spares_lock;
-    rec_ref spare_handles;
-    struct thread *spare_threads;
+    _Alignas(CACHE_LINE) lock_t free_lists_lock;
+    rec_ref free_handles;
+    struct thread *free_threads;
     uint32_t thread_slots;
     uint32_t threads_seen;
 

@@ -17,7 +17,7 @@ void resident_sample(struct process *process, uint64_t clock, uint64_t now)
     lock_take(&process->catalogue_lock);
     rec_ref ref = header->resident;
     if (level && !ref && (ref = writer_add(&process->writer, REC_RESIDENT, sizeof(struct rec_tally))))
-        ((struct rec_tally *)record_at(process, ref))->origin = clock;
+        ((struct rec_tally *)record_at(process, ref))->began = clock;
     if (level && ref) {
         history_set(record_at(process, ref), clock, (uint32_t)MIN(level, UINT32_MAX));
         store_release(&header->resident, ref);

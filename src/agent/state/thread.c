@@ -42,10 +42,10 @@ static void detach(void *state)
     if (thread->unshared_ticks)
         thread_share_ticks(thread);
     store_release(&thread->record->serial, 0);
-    lock_take(&process->spares_lock);
-    thread->next_spare = process->spare_threads;
-    process->spare_threads = thread;
-    lock_drop(&process->spares_lock);
+    lock_take(&process->free_lists_lock);
+    thread->next_free = process->free_threads;
+    process->free_threads = thread;
+    lock_drop(&process->free_lists_lock);
     thread_leave();
 }
 
@@ -88,11 +88,11 @@ static struct thread *new_slot(struct process *process)
 
 static struct thread *attach(struct process *process)
 {
-    lock_take(&process->spares_lock);
-    struct thread *thread = process->spare_threads;
+    lock_take(&process->free_lists_lock);
+    struct thread *thread = process->free_threads;
     if (thread)
-        process->spare_threads = thread->next_spare;
-    lock_drop(&process->spares_lock);
+        process->free_threads = thread->next_free;
+    lock_drop(&process->free_lists_lock);
     if (!thread && !(thread = new_slot(process)))
         return NULL;
 

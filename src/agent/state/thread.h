@@ -27,15 +27,15 @@ struct thread {
     uint32_t unshared_ticks;
     uint32_t lane; /* which of a stack's tallies it uses */
     uint32_t unloads;
-    rec_ref spare_handles;
-    uint32_t spare_count;
+    rec_ref free_handles;
+    uint32_t free_count;
     struct {
         uint32_t round;       /* the process's, at its latest call of work */
         uint32_t exact_calls; /* how many more of those are all to be recorded */
         uint64_t random;
         bool only_prepared; /* since its latest submit */
     } work;
-    struct thread *next_spare;
+    struct thread *next_free;
     struct open_call open_calls[OPEN_CALLS_MAX];
     struct map tallies; /* stack, kind -> tally */
     struct map works;   /* stack -> work */

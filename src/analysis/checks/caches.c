@@ -5,29 +5,18 @@
 /* A pool keeps a block of each size for each stream, and some more that are on their way back. */
 enum { BLOCKS_PER_SIZE = 4 };
 
-bool caches_explain(const struct source *source, const struct stack *stack)
+bool caches_explain(const struct origin *origin, const struct stack *stack)
 {
-    uint64_t held = series_live(&source->tallies);
+    uint64_t held = series_live(&origin->tallies);
     bool explains = false;
     /* Frames beyond the call site may be a framework that has called the user's own code. */
     for (size_t i = 0; !explains && i < MAX(stack->site, 1); i++) {
         const struct frame *frame = &stack->frames.items[i];
-        char *subject = frame->binary ? format("%s:%s", source->type, binary_path(frame->binary)) : NULL;
+        char *subject = frame->binary ? format("%s:%s", origin->type, binary_path(frame->binary)) : NULL;
         uint64_t bound = wrappers_number("cache", subject);
         explains = (bound && held <= bound) || (wrappers_list("sizes", subject) &&
-                                                source_kept(source) <= BLOCKS_PER_SIZE * source->sizes);
+                                                origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
         free(subject);
     }
     return explains;
-}
-
-uint64_t caches_filling(const char *type, const struct stack *stack)
-{
-    uint64_t rounds = 0;
-    for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
-        char *subject = frame->place->file ? format("%s:%s", type, frame->place->file) : NULL;
-        rounds = MAX(rounds, wrappers_number("fills", subject));
-        free(subject);
-    }
-    return rounds;
 }

@@ -3,8 +3,5 @@
 
 #include "analysis/facts/origins.h"
 
-/* Whether the source fills such a cache, and has stayed within its bound. */
-bool caches_explain(const struct source *source, const struct stack *stack);
-
-/* For how many rounds a framework on this stack may be filling a cache with such handles, or 0. */
-uint64_t caches_filling(const char *type, const struct stack *stack);
+/* Whether the origin fills such a cache, and has stayed within its bound. */
+bool caches_explain(const struct origin *origin, const struct stack *stack);

@@ -6,30 +6,30 @@
 enum { LEAST_RISE = 16 << 20 };
 
 /* Drivers keep handles' memory on the host too, and it may be all that they have. */
-static uint64_t bytes_gained(const source_list *sources, struct stretch stretch)
+static uint64_t bytes_gained(const origin_list *origins, struct stretch stretch)
 {
     uint64_t gained = 0;
-    vec_each (source, sources) {
-        vec_each (tally, &source->tallies) {
+    vec_each (origin, origins) {
+        vec_each (tally, &origin->tallies) {
             uint64_t before = series_level(tally, 0, stretch.from).bytes;
             uint64_t after = series_level(tally, 0, stretch.to).bytes;
-            gained += source_counts(source) ? after - MIN(after, before) : 0;
+            gained += origin_counts(origin) ? after - MIN(after, before) : 0;
         }
     }
     return gained;
 }
 
-void footprint_measure(struct examination *examination, const source_list *sources, bool handles_grow)
+void footprint_measure(struct examination *examination, const origin_list *origins, bool handles_grow)
 {
     struct process_summary *process = examination->process;
     struct memory *memory = &process->memory;
-    vec_each (source, sources) {
-        uint64_t *bytes = type_is_on_host(source->type) ? &memory->host_bytes : &memory->device_bytes;
-        vec_each (tally, &source->tallies) {
-            if (source->author != BY_LIBRARY && !(source->flags & REC_TALLY_BORROWED))
+    vec_each (origin, origins) {
+        uint64_t *bytes = type_is_on_host(origin->type) ? &memory->host_bytes : &memory->device_bytes;
+        vec_each (tally, &origin->tallies) {
+            if (origin->caller != BY_LIBRARY && !(origin->flags & REC_TALLY_BORROWED))
                 process->created += tally->created - MIN(tally->forwarded, tally->created);
-            memory->handles += source_counts(source) ? series_left(tally).count : 0;
-            *bytes += source_counts(source) ? series_left(tally).bytes : 0;
+            memory->handles += origin_counts(origin) ? series_left(tally).count : 0;
+            *bytes += origin_counts(origin) ? series_left(tally).bytes : 0;
         }
     }
 
@@ -38,13 +38,13 @@ void footprint_measure(struct examination *examination, const source_list *sourc
         return;
     memory->resident = MIN(resident.live, UINT32_MAX) * REC_RESIDENT_UNIT;
     /* The last sample may be older than the last call. */
-    uint64_t sampled = resident.origin + ((uint64_t)resident.cursor.last << resident.cursor.shift);
-    uint64_t end = MIN(examination->end, MAX(sampled, resident.last_rise));
+    uint64_t sampled = resident.began + ((uint64_t)resident.cursor.last << resident.cursor.shift);
+    uint64_t end = MIN(examination->course.end, MAX(sampled, resident.last_rise));
     struct growth growth = growth_by_clock(&(series){&resident, 1}, end);
     if (growth.trend == TREND_CONSTANT || growth.doubt == DOUBT_SLOWING ||
         growth.rise * REC_RESIDENT_UNIT < LEAST_RISE)
         return;
     memory->rise = growth.rise * REC_RESIDENT_UNIT;
-    memory->rate = growth_rate(examination, &growth) * REC_RESIDENT_UNIT;
-    memory->unexplained = !handles_grow && memory->rise > 2 * bytes_gained(sources, growth.stretch);
+    memory->rate = growth_rate(&examination->course, &growth) * REC_RESIDENT_UNIT;
+    memory->unexplained = !handles_grow && memory->rise > 2 * bytes_gained(origins, growth.stretch);
 }

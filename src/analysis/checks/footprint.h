@@ -3,4 +3,4 @@
 
 #include "analysis/facts/origins.h"
 
-void footprint_measure(struct examination *examination, const source_list *sources, bool handles_grow);
+void footprint_measure(struct examination *examination, const origin_list *origins, bool handles_grow);

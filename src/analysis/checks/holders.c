@@ -7,7 +7,7 @@
 enum { STACKS_NAMED = 256, HOLDINGS_MAX = 8 };
 
 struct candidate {
-    const struct source *source;
+    const struct origin *origin;
     struct amount amount;
 };
 
@@ -19,7 +19,7 @@ static int heaviest_candidate_first(const void *left, const void *right)
     const struct candidate *b = right;
     uint64_t x = findings_weight(a->amount.count, a->amount.bytes);
     uint64_t y = findings_weight(b->amount.count, b->amount.bytes);
-    return x != y ? ORDER(y, x) : ORDER(a->source->stack, b->source->stack);
+    return x != y ? ORDER(y, x) : ORDER(a->origin->stack, b->origin->stack);
 }
 
 static uint64_t weight_of(const struct holding *holding)
@@ -54,9 +54,9 @@ static struct moment name_holders(const struct examination *examination, candida
     candidates.count = MIN(candidates.count, STACKS_NAMED);
     vec_each (candidate, &candidates) {
         const struct stack *stack =
-            candidate->amount.count ? examination_stack(examination, candidate->source->stack) : NULL;
+            candidate->amount.count ? examination_stack(examination, candidate->origin->stack) : NULL;
         if (stack)
-            add_holding(&moment, (struct holding){stack, candidate->source->type, candidate->amount.count,
+            add_holding(&moment, (struct holding){stack, candidate->origin->type, candidate->amount.count,
                                                   candidate->amount.bytes});
     }
     free(candidates.items);
@@ -73,14 +73,14 @@ static uint64_t total_weight(const struct moment *moment)
     return weight;
 }
 
-static size_t highest_cell(const struct examination *examination, const source_list *sources)
+static size_t highest_cell(const struct examination *examination, const origin_list *origins)
 {
     struct level cells[HISTORY_POINTS];
     uint64_t totals[HISTORY_POINTS] = {0};
-    vec_each (source, sources) {
-        if (!source_counts(source))
+    vec_each (origin, origins) {
+        if (!origin_counts(origin))
             continue;
-        series_sample(&source->tallies, 0, examination->end, cells, HISTORY_POINTS);
+        series_sample(&origin->tallies, 0, examination->course.end, cells, HISTORY_POINTS);
         for (size_t i = 0; i < HISTORY_POINTS; i++)
             totals[i] += findings_weight(cells[i].high, cells[i].bytes);
     }
@@ -90,21 +90,22 @@ static size_t highest_cell(const struct examination *examination, const source_l
     return highest;
 }
 
-static void find_peak(struct examination *examination, const source_list *sources)
+static void find_peak(struct examination *examination, const origin_list *origins)
 {
-    uint64_t length = examination->end + 1;
-    size_t cell = highest_cell(examination, sources);
+    uint64_t length = examination->course.end + 1;
+    size_t cell = highest_cell(examination, origins);
     uint64_t from = length * cell / HISTORY_POINTS;
     uint64_t to = MAX(length * (cell + 1) / HISTORY_POINTS, from + 1) - 1;
     candidate_list candidates = {0};
-    vec_each (source, sources) {
+    vec_each (origin, origins) {
         struct level level;
-        series_sample(&source->tallies, from, to, &level, 1);
-        if (source_counts(source))
-            *vec_add(&candidates) = (struct candidate){source, {level.high, level.bytes}};
+        series_sample(&origin->tallies, from, to, &level, 1);
+        if (origin_counts(origin))
+            *vec_add(&candidates) = (struct candidate){origin, {level.high, level.bytes}};
     }
-    struct moment peak = name_holders(
-        examination, candidates, timeline_seconds(&examination->recording->header, examination->end, to));
+    struct moment peak =
+        name_holders(examination, candidates,
+                     timeline_seconds(&examination->recording->header, examination->course.end, to));
     struct moment *highest = &examination->verdict->peak;
     bool is_higher = total_weight(&peak) > total_weight(highest);
     free(is_higher ? highest->holdings.items : peak.holdings.items);
@@ -112,31 +113,32 @@ static void find_peak(struct examination *examination, const source_list *source
         *highest = peak;
 }
 
-static void find_shortage(struct examination *examination, const source_list *sources)
+static void find_failed_allocation(struct examination *examination, const origin_list *origins)
 {
-    const struct rec_shortage *stored = &examination->recording->header.shortage;
+    const struct rec_failed_allocation *stored = &examination->recording->header.failed_allocation;
     const struct stack *stack = examination_stack(examination, stored->stack);
     if (!stack)
         return;
     candidate_list candidates = {0};
-    vec_each (source, sources) {
-        struct candidate candidate = {source, {0}};
-        vec_each (tally, &source->tallies) {
-            candidate.amount.count += tally->live_at_shortage;
-            candidate.amount.bytes += tally->bytes_at_shortage;
+    vec_each (origin, origins) {
+        struct candidate candidate = {origin, {0}};
+        vec_each (tally, &origin->tallies) {
+            candidate.amount.count += tally->live_at_failure;
+            candidate.amount.bytes += tally->bytes_at_failure;
         }
-        if (source_counts(source))
+        if (origin_counts(origin))
             *vec_add(&candidates) = candidate;
     }
-    examination->verdict->shortage =
-        (struct shortage){name_holders(examination, candidates, (double)stored->time / 1e9), stack,
-                          stored->bytes, stored->count, stored->status};
+    examination->verdict->failed_allocation =
+        (struct failed_allocation){name_holders(examination, candidates, (double)stored->time / 1e9), stack,
+                                   stored->bytes, stored->count, stored->status};
 }
 
-void moments_find(struct examination *examination, const source_list *sources)
+void holders_find(struct examination *examination, const origin_list *origins)
 {
-    if (examination->inquest->wants_peak || !examination->process->finished)
-        find_peak(examination, sources);
-    if (examination->recording->header.shortage.stack && !examination->verdict->shortage.stack)
-        find_shortage(examination, sources);
+    if (examination->settings->wants_peak || !examination->process->finished)
+        find_peak(examination, origins);
+    if (examination->recording->header.failed_allocation.stack &&
+        !examination->verdict->failed_allocation.stack)
+        find_failed_allocation(examination, origins);
 }

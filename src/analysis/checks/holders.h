@@ -3,5 +3,5 @@
 
 #include "analysis/facts/origins.h"
 
-/* Keeps the highest peak and the first shortage among the verdict's processes. */
-void moments_find(struct examination *examination, const source_list *sources);
+/* Keeps the highest peak and the first failed allocation among the verdict's processes. */
+void holders_find(struct examination *examination, const origin_list *origins);

@@ -9,18 +9,18 @@ enum { NOTEWORTHY = 16 };
 
 struct inquiry {
     struct examination *examination;
-    const struct source *sources;
-    struct judgement *judgements; /* by source */
+    const struct origin *origins;
+    struct judgement *judgements; /* by origin */
     bool objects_leak;            /* some that the program or a pool keeps are growing */
 };
 
 static bool is_suppressed(const struct inquiry *inquiry, size_t index, const struct finding *like,
                           struct amount amount)
 {
-    struct suppressions *suppressions = inquiry->examination->inquest->suppressions;
+    struct suppressions *suppressions = inquiry->examination->settings->suppressions;
     struct counted_stack counted = {inquiry->judgements[index].stack, amount.count, amount.bytes};
     bool suppressed = suppressions_apply(suppressions, like, counted);
-    vec_each (retain, &inquiry->sources[index].retains) {
+    vec_each (retain, &inquiry->origins[index].retains) {
         counted.stack = retain->stack;
         suppressed = suppressed || suppressions_apply(suppressions, like, counted);
     }
@@ -39,16 +39,16 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
                               struct amount amount)
 {
     const struct examination *examination = inquiry->examination;
-    const struct source *source = &inquiry->sources[index];
+    const struct origin *origin = &inquiry->origins[index];
     const struct judgement *judgement = &inquiry->judgements[index];
-    like.api = source->api;
-    like.type = source->type;
-    like.releaser = source->releaser;
-    like.optional = source->flags & REC_TALLY_OPTIONAL;
-    like.borrowed = source->flags & REC_TALLY_BORROWED;
-    like.container = source->flags & REC_TALLY_CONTAINER;
-    like.managed = source->flags & REC_TALLY_TRUSTED;
-    like.pooled = source->pool != 0;
+    like.api = origin->api;
+    like.type = origin->type;
+    like.releaser = origin->releaser;
+    like.optional = origin->flags & REC_TALLY_OPTIONAL;
+    like.borrowed = origin->flags & REC_TALLY_BORROWED;
+    like.container = origin->flags & REC_TALLY_CONTAINER;
+    like.managed = origin->flags & REC_TALLY_TRUSTED;
+    like.pooled = origin->pool != 0;
     const struct growth *growth = like.trend == TREND_CONSTANT ? &(struct growth){0} : &judgement->growth;
     like.doubt = growth->doubt;
     like.by_bytes = growth->in_bytes;
@@ -59,18 +59,18 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     struct finding *finding = findings_count(
         examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
         examination_process(examination));
-    double rate = growth_rate(examination, growth);
+    double rate = growth_rate(&examination->course, growth);
     finding->rate += growth->in_bytes ? 0 : rate;
     finding->byte_rate += growth->in_bytes ? rate : rate * (double)amount.bytes / (double)amount.count;
     finding->ended &= growth->ended;
     finding->rounds = MAX(finding->rounds, growth->rounds);
     finding->rounds_needed = MAX(finding->rounds_needed, growth->rounds_needed);
-    finding->swing += series_swing(&source->tallies) * source->tallies.count;
-    merge_labels(&finding->purposes, &source->purposes);
-    merge_labels(&finding->keys, &source->keys);
+    finding->swing += series_swing(&origin->tallies) * origin->tallies.count;
+    merge_labels(&finding->purposes, &origin->purposes);
+    merge_labels(&finding->keys, &origin->keys);
 
     struct level history[HISTORY_POINTS];
-    series_sample(&source->tallies, 0, examination->end, history, HISTORY_POINTS);
+    series_sample(&origin->tallies, 0, examination->course.end, history, HISTORY_POINTS);
     for (size_t i = 0; i < HISTORY_POINTS; i++) {
         finding->history[i] += history[i].high;
         finding->byte_history[i] += history[i].bytes;
@@ -81,9 +81,9 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
 /* One stack's objects can have several keepers, and the rise is theirs only if they have much of it. */
 static enum trend trend_of(const struct inquiry *inquiry, size_t index, enum keeper keeper)
 {
-    const struct source *source = &inquiry->sources[index];
+    const struct origin *origin = &inquiry->origins[index];
     const struct judgement *judgement = &inquiry->judgements[index];
-    return judgement->fate == FATE_HELD && source->kept[keeper].count * 4 >= source_kept(source)
+    return judgement->fate == FATE_HELD && origin->kept[keeper].count * 4 >= origin_kept(origin)
                ? judgement->growth.trend
                : TREND_CONSTANT;
 }
@@ -91,19 +91,19 @@ static enum trend trend_of(const struct inquiry *inquiry, size_t index, enum kee
 /* A pool frees its members, so they are a fault of their own only if they pile up in it. */
 static bool is_up_to_pool(const struct inquiry *inquiry, size_t index, enum trend trend)
 {
-    size_t pool = inquiry->sources[index].pool;
+    size_t pool = inquiry->origins[index].pool;
     return pool && trend <= trend_of(inquiry, pool - 1, KEPT_BY_PROGRAM);
 }
 
 static void report_held(struct inquiry *inquiry, size_t index, enum keeper keeper)
 {
-    const struct source *source = &inquiry->sources[index];
+    const struct origin *origin = &inquiry->origins[index];
     enum trend trend = trend_of(inquiry, index, keeper);
     bool finished = inquiry->examination->process->finished;
     /* Leaked objects keep others alive, and a framework may leave a few to the end on purpose. */
     if (is_up_to_pool(inquiry, index, trend) ||
         (keeper == KEPT_BY_OBJECTS && (trend != TREND_GROWING || inquiry->objects_leak)) ||
-        (source->flags & REC_TALLY_TRUSTED && finished && trend == TREND_CONSTANT))
+        (origin->flags & REC_TALLY_TRUSTED && finished && trend == TREND_CONSTANT))
         return;
     struct finding like = {
         .kind = finished ? FINDING_LEAK : FINDING_HELD,
@@ -113,28 +113,28 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
         .trend = trend,
         .keeper = keeper,
     };
-    struct finding *finding = report(inquiry, index, like, source->kept[keeper]);
+    struct finding *finding = report(inquiry, index, like, origin->kept[keeper]);
     if (!finding)
         return;
-    finding->orphans += MIN(source->orphans, source->kept[keeper].count);
-    finding->ended_threads += MIN(source->ended_threads, source->kept[keeper].count);
+    finding->orphans += MIN(origin->orphans, origin->kept[keeper].count);
+    finding->ended_threads += MIN(origin->ended_threads, origin->kept[keeper].count);
     if (keeper != KEPT_BY_PROGRAM)
         return;
-    finding->only_retained += source->only_retained;
-    vec_each (retain, &source->retains)
+    finding->only_retained += origin->only_retained;
+    vec_each (retain, &origin->retains)
         *vec_add(&finding->related) = *retain;
 }
 
 static void report_growth(struct inquiry *inquiry, size_t index)
 {
-    const struct source *source = &inquiry->sources[index];
+    const struct origin *origin = &inquiry->origins[index];
     const struct judgement *judgement = &inquiry->judgements[index];
     const struct growth *growth = &judgement->growth;
-    struct level peak = series_peak(&source->tallies, inquiry->examination->end);
+    struct level peak = series_peak(&origin->tallies, inquiry->examination->course.end);
     struct amount amount = {peak.high, peak.bytes};
     if (judgement->fate == FATE_FREED_BY_EXIT || growth->in_bytes)
         amount = (struct amount){0};
-    vec_each (tally, &source->tallies) {
+    vec_each (tally, &origin->tallies) {
         if (judgement->fate == FATE_FREED_BY_EXIT)
             amount = (struct amount){amount.count + tally->live - series_left(tally).count,
                                      amount.bytes + tally->bytes - series_left(tally).bytes};
@@ -146,29 +146,29 @@ static void report_growth(struct inquiry *inquiry, size_t index)
     bool is_worth_a_note =
         judgement->fate == FATE_FREED_BY_EXIT ||
         (growth->trend == TREND_GROWING && (growth->in_bytes || amount.bytes >= HUGE_RISE ||
-                                            amount.count >= NOTEWORTHY + source->left_to_library));
+                                            amount.count >= NOTEWORTHY + origin->left_to_library));
     struct finding like = {.kind = FINDING_GROWTH,
                            .severity = is_fault ? SEVERITY_ERROR : SEVERITY_NOTE,
                            .trend = growth->trend};
-    if ((is_fault || is_worth_a_note) && amount.count && source->author != BY_LIBRARY)
+    if ((is_fault || is_worth_a_note) && amount.count && origin->caller != BY_LIBRARY)
         report(inquiry, index, like, amount);
 }
 
-bool leaks_find(struct examination *examination, const source_list *sources)
+bool leaks_find(struct examination *examination, const origin_list *origins)
 {
-    struct inquiry inquiry = {examination, sources->items, judgements_reach(examination, sources), false};
-    for (size_t i = 0; i < sources->count; i++)
+    struct inquiry inquiry = {examination, origins->items, trends_judge(examination, origins), false};
+    for (size_t i = 0; i < origins->count; i++)
         inquiry.objects_leak |=
-            inquiry.sources[i].flags & REC_TALLY_OBJECT &&
+            inquiry.origins[i].flags & REC_TALLY_OBJECT &&
             MAX(trend_of(&inquiry, i, KEPT_BY_PROGRAM), trend_of(&inquiry, i, KEPT_BY_POOL)) == TREND_GROWING;
     bool rising = false;
-    for (size_t i = 0; i < sources->count; i++) {
+    for (size_t i = 0; i < origins->count; i++) {
         const struct judgement *judgement = &inquiry.judgements[i];
         if (!judgement->stack)
             continue;
         rising |= judgement->growth.trend != TREND_CONSTANT;
         for (enum keeper keeper = 0; keeper < KEEPERS; keeper++)
-            if (inquiry.sources[i].kept[keeper].count)
+            if (inquiry.origins[i].kept[keeper].count)
                 report_held(&inquiry, i, keeper);
         if (judgement->growth.trend != TREND_CONSTANT && judgement->fate != FATE_HELD)
             report_growth(&inquiry, i);

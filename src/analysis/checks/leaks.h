@@ -4,4 +4,4 @@
 #include "analysis/facts/origins.h"
 
 /* Adds findings to the verdict. Returns whether any handles kept rising, even suppressed ones. */
-bool leaks_find(struct examination *examination, const source_list *sources);
+bool leaks_find(struct examination *examination, const origin_list *origins);

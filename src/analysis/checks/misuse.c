@@ -57,7 +57,7 @@ void misuse_find(struct examination *examination, bool all_seen)
     struct rec_misuse misuse;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_MISUSE, ref));) {
         if (!recording_misuse(recording, ref, &misuse) ||
-            authorship_of(&examination->authorship, misuse.stack, misuse.nested) != BY_PROGRAM)
+            caller_of(&examination->callers, misuse.stack, misuse.nested) != BY_PROGRAM)
             continue;
         if (!is_certain(&misuse, &recording->header, all_seen))
             continue;
@@ -74,7 +74,7 @@ void misuse_find(struct examination *examination, bool all_seen)
         const struct stack *stack = examination_stack(examination, misuse.stack);
         struct counted_stack counted = {stack, misuse.count, 0};
         if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type) ||
-            suppressions_apply(examination->inquest->suppressions, &like, counted))
+            suppressions_apply(examination->settings->suppressions, &like, counted))
             continue;
         struct finding *finding =
             findings_count(examination->verdict, &like, counted, examination_process(examination));

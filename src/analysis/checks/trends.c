@@ -30,35 +30,35 @@ static uint64_t most_rises(const series *tallies)
 
 typedef VEC(struct outline) outline_list;
 
-static bool is_companion(const struct source *source, const outline_list *in_service)
+static bool is_companion(const struct origin *origin, const outline_list *in_service)
 {
-    struct outline own = outline_of(&source->tallies, false);
+    struct outline own = outline_of(&origin->tallies, false);
     vec_each (other, in_service)
         if (!own.is_by_product && outlines_agree(&own, other))
             return true;
     return false;
 }
 
-static struct judgement judge(struct examination *examination, const struct source *source,
+static struct judgement judge(struct examination *examination, const struct origin *origin,
                               const outline_list *in_service)
 {
     struct judgement judgement = {0};
-    bool holds = source->author == BY_LIBRARY ? source_kept(source) : series_live(&source->tallies);
-    bool rose = most_rises(&source->tallies) >= ROUNDS_LEAST;
-    if ((!holds && (!rose || source->author == BY_LIBRARY)) || source->flags & REC_TALLY_ARENA)
+    bool holds = origin->caller == BY_LIBRARY ? origin_kept(origin) : series_live(&origin->tallies);
+    bool rose = most_rises(&origin->tallies) >= ROUNDS_LEAST;
+    if ((!holds && (!rose || origin->caller == BY_LIBRARY)) || origin->flags & REC_TALLY_ARENA)
         return judgement;
-    const struct stack *stack = examination_stack(examination, source->stack);
-    if (!stack || wrappers_is_private(stack, source->type))
+    const struct stack *stack = examination_stack(examination, origin->stack);
+    if (!stack || wrappers_is_private(stack, origin->type))
         return judgement;
     if (rose)
         judgement.growth =
-            growth_of(examination, &(struct suspect){&source->tallies, stack, source->type, ONE_STACK,
-                                                     is_companion(source, in_service)});
-    if (judgement.growth.trend != TREND_CONSTANT && caches_explain(source, stack))
+            growth_of(&examination->course, &(struct suspect){&origin->tallies, stack, origin->type,
+                                                              ONE_STACK, is_companion(origin, in_service)});
+    if (judgement.growth.trend != TREND_CONSTANT && caches_explain(origin, stack))
         judgement.growth = (struct growth){0};
-    judgement.fate = fate_of(&source->tallies, source->left_to_library, &judgement.growth);
+    judgement.fate = fate_of(&origin->tallies, origin->left_to_library, &judgement.growth);
     /* Where the library may have made them for itself, only growth shows a fault. */
-    if (source->author != BY_EITHER ||
+    if (origin->caller != BY_EITHER ||
         (judgement.growth.trend == TREND_GROWING && judgement.fate == FATE_HELD))
         judgement.stack = stack;
     return judgement;
@@ -66,7 +66,7 @@ static struct judgement judge(struct examination *examination, const struct sour
 
 struct member {
     uint64_t site;
-    const struct source *source;
+    const struct origin *origin;
     struct judgement *judgement;
 };
 
@@ -92,11 +92,11 @@ static void judge_together(struct examination *examination, const struct member 
                            const struct member *end)
 {
     series tallies = {0};
-    struct suspect suspect = {&tallies, first->judgement->stack, first->source->type, MANY_STACKS, false};
+    struct suspect suspect = {&tallies, first->judgement->stack, first->origin->type, MANY_STACKS, false};
     uint64_t left_to_library = 0;
     for (const struct member *member = first; member < end; member++) {
-        left_to_library += member->source->left_to_library;
-        vec_each (tally, &member->source->tallies)
+        left_to_library += member->origin->left_to_library;
+        vec_each (tally, &member->origin->tallies)
             *vec_add(&tallies) = *tally;
     }
     bool is_enough = series_live(&tallies) >= ROUNDS_ENOUGH;
@@ -104,10 +104,10 @@ static void judge_together(struct examination *examination, const struct member 
          member++)
         if (is_recursive(member->judgement->stack))
             suspect.spread = RECURSIVE_STACKS;
-    struct growth growth = is_enough ? growth_of(examination, &suspect) : (struct growth){0};
+    struct growth growth = is_enough ? growth_of(&examination->course, &suspect) : (struct growth){0};
     enum fate fate = fate_of(&tallies, left_to_library, &growth);
     for (const struct member *member = first; member < end; member++) {
-        if (growth.trend != TREND_GROWING || caches_explain(member->source, member->judgement->stack))
+        if (growth.trend != TREND_GROWING || caches_explain(member->origin, member->judgement->stack))
             continue;
         member->judgement->growth = growth;
         member->judgement->fate = fate;
@@ -118,19 +118,19 @@ static void judge_together(struct examination *examination, const struct member 
 }
 
 /* Recursion or an interpreter can spread one leak over stacks that each have too few handles to judge. */
-static void judge_sparse_sites(struct examination *examination, const source_list *sources,
+static void judge_sparse_sites(struct examination *examination, const origin_list *origins,
                                struct judgement *judgements)
 {
     VEC(struct member) members = {0};
-    for (size_t i = 0; i < sources->count; i++) {
-        const struct source *source = &sources->items[i];
+    for (size_t i = 0; i < origins->count; i++) {
+        const struct origin *origin = &origins->items[i];
         const struct judgement *judgement = &judgements[i];
         bool is_sparse = judgement->growth.trend == TREND_CONSTANT
-                             ? most_rises(&source->tallies) < SPARSE
+                             ? most_rises(&origin->tallies) < SPARSE
                              : judgement->growth.doubt == DOUBT_FEW_ROUNDS;
-        if (judgement->stack && is_sparse && series_live(&source->tallies))
+        if (judgement->stack && is_sparse && series_live(&origin->tallies))
             *vec_add(&members) = (struct member){
-                hash_text(frame_key(stack_site(judgement->stack)), source->type), source, &judgements[i]};
+                hash_text(frame_key(stack_site(judgement->stack)), origin->type), origin, &judgements[i]};
     }
     vec_sort(&members, by_site);
     for (size_t first = 0, end = 0; first < members.count; first = end) {
@@ -142,18 +142,18 @@ static void judge_sparse_sites(struct examination *examination, const source_lis
     free(members.items);
 }
 
-struct judgement *judgements_reach(struct examination *examination, const source_list *sources)
+struct judgement *trends_judge(struct examination *examination, const origin_list *origins)
 {
-    struct judgement *judgements = allocate(sources->count, sizeof *judgements);
+    struct judgement *judgements = allocate(origins->count, sizeof *judgements);
     outline_list in_service = {0};
-    vec_each (source, sources) {
-        struct outline outline = outline_of(&source->tallies, false);
+    vec_each (origin, origins) {
+        struct outline outline = outline_of(&origin->tallies, false);
         if (outline.is_in_service)
             *vec_add(&in_service) = outline;
     }
-    for (size_t i = 0; i < sources->count; i++)
-        judgements[i] = judge(examination, &sources->items[i], &in_service);
+    for (size_t i = 0; i < origins->count; i++)
+        judgements[i] = judge(examination, &origins->items[i], &in_service);
     free(in_service.items);
-    judge_sparse_sites(examination, sources, judgements);
+    judge_sparse_sites(examination, origins, judgements);
     return judgements;
 }

@@ -1,4 +1,4 @@
-/* Puts the question of growth to each source of a process, and says what became of the handles that rose. */
+/* Puts the question of growth to each origin of a process, and says what became of the handles that rose. */
 #pragma once
 
 #include "analysis/facts/origins.h"
@@ -12,5 +12,5 @@ struct judgement {
     enum fate fate;
 };
 
-/* One for each source, for the caller to free. */
-struct judgement *judgements_reach(struct examination *examination, const source_list *sources);
+/* One for each origin, for the caller to free. */
+struct judgement *trends_judge(struct examination *examination, const origin_list *origins);

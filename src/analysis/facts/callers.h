@@ -9,27 +9,27 @@
 #include "bare/map.h"
 #include "recording/reader.h"
 
-struct authorship {
+struct callers {
     struct recording *recording;
-    struct map roles;   /* by module */
-    struct map callers; /* the modules known to hold the program's code */
+    struct map roles;           /* by module */
+    struct map program_modules; /* the modules known to hold the program's code */
 };
 
 /* Call this for each creating stack that is not nested, before asking about any. */
-void authorship_learn(struct authorship *authorship, rec_ref stack);
+void callers_learn(struct callers *callers, rec_ref stack);
 
-enum author {
+enum caller {
     BY_LIBRARY,
     BY_PROGRAM,
     BY_EITHER, /* by a library of the API, but in a function without a row, perhaps for its caller */
 };
 
-enum author authorship_of(struct authorship *authorship, rec_ref stack, bool nested);
+enum caller caller_of(struct callers *callers, rec_ref stack, bool nested);
 
 /* A message to an Objective-C object is its sender's, however deep inside other calls that is. */
-enum author authorship_of_message(struct authorship *authorship, rec_ref stack, bool allocates);
+enum caller caller_of_message(struct callers *callers, rec_ref stack, bool allocates);
 
 /* Whether the stack passes through a framework's pool of device memory. */
-bool authorship_is_pools(struct authorship *authorship, rec_ref stack);
+bool callers_include_pool(struct callers *callers, rec_ref stack);
 
-void authorship_free(struct authorship *authorship);
+void callers_free(struct callers *callers);

@@ -4,13 +4,13 @@
 #include "analysis/facts/origins.h"
 
 /* All zeroes is an empty one; do not move it. */
-struct ownership {
+struct keepers {
     VEC(struct pattern *) patterns;
     struct map patterns_by_hash;
 };
 
-void ownership_add(struct ownership *ownership, struct recording *recording, size_t source,
-                   const struct rec_handle *handle);
+void keepers_add(struct keepers *keepers, struct recording *recording, size_t origin,
+                 const struct rec_handle *handle);
 
-/* Counts every handle that was added toward its source, and frees the rest. */
-void ownership_settle(struct ownership *ownership, struct examination *examination, source_list *sources);
+/* Counts every handle that was added toward its origin, and frees the rest. */
+void keepers_settle(struct keepers *keepers, struct examination *examination, origin_list *origins);

@@ -8,12 +8,12 @@
 struct gathering {
     struct examination *examination;
     struct recording *recording;
-    source_list sources;
-    struct map sources_by_key;
-    struct map sources_by_tally;
-    struct map ended_threads; /* serial, source */
-    struct map sizes;         /* bytes, source */
-    struct ownership ownership;
+    origin_list origins;
+    struct map origins_by_key;
+    struct map origins_by_tally;
+    struct map ended_threads; /* serial, origin */
+    struct map sizes;         /* bytes, origin */
+    struct keepers keepers;
 };
 
 static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec_tally *tally)
@@ -24,112 +24,111 @@ static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec
     const struct stack *lines = matters ? examination_stack(examination, tally->stack) : NULL;
     uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
     uint16_t flags = tally->flags & ~REC_TALLY_EXITED;
-    size_t number = map_get(&gathering->sources_by_key, key, flags);
+    size_t number = map_get(&gathering->origins_by_key, key, flags);
     if (!number) {
-        struct source source = {
+        struct origin origin = {
             .stack = tally->stack,
             .flags = flags,
             .api = examination_text(examination, tally->api),
             .type = examination_text(examination, tally->type),
             .releaser = examination_text(examination, tally->releaser),
         };
-        if (!source.api || !source.type)
+        if (!origin.api || !origin.type)
             return;
-        *vec_add(&gathering->sources) = source;
-        number = gathering->sources.count;
-        map_set(&gathering->sources_by_key, key, flags, number);
+        *vec_add(&gathering->origins) = origin;
+        number = gathering->origins.count;
+        map_set(&gathering->origins_by_key, key, flags, number);
         if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_OBJECT)))
-            authorship_learn(&examination->authorship, tally->stack);
+            callers_learn(&examination->callers, tally->stack);
     }
-    series_add(&gathering->sources.items[number - 1].tallies, tally);
-    map_set(&gathering->sources_by_tally, ref, 0, number);
+    series_add(&gathering->origins.items[number - 1].tallies, tally);
+    map_set(&gathering->origins_by_tally, ref, 0, number);
 }
 
-static bool is_device_memory(const struct source *source)
+static bool is_device_memory(const struct origin *origin)
 {
-    return strcmp(source->type, "device_memory") == 0;
+    return strcmp(origin->type, "device_memory") == 0;
 }
 
 static void settle_authors(struct gathering *gathering)
 {
-    struct authorship *authorship = &gathering->examination->authorship;
+    struct callers *callers = &gathering->examination->callers;
     bool sees_into_pool = false;
-    vec_each (source, &gathering->sources)
-        sees_into_pool |= source->flags & REC_TALLY_TRUSTED && is_device_memory(source);
-    vec_each (source, &gathering->sources) {
-        if (source->flags & REC_TALLY_TRUSTED)
-            source->author = BY_PROGRAM;
-        else if (source->flags & REC_TALLY_OBJECT)
-            source->author =
-                authorship_of_message(authorship, source->stack, !(source->flags & REC_TALLY_FACTORY));
+    vec_each (origin, &gathering->origins)
+        sees_into_pool |= origin->flags & REC_TALLY_TRUSTED && is_device_memory(origin);
+    vec_each (origin, &gathering->origins) {
+        if (origin->flags & REC_TALLY_TRUSTED)
+            origin->caller = BY_PROGRAM;
+        else if (origin->flags & REC_TALLY_OBJECT)
+            origin->caller = caller_of_message(callers, origin->stack, !(origin->flags & REC_TALLY_FACTORY));
         else
-            source->author = authorship_of(authorship, source->stack, source->flags & REC_TALLY_NESTED);
-        source->called_by_program = source->author == BY_PROGRAM;
-        bool is_segment = sees_into_pool && !(source->flags & REC_TALLY_TRUSTED) &&
-                          wrappers_list("segment", source->type) &&
-                          authorship_is_pools(authorship, source->stack);
-        if (is_segment || source->flags & REC_TALLY_CACHE)
-            source->author = BY_LIBRARY;
+            origin->caller = caller_of(callers, origin->stack, origin->flags & REC_TALLY_NESTED);
+        origin->called_by_program = origin->caller == BY_PROGRAM;
+        bool is_segment = sees_into_pool && !(origin->flags & REC_TALLY_TRUSTED) &&
+                          wrappers_list("segment", origin->type) &&
+                          callers_include_pool(callers, origin->stack);
+        if (is_segment || origin->flags & REC_TALLY_CACHE)
+            origin->caller = BY_LIBRARY;
     }
 }
 
-static void note_label(struct gathering *gathering, struct source *source, const struct rec_handle *handle)
+static void note_label(struct gathering *gathering, struct origin *origin, const struct rec_handle *handle)
 {
-    struct stacks *stacks = gathering->examination->inquest->stacks;
+    struct stacks *stacks = gathering->examination->settings->stacks;
     struct rec_label label;
     if (!recording_label(gathering->recording, handle, &label))
         return;
-    if (!source->purposes.more && !same_text(source->purposes.items[0], label.purpose))
-        labels_add(&source->purposes, stacks_keep(stacks, label.purpose, strlen(label.purpose)));
-    if (!source->keys.more && *label.key)
-        labels_add(&source->keys, stacks_keep(stacks, label.key, strlen(label.key)));
+    if (!origin->purposes.more && !same_text(origin->purposes.items[0], label.purpose))
+        labels_add(&origin->purposes, stacks_keep(stacks, label.purpose, strlen(label.purpose)));
+    if (!origin->keys.more && *label.key)
+        labels_add(&origin->keys, stacks_keep(stacks, label.key, strlen(label.key)));
 }
 
-static bool is_new(struct map *seen, uint64_t value, size_t source_number)
+static bool is_new(struct map *seen, uint64_t value, size_t origin_number)
 {
-    bool known = map_get(seen, value, (uint32_t)source_number);
+    bool known = map_get(seen, value, (uint32_t)origin_number);
     if (!known)
-        map_set(seen, value, (uint32_t)source_number, true);
+        map_set(seen, value, (uint32_t)origin_number, true);
     return !known;
 }
 
 static void note_thread(struct gathering *gathering, size_t number, const struct rec_handle *handle)
 {
-    struct source *source = &gathering->sources.items[number - 1];
-    if (!crowd_has_left(&gathering->examination->crowd, handle))
+    struct origin *origin = &gathering->origins.items[number - 1];
+    if (!threads_creator_has_ended(&gathering->examination->threads, handle))
         return;
-    source->orphans++;
-    source->ended_threads += is_new(&gathering->ended_threads, handle->thread, number);
+    origin->orphans++;
+    origin->ended_threads += is_new(&gathering->ended_threads, handle->thread, number);
 }
 
 static void add_handle(struct gathering *gathering, const struct rec_handle *handle)
 {
-    size_t number = map_get(&gathering->sources_by_tally, handle->tally, 0);
+    size_t number = map_get(&gathering->origins_by_tally, handle->tally, 0);
     if (!number) {
         gathering->recording->damaged |= !gathering->recording->unsettled;
         return;
     }
-    struct source *source = &gathering->sources.items[number - 1];
+    struct origin *origin = &gathering->origins.items[number - 1];
     struct rec_handle pool;
     /* The program may have retained an object that a framework made. */
-    bool is_object = source->flags & REC_TALLY_OBJECT;
-    if (source->author == BY_LIBRARY && !(is_object && handle->first_reference))
+    bool is_object = origin->flags & REC_TALLY_OBJECT;
+    if (origin->caller == BY_LIBRARY && !(is_object && handle->first_reference))
         return;
-    if (handle->owner && !source->pool && recording_live_handle(gathering->recording, handle->owner, &pool))
-        source->pool = map_get(&gathering->sources_by_tally, pool.tally, 0);
+    if (handle->owner && !origin->pool && recording_live_handle(gathering->recording, handle->owner, &pool))
+        origin->pool = map_get(&gathering->origins_by_tally, pool.tally, 0);
     if (handle->label)
-        note_label(gathering, source, handle);
+        note_label(gathering, origin, handle);
     note_thread(gathering, number, handle);
-    source->sizes += is_new(&gathering->sizes, handle->bytes, number);
+    origin->sizes += is_new(&gathering->sizes, handle->bytes, number);
     if (handle->first_reference || is_object) {
-        ownership_add(&gathering->ownership, gathering->recording, number - 1, handle);
+        keepers_add(&gathering->keepers, gathering->recording, number - 1, handle);
     } else {
-        source->kept[KEPT_BY_PROGRAM].count++;
-        source->kept[KEPT_BY_PROGRAM].bytes += handle->bytes;
+        origin->kept[KEPT_BY_PROGRAM].count++;
+        origin->kept[KEPT_BY_PROGRAM].bytes += handle->bytes;
     }
 }
 
-source_list sources_gather(struct examination *examination)
+origin_list origins_gather(struct examination *examination)
 {
     struct recording *recording = examination->recording;
     struct gathering gathering = {.examination = examination, .recording = recording};
@@ -142,20 +141,20 @@ source_list sources_gather(struct examination *examination)
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);
-    ownership_settle(&gathering.ownership, examination, &gathering.sources);
+    keepers_settle(&gathering.keepers, examination, &gathering.origins);
 
-    map_clear(&gathering.sources_by_key);
-    map_clear(&gathering.sources_by_tally);
+    map_clear(&gathering.origins_by_key);
+    map_clear(&gathering.origins_by_tally);
     map_clear(&gathering.ended_threads);
     map_clear(&gathering.sizes);
-    return gathering.sources;
+    return gathering.origins;
 }
 
-void sources_free(source_list *sources)
+void origins_free(origin_list *origins)
 {
-    vec_each (source, sources) {
-        free(source->tallies.items);
-        free(source->retains.items);
+    vec_each (origin, origins) {
+        free(origin->tallies.items);
+        free(origin->retains.items);
     }
-    free(sources->items);
+    free(origins->items);
 }

@@ -1,16 +1,16 @@
-/* Sorts one recording's live handles and histories by source: one type of handle from one stack. */
+/* Sorts one recording's live handles and histories by origin: one type of handle from one stack. */
 #pragma once
 
 #include "analysis/facts/examination.h"
 #include "analysis/growth/series.h"
 
-struct source {
+struct origin {
     rec_ref stack;
     uint16_t flags; /* enum rec_tally_flags */
     const char *api;
     const char *type;
     const char *releaser;
-    enum author author;
+    enum caller caller;
     bool called_by_program; /* though what it makes may be a pool's cache */
     series tallies;
 
@@ -20,24 +20,24 @@ struct source {
     uint64_t only_retained;
     uint64_t orphans, ended_threads;
     uint64_t sizes; /* how many different ones they have */
-    size_t pool;    /* 1 + the index of the source of a pool that owns them, or 0 */
+    size_t pool;    /* 1 + the index of the origin of a pool that owns them, or 0 */
     struct labels purposes, keys;
     VEC(struct related_stack) retains;
 };
 
-typedef VEC(struct source) source_list;
+typedef VEC(struct origin) origin_list;
 
-source_list sources_gather(struct examination *examination);
-void sources_free(source_list *sources);
+origin_list origins_gather(struct examination *examination);
+void origins_free(origin_list *origins);
 
 /* Whether its handles count as the program's own in totals. */
-static inline bool source_counts(const struct source *source)
+static inline bool origin_counts(const struct origin *origin)
 {
-    return source->author != BY_LIBRARY && !(source->flags & (REC_TALLY_BORROWED | REC_TALLY_ARENA));
+    return origin->caller != BY_LIBRARY && !(origin->flags & (REC_TALLY_BORROWED | REC_TALLY_ARENA));
 }
 
-static inline uint64_t source_kept(const struct source *source)
+static inline uint64_t origin_kept(const struct origin *origin)
 {
-    return source->kept[KEPT_BY_PROGRAM].count + source->kept[KEPT_BY_POOL].count +
-           source->kept[KEPT_BY_OBJECTS].count;
+    return origin->kept[KEPT_BY_PROGRAM].count + origin->kept[KEPT_BY_POOL].count +
+           origin->kept[KEPT_BY_OBJECTS].count;
 }

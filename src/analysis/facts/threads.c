@@ -2,26 +2,26 @@
 
 #include "base/memory.h"
 
-struct crowd crowd_of(struct recording *recording)
+struct threads threads_of(struct recording *recording)
 {
-    struct crowd crowd = {0};
+    struct threads threads = {0};
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_THREAD, ref));) {
         struct rec_thread thread;
         if (!recording_thread(recording, ref, &thread))
             continue;
-        crowd.last_upload = MAX(crowd.last_upload, thread.prepared);
+        threads.last_upload = MAX(threads.last_upload, thread.prepared);
         if (thread.serial)
-            map_set(&crowd.living, thread.serial, 0, true);
+            map_set(&threads.living, thread.serial, 0, true);
     }
-    return crowd;
+    return threads;
 }
 
-void crowd_free(struct crowd *crowd)
+void threads_free(struct threads *threads)
 {
-    map_clear(&crowd->living);
+    map_clear(&threads->living);
 }
 
-bool crowd_has_left(struct crowd *crowd, const struct rec_handle *handle)
+bool threads_creator_has_ended(struct threads *threads, const struct rec_handle *handle)
 {
-    return !map_get(&crowd->living, handle->thread, 0);
+    return !map_get(&threads->living, handle->thread, 0);
 }

@@ -4,12 +4,12 @@
 #include "bare/map.h"
 #include "recording/reader.h"
 
-struct crowd {
+struct threads {
     struct map living;    /* by serial number */
     uint64_t last_upload; /* the clock, or 0 */
 };
 
-struct crowd crowd_of(struct recording *recording);
-void crowd_free(struct crowd *crowd);
+struct threads threads_of(struct recording *recording);
+void threads_free(struct threads *threads);
 
-bool crowd_has_left(struct crowd *crowd, const struct rec_handle *handle);
+bool threads_creator_has_ended(struct threads *threads, const struct rec_handle *handle);

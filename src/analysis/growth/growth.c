@@ -1,10 +1,10 @@
 #include "analysis/growth/growth.h"
 
-#include "analysis/checks/caches.h"
 #include "analysis/growth/outline.h"
 #include "analysis/growth/shape.h"
 #include "analysis/growth/steps.h"
 #include "analysis/growth/timeline.h"
+#include "analysis/stacks/wrappers.h"
 
 enum {
     ROUNDS_FEW = 5,    /* are enough for a rise that no cache would make, */
@@ -18,7 +18,7 @@ enum {
 #define IDLE_SURELY 1.0
 
 struct question {
-    struct examination *examination; /* NULL if there is only the clock to go by */
+    struct course *course; /* NULL if there is only the clock to go by */
     const struct suspect *suspect;
     struct outline outline;
     struct subject subject;
@@ -59,7 +59,7 @@ static struct growth presume(const struct question *question, const struct shape
 static double idleness(const struct question *question)
 {
     const struct outline *outline = &question->outline;
-    double idle = question->examination->lifetime - outline->last_time;
+    double idle = question->course->lifetime - outline->last_time;
     double pause = (outline->last_time - outline->first_time) / (double)MAX(outline->rises, 1);
     return idle > MAX(IDLE_PERHAPS, 8 * pause) ? idle : 0;
 }
@@ -80,8 +80,7 @@ static bool is_no_cache(const struct question *question, const struct pace *pace
     bool is_huge = outline->bytes >= HUGE_RISE && outline->peak <= 4 * growth->rounds;
     bool is_spread = pace->length >= ROUNDS_LONG && 4 * growth->rise >= 3ULL * SPREAD_RISE;
     /* A program may keep its last few events on purpose, but it then releases them in the end. */
-    bool is_dropped =
-        outline->is_by_product && outline->is_still_held && question->examination->process->finished;
+    bool is_dropped = outline->is_by_product && outline->is_still_held && question->course->finished;
     return growth->rounds >= ROUNDS_ENOUGH ||
            (growth->rounds >= ROUNDS_FEW && !growth->in_bytes && question->suspect->spread == ONE_STACK &&
             (is_huge || is_spread || is_dropped));
@@ -138,7 +137,7 @@ static struct growth against_work(const struct question *question, const struct 
 static struct growth without_work(const struct question *question, const struct shape *shape,
                                   const struct pace *pace)
 {
-    struct examination *examination = question->examination;
+    struct course *course = question->course;
     const struct outline *outline = &question->outline;
     bool is_spread = question->suspect->spread != ONE_STACK;
     struct growth growth = presume(question, shape, is_spread ? outline->rises : outline->rises_per_thread);
@@ -150,8 +149,8 @@ static struct growth without_work(const struct question *question, const struct 
         return constant;
 
     /* An interpreter's shutdown frees everything, which says nothing for buffers that were never filled. */
-    bool was_filled = examination->crowd.last_upload >= shape->stretch.from;
-    bool was_unused = examination->recording->header.flags & REC_HAS_SHUT_DOWN && outline->bytes &&
+    bool was_filled = course->last_upload >= shape->stretch.from;
+    bool was_unused = course->work.recording->header.flags & REC_HAS_SHUT_DOWN && outline->bytes &&
                       !was_filled && !(outline->flags & REC_TALLY_TRUSTED);
     /* What has neither bytes nor contents is no model, so it is worth a note even if the program freed it. */
     bool may_be_leak =
@@ -161,9 +160,9 @@ static struct growth without_work(const struct question *question, const struct 
 
     double idle = idleness(question);
     growth.ended = idle > 0;
-    if (idle >= IDLE_SURELY && examination->knows_lifetime && !(outline->flags & REC_TALLY_PRESUMED))
+    if (idle >= IDLE_SURELY && course->knows_lifetime && !(outline->flags & REC_TALLY_PRESUMED))
         return constant;
-    if (idle > 0 || (was_filled && !examination->process->finished && !outline->is_by_product))
+    if (idle > 0 || (was_filled && !course->finished && !outline->is_by_product))
         return doubted(growth, DOUBT_NO_WORK);
     uint64_t enough = question->suspect->spread == MANY_STACKS ? ROUNDS_LONG : ROUNDS_ENOUGH;
     return growth.rounds >= enough ? growth : doubted(growth, DOUBT_FEW_ROUNDS);
@@ -193,8 +192,8 @@ static struct growth judge_stretch(const struct question *question, struct stret
     if (known && known->form == FORM_LEVEL)
         return constant;
     struct pace pace = {0};
-    if (question->examination)
-        pace = work_pace(&question->examination->work, suspect->tallies, stretch, outline->rounds,
+    if (question->course)
+        pace = work_pace(&question->course->work, suspect->tallies, stretch, outline->rounds,
                          outline->is_by_product ? suspect->stack : NULL);
     /* An operator that leaves nothing but its result has no turnover, and is work all the same. */
     bool has_work = pace.clock.count || question->stage == STAGE_WORK;
@@ -206,7 +205,7 @@ static struct growth judge_stretch(const struct question *question, struct stret
     /* Under churn, the floor rises in more rounds than set a peak. */
     if (stretch.to > outline->last_rise)
         pace.rounds = MAX(pace.rounds, (uint64_t)pace.length);
-    struct growth growth = !question->examination ? against_clock(question, &shape)
+    struct growth growth = !question->course ? against_clock(question, &shape)
                            : has_work ? against_work(question, &shape, &pace, true_rounds(question, &pace))
                                       : without_work(question, &shape, &pace);
     free(pace.clock.items);
@@ -239,7 +238,7 @@ static struct growth judge_measure(struct question question, bool in_bytes)
     if (in_bytes || growth.trend == TREND_GROWING)
         return growth;
     struct shape shape =
-        shape_under_churn(&question.subject, question.examination ? outline->last_made : question.end);
+        shape_under_churn(&question.subject, question.course ? outline->last_made : question.end);
     keep_worse(&growth, judge_stretch(&question, shape.stretch, &shape));
     vec_each (tally, tallies) {
         shape = shape_of_surge(&question.subject, tally);
@@ -248,20 +247,32 @@ static struct growth judge_measure(struct question question, bool in_bytes)
     return growth;
 }
 
+/* For how many rounds a framework on this stack may be filling a cache with such handles, or 0. */
+static uint64_t rounds_to_fill(const char *type, const struct stack *stack)
+{
+    uint64_t rounds = 0;
+    for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
+        char *subject = frame->place->file ? format("%s:%s", type, frame->place->file) : NULL;
+        rounds = MAX(rounds, wrappers_number("fills", subject));
+        free(subject);
+    }
+    return rounds;
+}
+
 struct growth growth_by_clock(const series *tallies, uint64_t end)
 {
     return judge_measure((struct question){.suspect = &(struct suspect){.tallies = tallies}, .end = end},
                          false);
 }
 
-struct growth growth_of(struct examination *examination, const struct suspect *suspect)
+struct growth growth_of(struct course *course, const struct suspect *suspect)
 {
-    const struct rec_header *header = &examination->recording->header;
+    const struct rec_header *header = &course->work.recording->header;
     if (!(header->flags & REC_HAS_WORK))
-        return growth_by_clock(suspect->tallies, examination->end);
+        return growth_by_clock(suspect->tallies, course->end);
     struct growth growth = constant;
-    struct question question = {.examination = examination, .suspect = suspect, .end = examination->end};
-    question.stage = work_stage(&examination->work, suspect->stack);
+    struct question question = {.course = course, .suspect = suspect, .end = course->end};
+    question.stage = work_stage(&course->work, suspect->stack);
     for (int in_bytes = false; in_bytes <= true && growth.trend != TREND_GROWING; in_bytes++) {
         question.outline = outline_of(suspect->tallies, in_bytes);
         struct growth by_steps = steps_judge(header, suspect->tallies, &question.outline, in_bytes);
@@ -271,16 +282,16 @@ struct growth growth_of(struct examination *examination, const struct suspect *s
         keep_worse(&growth, found);
     }
     uint64_t entries =
-        growth.trend == TREND_CONSTANT || growth.stepped ? 0 : caches_filling(suspect->type, suspect->stack);
+        growth.trend == TREND_CONSTANT || growth.stepped ? 0 : rounds_to_fill(suspect->type, suspect->stack);
     growth.rounds_needed = entries ? entries + ROUNDS_FEW : 0;
     return growth.rounds < growth.rounds_needed ? doubted(growth, DOUBT_FEW_ROUNDS) : growth;
 }
 
-double growth_rate(const struct examination *examination, const struct growth *growth)
+double growth_rate(const struct course *course, const struct growth *growth)
 {
-    const struct rec_header *header = &examination->recording->header;
-    double seconds = timeline_seconds(header, examination->end, growth->stretch.to) -
-                     timeline_seconds(header, examination->end, growth->stretch.from);
+    const struct rec_header *header = &course->work.recording->header;
+    double seconds = timeline_seconds(header, course->end, growth->stretch.to) -
+                     timeline_seconds(header, course->end, growth->stretch.from);
     return growth->trend == TREND_GROWING && !growth->ended && seconds > 0 ? (double)growth->rise / seconds
                                                                            : 0;
 }

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "analysis/facts/examination.h"
+#include "analysis/growth/work.h"
+#include "analysis/verdict/finding.h"
 
 /* Bytes. Nobody would call so much a cache that is filling. */
 enum { HUGE_RISE = 128 << 20 };
@@ -21,6 +22,15 @@ struct growth {
     struct stretch stretch; /* over this */
 };
 
+/* The process in which they rose. */
+struct course {
+    struct work work;
+    uint64_t end, last_upload; /* the clock */
+    double lifetime;           /* see timeline_lifetime */
+    bool knows_lifetime;
+    bool finished;
+};
+
 struct suspect {
     const series *tallies;
     const struct stack *stack;
@@ -29,10 +39,10 @@ struct suspect {
     bool is_companion; /* it rose one for one with handles that are in service */
 };
 
-struct growth growth_of(struct examination *examination, const struct suspect *suspect);
+struct growth growth_of(struct course *course, const struct suspect *suspect);
 
 /* For what has no work of its own, so that every call has to count as some. */
 struct growth growth_by_clock(const series *tallies, uint64_t end);
 
 /* In handles or bytes a second, or 0 if unknown. */
-double growth_rate(const struct examination *examination, const struct growth *growth);
+double growth_rate(const struct course *course, const struct growth *growth);

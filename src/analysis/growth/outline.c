@@ -42,8 +42,8 @@ struct outline outline_of(const series *tallies, bool in_bytes)
     uint64_t left = 0;
     vec_each (tally, tallies) {
         uint64_t last_rise = in_bytes ? tally->last_byte_rise : tally->last_rise;
-        outline.first = MIN(outline.first, tally->origin);
-        outline.last_rise = MAX(outline.last_rise, MAX(last_rise, tally->origin));
+        outline.first = MIN(outline.first, tally->began);
+        outline.last_rise = MAX(outline.last_rise, MAX(last_rise, tally->began));
         outline.last_made = MAX(outline.last_made, tally->last_made);
         outline.longest_pause = MAX(outline.longest_pause, in_bytes ? UINT32_MAX : tally->longest_pause);
         outline.first_time = MIN(outline.first_time, (double)tally->first_time / 1e9);

@@ -14,11 +14,11 @@ void series_add(series *tallies, const struct rec_tally *tally)
 
 struct level series_level(const struct rec_tally *tally, uint64_t first, uint64_t last)
 {
-    if (last < tally->origin)
+    if (last < tally->began)
         return (struct level){0};
-    uint64_t from = (MAX(first, tally->origin) - tally->origin) >> tally->cursor.shift;
-    uint64_t to = (last - tally->origin) >> tally->cursor.shift;
-    struct level level = {.low = first < tally->origin ? 0 : UINT64_MAX};
+    uint64_t from = (MAX(first, tally->began) - tally->began) >> tally->cursor.shift;
+    uint64_t to = (last - tally->began) >> tally->cursor.shift;
+    struct level level = {.low = first < tally->began ? 0 : UINT64_MAX};
     for (uint64_t i = from; i <= MIN(to, tally->cursor.last); i++) {
         const struct rec_bucket *bucket = &tally->buckets[i];
         level = (struct level){MIN(level.low, bucket->low), MAX(level.high, bucket->high),

@@ -29,17 +29,17 @@ static void find_knots(const struct rec_tally *tally, bool in_bytes, size_t last
 static void add_levels(const struct rec_tally *tally, bool in_bytes, uint64_t to, const double *clocks,
                        double *levels)
 {
-    if (to < tally->origin)
+    if (to < tally->began)
         return;
-    size_t last = MIN((to - tally->origin) >> tally->cursor.shift, tally->cursor.last);
+    size_t last = MIN((to - tally->began) >> tally->cursor.shift, tally->cursor.last);
     double knots[REC_BUCKETS + 1];
     find_knots(tally, in_bytes, last, knots);
     double width = (double)(1ULL << tally->cursor.shift);
-    double risen = (double)(in_bytes ? tally->last_byte_rise : tally->last_rise) + 1 - (double)tally->origin;
+    double risen = (double)(in_bytes ? tally->last_byte_rise : tally->last_rise) + 1 - (double)tally->began;
     /* It may have been emptied long before the stretch ends. */
-    bool is_over = !in_bytes && (to - tally->origin) >> tally->cursor.shift > last;
+    bool is_over = !in_bytes && (to - tally->began) >> tally->cursor.shift > last;
     for (size_t k = 0; k <= POINTS; k++) {
-        double since = MAX(clocks[k] - (double)tally->origin, 0);
+        double since = MAX(clocks[k] - (double)tally->began, 0);
         size_t i = (size_t)MIN(since / width, (double)last);
         double start = (double)i * width;
         double length = risen > start ? MIN(risen - start, width) : width;

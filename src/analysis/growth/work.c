@@ -72,8 +72,8 @@ void work_free(struct work *work)
 static double calls_before(const struct rec_tally *lane, double clock)
 {
     double width = (double)(1ULL << lane->cursor.shift);
-    double since = clock - (double)lane->origin;
-    double life = (double)lane->last_made + 1 - (double)lane->origin;
+    double since = clock - (double)lane->began;
+    double life = (double)lane->last_made + 1 - (double)lane->began;
     if (since <= 0 || since >= life)
         return since <= 0 ? 0 : (double)lane->bytes;
     size_t i = (size_t)MIN(since / width, lane->cursor.last);
@@ -93,7 +93,7 @@ double work_done(const series *histories, double clock)
 
 static uint64_t rounds_within(const struct rec_tally *lane, struct stretch stretch)
 {
-    if (stretch.to < lane->origin || stretch.from > lane->last_made)
+    if (stretch.to < lane->began || stretch.from > lane->last_made)
         return 0;
     struct level level = series_level(lane, stretch.from, stretch.to);
     return level.high - MIN(level.high, level.low);
@@ -112,7 +112,7 @@ struct effort {
 /* A thread that starts later may carry the work on. One that did it all along and made nothing does not. */
 static bool counts(const struct search *search, const struct rec_tally *lane)
 {
-    return search->lanes >> lane->lane % REC_LANES & 1 || lane->origin > search->stretch.to;
+    return search->lanes >> lane->lane % REC_LANES & 1 || lane->began > search->stretch.to;
 }
 
 static struct effort effort_of(const struct search *search, const struct job *job)

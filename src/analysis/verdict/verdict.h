@@ -67,12 +67,12 @@ struct verdict {
     struct run_container container; /* of the latest run */
 
     struct moment peak; /* of the process that held most */
-    struct shortage {
+    struct failed_allocation {
         struct moment moment;
         const struct stack *stack;
         uint64_t bytes, count;
         int status;
-    } shortage;
+    } failed_allocation;
 
     const struct stack *fault; /* the create that was made to fail, or NULL */
     VEC(struct creator) creators;
@@ -89,14 +89,13 @@ struct verdict {
     struct map findings_by_key;
 };
 
-struct inquest {
+struct analysis_settings {
     struct stacks *stacks;             /* must outlive the verdict */
     struct suppressions *suppressions; /* may be NULL; it counts what it leaves out */
     bool wants_peak;                   /* even of a run that ended well */
     bool wants_creators;
 };
 
-struct verdict *verdict_reach(struct collection *collection, const struct inquest *inquest);
 void verdict_free(struct verdict *verdict);
 
 bool verdict_fails(const struct verdict *verdict, enum severity threshold);

@@ -1,0 +1,107 @@
+#include "analysis/checks/examine.h"
+
+#include "analysis/checks/blind_spots.h"
+#include "analysis/checks/footprint.h"
+#include "analysis/checks/holders.h"
+#include "analysis/checks/leaks.h"
+#include "analysis/checks/misuse.h"
+#include "analysis/facts/endings.h"
+#include "analysis/growth/timeline.h"
+#include "analysis/verdict/findings.h"
+
+static bool all_functions_seen(const struct run *run)
+{
+    for (size_t i = 0; run && i < RUN_NOTES; i++) {
+        uint32_t kind = run->header.notes[i].kind;
+        if (kind == NOTE_UNHOOKED_LIBRARY || kind == NOTE_UNHOOKED_FUNCTION || kind == NOTE_UNKNOWN_FUNCTION)
+            return false;
+    }
+    return true;
+}
+
+static void list_creators(const struct examination *examination, const origin_list *origins)
+{
+    vec_each (origin, origins) {
+        const struct rec_stack *stored = recording_stack(examination->recording, origin->stack);
+        if (!(origin->flags & REC_TALLY_CAN_FAIL) || !origin->called_by_program || !stored)
+            continue;
+        struct creator creator = {examination_stack(examination, origin->stack),
+                                  origin->api,
+                                  origin->type,
+                                  stored->identity,
+                                  origin->tallies.items[0].began,
+                                  0};
+        if (creator.stack)
+            *vec_add(&examination->verdict->creators) = creator;
+    }
+}
+
+static void examine(struct verdict *verdict, const struct analysis_settings *settings,
+                    struct collection *collection, struct recording *recording)
+{
+    struct process_summary *process = vec_add(&verdict->processes);
+    *process = process_of_recording(recording, collection, settings->stacks);
+    const struct run *its_run = collection_run(collection, recording);
+    struct examination examination = {.verdict = verdict,
+                                      .settings = settings,
+                                      .recording = recording,
+                                      .callers.recording = recording,
+                                      .threads = threads_of(recording),
+                                      .process = process};
+    struct course *course = &examination.course;
+    *course = (struct course){.work = {.recording = recording, .stacks = settings->stacks},
+                              .end = recording_end(recording),
+                              .last_upload = examination.threads.last_upload,
+                              .finished = process->finished};
+    course->knows_lifetime = timeline_lifetime(recording, its_run, &course->lifetime);
+    origin_list origins = origins_gather(&examination);
+    bool handles_grow = leaks_find(&examination, &origins);
+    misuse_find(&examination, all_functions_seen(its_run));
+    footprint_measure(&examination, &origins, handles_grow);
+    holders_find(&examination, &origins);
+    if (settings->wants_creators)
+        list_creators(&examination, &origins);
+    if (process->faulted)
+        verdict->fault = examination_stack(&examination, recording->header.fault);
+    origins_free(&origins);
+    work_free(&course->work);
+    threads_free(&examination.threads);
+    callers_free(&examination.callers);
+    blind_spots_of_process(&verdict->blind_spots, recording, process);
+    verdict->created += process->created;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return ORDER(((const struct recording *)a)->header.started,
+                 ((const struct recording *)b)->header.started);
+}
+
+struct verdict *examine_all(struct collection *collection, const struct analysis_settings *settings)
+{
+    struct verdict *verdict = allocate(1, sizeof *verdict);
+    verdict->checked = collection->recordings.count > 0;
+    verdict->suppressions = settings->suppressions;
+    vec_sort(&collection->recordings, by_start);
+    vec_each (recording, &collection->recordings)
+        examine(verdict, settings, collection, recording);
+    uint64_t latest = 0;
+    vec_each (run, &collection->runs) {
+        bool recorded = false;
+        vec_each (recording, &collection->recordings)
+            recorded |= recording->header.run_id == run->header.id;
+        if (!recorded)
+            *vec_add(&verdict->processes) = process_of_run(run, settings->stacks);
+        blind_spots_of_run(&verdict->blind_spots, run, recorded);
+        blind_spots_of_survivors(verdict, run);
+        blind_spots_excuse_notes(verdict, run);
+        if (run->header.started >= latest)
+            verdict->container = run->header.container;
+        latest = MAX(latest, run->header.started);
+    }
+    vec_each (refusal, &collection->refusals)
+        text_list_add_once(&verdict->blind_spots, format("A file was left out: %s.", *refusal));
+    findings_rank(verdict);
+    blind_spots_of_findings(verdict);
+    return verdict;
+}
