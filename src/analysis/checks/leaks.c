@@ -4,9 +4,6 @@
 #include "analysis/verdict/findings.h"
 #include "analysis/verdict/suppressions.h"
 
-/* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
-enum { NOTEWORTHY = 16 };
-
 struct inquiry {
     struct examination *examination;
     const struct origin *origins;
