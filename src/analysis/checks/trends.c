@@ -39,22 +39,13 @@ static bool is_companion(const struct origin *origin, const outline_list *in_ser
     return false;
 }
 
-/* Asked of what the program has freed, since naming a stack can take longer than all the rest of a report. */
-static bool may_be_noted(const struct examination *examination, const struct origin *origin)
-{
-    struct outline outline = outline_of(&origin->tallies, true);
-    return origin->caller != BY_LIBRARY &&
-           (outline.peak >= NOTEWORTHY || outline.bytes >= HUGE_RISE || outline.rises >= ROUNDS_LEAST ||
-            examination->recording->header.flags & REC_MARKS_STEPS);
-}
-
 static struct judgement judge(struct examination *examination, const struct origin *origin,
                               const outline_list *in_service)
 {
     struct judgement judgement = {0};
     bool holds = origin->caller == BY_LIBRARY ? origin_kept(origin) : series_live(&origin->tallies);
     bool rose = most_rises(&origin->tallies) >= ROUNDS_LEAST;
-    if ((!holds && !(rose && may_be_noted(examination, origin))) || origin->flags & REC_TALLY_ARENA)
+    if ((!holds && (!origin->has_risen || origin->caller == BY_LIBRARY)) || origin->flags & REC_TALLY_ARENA)
         return judgement;
     const struct stack *stack = examination_stack(examination, origin->stack);
     if (!stack || wrappers_is_private(stack, origin->type))

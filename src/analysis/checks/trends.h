@@ -4,9 +4,6 @@
 #include "analysis/facts/origins.h"
 #include "analysis/growth/growth.h"
 
-/* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
-enum { NOTEWORTHY = 16 };
-
 enum fate { FATE_FREED, FATE_FREED_BY_EXIT, FATE_HELD };
 
 struct judgement {

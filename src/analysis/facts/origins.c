@@ -13,14 +13,32 @@ struct gathering {
     struct map origins_by_tally;
     struct map ended_threads; /* serial, origin */
     struct map sizes;         /* bytes, origin */
+    struct map risen;         /* by type: the peaks of the tallies that rose, added up */
     struct keepers keepers;
 };
+
+static bool rose(const struct rec_tally *tally)
+{
+    return MAX(tally->rises, tally->byte_rises) >= ROUNDS_LEAST;
+}
+
+/* Naming a stack can take longer than all the rest of a report, so a few handles that were freed get none. */
+static void weigh_rise(struct gathering *gathering, const struct rec_tally *tally)
+{
+    bool counts_alone = tally->byte_rises >= tally->rises + ROUNDS_LEAST ||
+                        tally->most_bytes >= HUGE_RISE / NOTEWORTHY ||
+                        gathering->examination->recording->header.flags & REC_MARKS_STEPS;
+    uint64_t sum = map_get(&gathering->risen, tally->type, 0) + (counts_alone ? NOTEWORTHY : tally->peak);
+    if (rose(tally) && sum)
+        map_set(&gathering->risen, tally->type, 0, MIN(sum, NOTEWORTHY));
+}
 
 static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec_tally *tally)
 {
     struct examination *examination = gathering->examination;
+    bool has_risen = rose(tally) && map_get(&gathering->risen, tally->type, 0) >= NOTEWORTHY;
     /* A compiler may copy a loop's body, so stacks that could be reported are told apart by their lines. */
-    bool matters = tally->live || tally->at_exit.live || MAX(tally->rises, tally->byte_rises) >= ROUNDS_LEAST;
+    bool matters = tally->live || tally->at_exit.live || has_risen;
     const struct stack *lines = matters ? examination_stack(examination, tally->stack) : NULL;
     uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
     uint16_t flags = tally->flags & ~REC_TALLY_EXITED;
@@ -41,6 +59,7 @@ static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec
         if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_OBJECT)))
             callers_learn(&examination->callers, tally->stack);
     }
+    gathering->origins.items[number - 1].has_risen |= has_risen;
     series_add(&gathering->origins.items[number - 1].tallies, tally);
     map_set(&gathering->origins_by_tally, ref, 0, number);
 }
@@ -50,7 +69,7 @@ static bool is_device_memory(const struct origin *origin)
     return strcmp(origin->type, "device_memory") == 0;
 }
 
-static void settle_authors(struct gathering *gathering)
+static void settle_callers(struct gathering *gathering)
 {
     struct callers *callers = &gathering->examination->callers;
     bool sees_into_pool = false;
@@ -136,8 +155,11 @@ origin_list origins_gather(struct examination *examination)
     struct rec_handle handle;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_TALLY, ref));)
         if (recording_tally(recording, ref, &tally))
+            weigh_rise(&gathering, &tally);
+    for (rec_ref ref = 0; (ref = recording_next(recording, REC_TALLY, ref));)
+        if (recording_tally(recording, ref, &tally))
             add_tally(&gathering, ref, &tally);
-    settle_authors(&gathering);
+    settle_callers(&gathering);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
         if (recording_live_handle(recording, ref, &handle))
             add_handle(&gathering, &handle);
@@ -147,6 +169,7 @@ origin_list origins_gather(struct examination *examination)
     map_clear(&gathering.origins_by_tally);
     map_clear(&gathering.ended_threads);
     map_clear(&gathering.sizes);
+    map_clear(&gathering.risen);
     return gathering.origins;
 }
 

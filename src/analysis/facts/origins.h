@@ -4,6 +4,9 @@
 #include "analysis/facts/examination.h"
 #include "analysis/growth/series.h"
 
+/* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
+enum { NOTEWORTHY = 16 };
+
 struct origin {
     rec_ref stack;
     uint16_t flags; /* enum rec_tally_flags */
@@ -12,6 +15,7 @@ struct origin {
     const char *releaser;
     enum caller caller;
     bool called_by_program; /* though what it makes may be a pool's cache */
+    bool has_risen;         /* so far that it could be reported even if the program freed it all */
     series tallies;
 
     /* Its live handles, less those that only a library still holds. */
