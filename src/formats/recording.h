@@ -109,6 +109,7 @@ enum rec_kind {
     REC_RESIDENT, /* a tally whose `live` is the process's private resident memory, in REC_RESIDENT_UNIT */
     REC_LABEL,
     REC_WORK, /* a tally of one stack's work, whose `bytes` count its calls and `live` its rounds */
+    REC_EDGE,
     REC_KINDS
 };
 
@@ -274,21 +275,43 @@ enum { REC_SHORT_TALLY_SIZE = 160 + 16 * REC_BUCKETS };
 struct rec_handle {
     uint32_t generation; /* odd while the handle lives; written last */
     rec_ref tally;
-    uint64_t value;
+    uint64_t key; /* its value, with any namespace folded in */
     uint64_t bytes;
     uint64_t born;           /* the clock */
     uint32_t thread;         /* the serial number of its creator */
     uint32_t references;     /* 1 + retains - releases */
     rec_ref first_reference; /* its retains, and releases but the last */
     rec_ref owner;           /* the pool that will free it */
-    rec_ref ended_by;       /* the stack of a reset or teardown that took it before the program released it */
-    rec_ref next, previous; /* the agent's own lists */
-    rec_ref shadowed;       /* an older live handle with the same value */
-    uint32_t scope;         /* names the device or context that it lives on, or 0 */
-    uint16_t kept;          /* the library may keep it alive after its last release */
-    uint16_t served;        /* it is one of its tally's */
-    rec_ref label;          /* it stays with the record, and describes the handle of its own generation */
-    uint32_t pending;       /* releases that autorelease pools have yet to make */
+    rec_ref ended_by; /* the stack of a reset or teardown that took it before the program released it */
+    union {
+        rec_ref first_edge; /* of those that lead from it, but for `home` */
+        rec_ref next_free;
+    };
+    rec_ref home;     /* the edge to its scope, which stays with the record */
+    rec_ref shadowed; /* an older live handle with the same key */
+    uint32_t scope;   /* names the device or context that it lives on, or 0 */
+    uint16_t kept;    /* the library may keep it alive after its last release */
+    uint16_t served;  /* it is one of its tally's */
+    rec_ref label;    /* it stays with the record, and describes the handle of its own generation */
+    uint32_t pending; /* releases that autorelease pools have yet to make */
+};
+
+/* What the end of an edge's target means for its source. */
+enum rec_edge_kind {
+    REC_EDGE_OWNED,    /* it ends too, and is no leak */
+    REC_EDGE_LISTED,   /* the same, and it is a fault if it has already ended */
+    REC_EDGE_LIVES_ON, /* it ends too, and stays a leak. The target is a scope */
+};
+
+/* Only the agent reads these. */
+struct rec_edge {
+    uint32_t kind;
+    rec_ref source;
+    uint32_t target;        /* 0 while it is in no target's list */
+    rec_ref next, previous; /* of the target's edges */
+    rec_ref sibling;        /* the next of the source's */
+    rec_ref source_tally;
+    rec_ref released_by; /* the stack that ended a listed source */
 };
 
 /* What a pool's caller said about a block. Longer texts are cut. */
@@ -301,21 +324,16 @@ struct rec_label {
 enum rec_reference_flags {
     REC_REFERENCE_RELEASE = 1,
     REC_REFERENCE_NESTED = 2,
-    REC_REFERENCE_MEMBER = 4, /* the agent's own: no count, but a container's member */
+    REC_REFERENCE_MEMBER = 4, /* no count: 0.1 kept a list's members so */
 };
 
 /* How often one stack has retained, or released, one handle. */
 struct rec_reference {
     rec_ref stack;
     rec_ref next;
-    union {
-        uint64_t count;
-        uint64_t member_value;
-    };
+    uint64_t count;
     uint32_t flags;
-    rec_ref member_tally;
-    rec_ref member;
-    uint32_t member_generation;
+    uint32_t reserved[3];
 };
 
 enum rec_misuse_kind {
@@ -371,6 +389,7 @@ _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
 _Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 176, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
+_Static_assert(sizeof(struct rec_edge) == 32, "stored format");
 _Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");
 _Static_assert(sizeof(struct rec_reference) == 32, "stored format");

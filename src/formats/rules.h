@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 5, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_LAYOUT = 6, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -57,6 +57,7 @@ enum effect_flags {
     EFFECT_PLAIN = 16, /* one 64-bit handle in an argument or the result, whatever the other arguments are */
     EFFECT_AUTORELEASED = 32, /* the new object's reference belongs to the thread's pool */
     EFFECT_LISTED = 64,       /* the object is an array of those meant */
+    EFFECT_NAMESPACED = 128,  /* by the row's `within`, or as a TYPE_LOCAL */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
@@ -222,6 +223,7 @@ enum type_flags {
     TYPE_OBJECT = 512,   /* an Objective-C object */
     TYPE_TRUSTED = 1024, /* a framework releases it, so a release needs no stack */
     TYPE_PASSED = 2048,  /* work may be passed it as a plain value, in any argument */
+    TYPE_LOCAL = 4096,   /* its values are unique only on one device or context */
 };
 
 struct handle_type {

@@ -87,6 +87,7 @@ static void parse_type_option(struct parser *parser, struct handle_type *type)
                                              {"lingers", TYPE_LINGERS},
                                              {"int32", TYPE_NARROW},
                                              {"scoped", TYPE_SCOPED},
+                                             {"local", TYPE_LOCAL | TYPE_SCOPED},
                                              {"objc", TYPE_OBJECT},
                                              {"passed", TYPE_PASSED},
                                              {"trusted", TYPE_TRUSTED | TYPE_PERMANENT},

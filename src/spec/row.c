@@ -135,7 +135,9 @@ static void finish_row(const struct row *row)
             scanner_error(row->in, "an array needs a 'count' in its row");
         if (effect->first_choice && !rule->which.place)
             scanner_error(row->in, "a choice of labels needs a 'which' argument");
-        if (effect->handle.place != PLACE_FIELD && !(effect->flags & EFFECT_INDIRECT) &&
+        if (rule->within.place || type->compiled.flags & TYPE_LOCAL)
+            effect->flags |= EFFECT_NAMESPACED;
+        if (effect->handle.place != PLACE_FIELD && !(effect->flags & (EFFECT_INDIRECT | EFFECT_NAMESPACED)) &&
             !(type->compiled.flags & TYPE_NARROW))
             effect->flags |= EFFECT_PLAIN;
         if (effect->kind == EFFECT_NEW && rule_has(rule, EFFECT_CONTAIN))

@@ -2,7 +2,10 @@
 
 static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, uint32_t index)
 {
-    enum { RELATED = TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_TRUSTED };
+    enum {
+        RELATED =
+            TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_LOCAL | TYPE_TRUSTED
+    };
     const struct effect *effect = &spec->effects.items[index];
     uint16_t flags = spec->types.items[effect->type].compiled.flags;
     if (shortcut->kind != SHORTCUT_USE || flags & RELATED || effect->count.place ||

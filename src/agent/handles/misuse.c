@@ -48,7 +48,7 @@ static rec_ref find_or_add(const struct site *site, const struct misuse *misuse)
 COLD void misuse_note(struct site *site, const struct misuse *misuse)
 {
     struct process *process = site->thread->process;
-    /* One call counts once. And once creates go unrecorded, a dead handle's value may have a new owner. */
+    /* One call counts once. And once creates go unrecorded, a dead handle's key may have a new owner. */
     if (site->call->misuse || writer_stopped(&process->writer))
         return;
     site_locate(site);

@@ -2,12 +2,12 @@
 
 #include "agent/state/free_lists.h"
 
-static uint64_t key_of(rec_ref handle, rec_ref stack)
+static uint64_t pair_of(rec_ref handle, rec_ref stack)
 {
     return (uint64_t)handle << 32 | stack;
 }
 
-rec_ref references_take(struct process *process, struct shard *shard)
+static rec_ref take_record(struct process *process, struct shard *shard)
 {
     rec_ref ref = shard->free_references;
     if (!ref)
@@ -20,14 +20,14 @@ APART void references_count(struct shard *shard, rec_ref handle, const struct si
 {
     struct process *process = site->thread->process;
     uint32_t flags = (is_release ? REC_REFERENCE_RELEASE : 0) | (site->nested ? REC_REFERENCE_NESTED : 0);
-    uint64_t key = key_of(handle, site->stack);
+    uint64_t key = pair_of(handle, site->stack);
     rec_ref ref = map_get(&shard->references, key, flags);
     if (ref) {
         ((struct rec_reference *)record_at(process, ref))->count++;
         return;
     }
 
-    ref = references_take(process, shard);
+    ref = take_record(process, shard);
     if (!process_remember(process, &shard->references, key, flags, ref))
         return;
     struct rec_reference *reference = record_at(process, ref);
@@ -42,9 +42,8 @@ APART void references_drop(struct process *process, struct shard *shard, rec_ref
     for (rec_ref *first = &handle_at(process, handle)->first_reference; *first;) {
         rec_ref ref = *first;
         struct rec_reference *reference = record_at(process, ref);
-        if (!(reference->flags & REC_REFERENCE_MEMBER))
-            map_remove(&shard->references,
-                       map_find(&shard->references, key_of(handle, reference->stack), reference->flags));
+        map_remove(&shard->references,
+                   map_find(&shard->references, pair_of(handle, reference->stack), reference->flags));
         *first = reference->next;
         reference->next = shard->free_references;
         shard->free_references = ref;

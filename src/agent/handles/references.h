@@ -8,8 +8,5 @@
 
 void references_count(struct shard *shard, rec_ref handle, const struct site *site, bool is_release);
 
-/* A record that is not yet listed, or 0 if the recording has no room. */
-rec_ref references_take(struct process *process, struct shard *shard);
-
 /* Takes back the records of a handle that has died. */
 void references_drop(struct process *process, struct shard *shard, rec_ref handle);

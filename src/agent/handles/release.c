@@ -1,13 +1,12 @@
 #include "agent/handles/release.h"
 
-#include "agent/handles/containers.h"
+#include "agent/handles/ending.h"
 #include "agent/handles/misuse.h"
 #include "agent/handles/references.h"
 #include "agent/handles/scopes.h"
-#include "agent/handles/table.h"
 
 enum {
-    CANDIDATES_MAX = 16, /* how many handles of one value a release chooses among */
+    CANDIDATES_MAX = 16, /* how many handles of one key a release chooses among */
     LEAST_ADDRESS =
         65536, /* smaller values are ids, which types share, or constants such as a default stream */
 };
@@ -26,7 +25,7 @@ static unsigned shared_outer_frames(const struct process *process, rec_ref one, 
     return shared;
 }
 
-/* Of several with one value: one not torn down, in the right place, the nearest by stack, the latest. */
+/* Of several with one key: one not torn down, in the right place, the nearest by stack, the latest. */
 static COLD rec_ref choose(const struct site *site, rec_ref ref, rec_ref pool, uint32_t scope)
 {
     const struct process *process = site->thread->process;
@@ -46,9 +45,9 @@ static COLD rec_ref choose(const struct site *site, rec_ref ref, rec_ref pool, u
     return best;
 }
 
-/* A live handle that this call should not release. Returns what is then known of it. */
-static COLD enum tombstone_state misplaced(struct site *site, const struct slot *slot,
-                                           const struct rec_handle *handle, bool right_function)
+/* A live handle that this call should not release. Returns how that ends it. */
+static COLD enum ending misplaced(struct site *site, const struct slot *slot, const struct rec_handle *handle,
+                                  bool right_function)
 {
     struct process *process = site->thread->process;
     struct misuse misuse = {.tally = handle->tally,
@@ -64,76 +63,66 @@ static COLD enum tombstone_state misplaced(struct site *site, const struct slot 
         misuse.kind = right_function ? REC_WRONG_DEVICE : REC_WRONG_FUNCTION;
     }
     misuse_note(site, &misuse);
-    return handle->ended_by ? TOMBSTONE_DEAD : TOMBSTONE_DOUBTFUL;
+    return handle->ended_by ? ENDING_RELEASE : ENDING_DOUBTFUL;
 }
 
-/* Drops one reference to a live handle. Returns false if none has this value. */
-static inline bool drop(struct site *site, uint64_t value, uint16_t type, bool right_function,
-                        uint64_t *bytes)
+/* Drops one reference to a live handle. Returns false if none has this key. */
+static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool right_function, uint64_t *bytes)
 {
     struct process *process = site->thread->process;
     struct call *call = site->call;
     uint32_t scope = scope_named(site);
-    uint16_t flags = type_at(type)->flags;
-    family_lock(process, type);
     rec_ref pool = table_find_pool(site, type);
-    struct slot slot = slot_lock(process, value, type);
+    struct slot slot = slot_lock(process, key, type);
     rec_ref ref = slot.entry->value;
     if (ref && unlikely(handle_at(process, ref)->shadowed))
         ref = choose(site, ref, pool, scope);
     struct rec_handle *handle = ref ? handle_at(process, ref) : NULL;
     /* What an arena or a graph owns can be freed any number of times, or never. */
-    bool counts = handle && !(tally_of(process, handle)->flags & REC_TALLY_ARENA);
-    bool dies = counts && --handle->references == 0;
-    rec_ref members = 0;
-    if (counts) {
-        /* A forked child may still have the references that it inherited. */
-        bool inherited =
-            unlikely(tally_of(process, handle)->flags & REC_TALLY_BORROWED) && process->writer.header->forked;
-        enum tombstone_state state = inherited ? TOMBSTONE_DOUBTFUL : TOMBSTONE_DEAD;
-        if (unlikely(handle->ended_by || !right_function ||
-                     (scope && handle->scope && scope != handle->scope)))
-            state = misplaced(site, &slot, handle, right_function);
-        call->released_value = value;
-        call->released_tally = handle->tally;
-        call->released_scope = handle->scope;
-        *bytes = dies ? handle->bytes : 0;
-        if (unlikely(dies && flags & TYPE_CONTAINS))
-            members = container_detach(process, ref);
-        if (dies)
-            table_remove(site, &slot, ref, state);
-        else
-            references_count(slot.shard, ref, site, true);
+    if (!handle || tally_of(process, handle)->flags & REC_TALLY_ARENA) {
+        slot_unlock(&slot);
+        return handle;
     }
-    slot_unlock(&slot);
-    if (dies)
-        table_bury(site, ref);
-    family_unlock(process, type);
-    if (unlikely(members))
-        container_end(site, members, slot.shard);
-    if (unlikely(dies && flags & TYPE_HOSTS))
-        scope_end_host(site, value);
-    return ref != 0;
+    /* A forked child may still have the references that it inherited. */
+    bool inherited =
+        unlikely(tally_of(process, handle)->flags & REC_TALLY_BORROWED) && process->writer.header->forked;
+    enum ending ending = inherited ? ENDING_DOUBTFUL : ENDING_RELEASE;
+    if (unlikely(handle->ended_by || !right_function || (scope && handle->scope && scope != handle->scope)))
+        ending = misplaced(site, &slot, handle, right_function);
+    call->released_key = key;
+    call->released_tally = handle->tally;
+    call->released_scope = handle->scope;
+    if (--handle->references) {
+        references_count(slot.shard, ref, site, true);
+        slot_unlock(&slot);
+        return true;
+    }
+    *bytes = handle->bytes;
+    handle_end(site, &slot, ref, ending);
+    if (unlikely(type_at(type)->flags & TYPE_HOSTS))
+        scope_leave(site, key);
+    return true;
 }
 
-static COLD uint64_t release_stranger(struct site *site, const struct effect *effect, uint64_t value)
+static COLD uint64_t release_stranger(struct site *site, const struct effect *effect, uint64_t key)
 {
     struct process *process = site->thread->process;
     uint16_t flags = type_at(effect->type)->flags;
+    uint64_t value = flags & TYPE_LOCAL ? key ^ namespace_of(site, effect) : key;
     bool is_address = value >= LEAST_ADDRESS && !(flags & TYPE_NARROW);
     uint64_t bytes = 0;
-    if (effect->alternative != effect->type && drop(site, value, effect->alternative, true, &bytes))
+    if (effect->alternative != effect->type && drop(site, key, effect->alternative, true, &bytes))
         return bytes;
     if (flags & TYPE_PERMANENT)
         return 0;
     /* A library's own release may be of what has just died with its container. */
     for (uint32_t type = 0; is_address && !site->nested && type < agent_link.rules->type_count; type++)
-        if (type != effect->type && table_find(process, value, (uint16_t)type) &&
-            drop(site, value, (uint16_t)type, false, &bytes))
+        if (type != effect->type && table_find(process, key, (uint16_t)type) &&
+            drop(site, key, (uint16_t)type, false, &bytes))
             return bytes;
 
     for (uint16_t type = effect->type;; type = effect->alternative) {
-        struct slot slot = slot_lock(process, value, type);
+        struct slot slot = slot_lock(process, key, type);
         struct tombstone tombstone = slot_tombstone(&slot) ? *slot.tombstone : (struct tombstone){0};
         slot_unlock(&slot);
         if (tombstone.state == TOMBSTONE_DEAD || tombstone.state == TOMBSTONE_KEPT)
@@ -149,13 +138,12 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
     return 0;
 }
 
-uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t value)
+uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t key)
 {
     uint64_t bytes = 0;
     if (likely(!(type_at(effect->type)->flags & TYPE_TRUSTED)))
         site_locate(site);
-    return likely(drop(site, value, effect->type, true, &bytes)) ? bytes
-                                                                 : release_stranger(site, effect, value);
+    return likely(drop(site, key, effect->type, true, &bytes)) ? bytes : release_stranger(site, effect, key);
 }
 
 COLD void release_failed(struct site *site)
@@ -167,7 +155,7 @@ COLD void release_failed(struct site *site)
         return;
     /* Some libraries free the handle all the same, and with others the program may rightly try again. */
     const struct rec_tally *tally = record_at(process, call->released_tally);
-    struct slot slot = slot_lock(process, call->released_value, tally->type_id);
+    struct slot slot = slot_lock(process, call->released_key, tally->type_id);
     if (slot_tombstone(&slot) && slot.tombstone->state != TOMBSTONE_REUSED)
         slot.tombstone->state = TOMBSTONE_DOUBTFUL;
     slot_unlock(&slot);

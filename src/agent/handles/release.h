@@ -4,7 +4,7 @@
 #include "agent/stacks/site.h"
 
 /* Comes before the call. Returns the bytes that it frees. */
-uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t value);
+uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t key);
 
 /* Comes after a call that returned an error. */
 void release_failed(struct site *site);

@@ -1,6 +1,6 @@
 #include "agent/handles/scopes.h"
 
-#include "agent/handles/table.h"
+#include "agent/handles/ending.h"
 
 #define DEVICE_BIT 0x80000000U
 
@@ -12,7 +12,7 @@ static uint32_t device_scope(uint16_t api, uint32_t device)
     return (uint32_t)map_hash(device, api) | DEVICE_BIT;
 }
 
-static uint32_t host_scope(uint16_t api, uint64_t host)
+uint32_t scope_of_host(uint16_t api, uint64_t host)
 {
     return ((uint32_t)(map_hash(host, api) >> 32) & ~DEVICE_BIT) | 1;
 }
@@ -45,18 +45,18 @@ APART uint32_t scope_current(const struct site *site)
 
 static APART uint32_t look_up_name(struct process *process, uint16_t api, uint64_t host)
 {
-    lock_take(&process->families_lock);
+    lock_take(&process->scopes_lock);
     uint32_t scope = map_get(&process->scope_names, host, api);
-    lock_drop(&process->families_lock);
+    lock_drop(&process->scopes_lock);
     return scope;
 }
 
 static void set_name(const struct site *site, uint64_t host, uint32_t scope)
 {
     struct process *process = site->thread->process;
-    lock_take(&process->families_lock);
+    lock_take(&process->scopes_lock);
     set(process, &process->scope_names, host, site_rule(site)->api, scope);
-    lock_drop(&process->families_lock);
+    lock_drop(&process->scopes_lock);
 }
 
 uint32_t scope_of(struct process *process, uint16_t api, uint64_t host)
@@ -65,13 +65,19 @@ uint32_t scope_of(struct process *process, uint16_t api, uint64_t host)
         return 0;
     uint32_t scope =
         unlikely(load_relaxed(&process->scope_names.count)) ? look_up_name(process, api, host) : 0;
-    return scope ? scope : host_scope(api, host);
+    return scope ? scope : scope_of_host(api, host);
 }
 
 uint32_t scope_named(const struct site *site)
 {
     return scope_of(site->thread->process, site_rule(site)->api,
                     call_value(site->call, site_rule(site)->host));
+}
+
+APART uint32_t scope_meant(const struct site *site)
+{
+    uint32_t scope = scope_named(site);
+    return scope ? scope : scope_current(site);
 }
 
 static COLD void forget_name(const struct site *site, uint64_t host)
@@ -86,8 +92,7 @@ uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint
         forget_name(site, value);
     if (effect->flags & EFFECT_LASTING)
         return 0;
-    uint32_t scope = scope_named(site);
-    return !scope && flags & TYPE_SCOPED ? scope_current(site) : scope;
+    return flags & TYPE_SCOPED ? scope_meant(site) : scope_named(site);
 }
 
 APART bool scope_in_arena(const struct site *site)
@@ -100,31 +105,6 @@ APART bool scope_only_lends(const struct site *site)
     return get_own(site, KEY_ARENA) & VERB_LENDS;
 }
 
-/* The handles stay in the table: what the program never released is still a leak. */
-static void tear_down(struct site *site, uint32_t scope)
-{
-    struct process *process = site->thread->process;
-    site_locate(site);
-    for (struct shard *shard = process->shards; site->stack && shard < process->shards + SHARDS; shard++) {
-        lock_take(&shard->lock);
-        struct map_entry *entries = map_entries(&shard->handles);
-        for (size_t i = 0; shard->handles.count && i <= map_mask(&shard->handles); i++) {
-            struct map_entry *entry = &entries[i];
-            uint16_t type = (uint16_t)entry->subkey;
-            for (rec_ref ref = entry->value; ref; ref = handle_at(process, ref)->shadowed) {
-                struct rec_handle *handle = handle_at(process, ref);
-                if (handle->scope != scope || handle->ended_by)
-                    continue;
-                handle->ended_by = site->stack;
-                struct slot slot = {entry->key, type, shard, entry,
-                                    tombstone_place(process, entry->key, type)};
-                table_mark_dead(&slot, handle, 0, TOMBSTONE_DEAD);
-            }
-        }
-        lock_drop(&shard->lock);
-    }
-}
-
 static void pop(const struct site *site)
 {
     uint32_t depth = get_own(site, KEY_DEPTH);
@@ -132,12 +112,10 @@ static void pop(const struct site *site)
     set_own(site, KEY_DEPTH, depth - (depth > 0));
 }
 
-COLD void scope_end_host(struct site *site, uint64_t host)
+COLD void scope_leave(const struct site *site, uint64_t host)
 {
-    uint32_t scope = host_scope(site_rule(site)->api, host);
-    if (scope_current(site) == scope)
+    if (scope_current(site) == scope_of_host(site_rule(site)->api, host))
         pop(site);
-    tear_down(site, scope);
 }
 
 /* Returns whether the last hold has gone. */
@@ -145,11 +123,11 @@ static bool count_holds(const struct site *site, uint32_t scope)
 {
     struct process *process = site->thread->process;
     uint16_t verbs = site_rule(site)->verbs;
-    lock_take(&process->families_lock);
+    lock_take(&process->scopes_lock);
     uint32_t before = map_get(&process->scope_holds, scope, 0);
     uint32_t after = verbs & VERB_HOLDS ? before + 1 : verbs & VERB_RESETS ? 0 : before - (before > 0);
     set(process, &process->scope_holds, scope, 0, after);
-    lock_drop(&process->families_lock);
+    lock_drop(&process->scopes_lock);
     return before && !after;
 }
 
@@ -158,7 +136,7 @@ COLD void scope_apply(struct site *site, uint64_t handle)
     const struct rule *rule = site_rule(site);
     uint32_t scope = rule->device.place ? device_scope(rule->api, call_count(site->call, rule->device))
                      : rule->host.place ? scope_named(site)
-                     : rule_has(rule, EFFECT_NEW) && handle ? host_scope(rule->api, handle)
+                     : rule_has(rule, EFFECT_NEW) && handle ? scope_of_host(rule->api, handle)
                                                             : scope_current(site);
     if (rule->verbs & VERB_NAMES && handle)
         set_name(site, handle, scope);
@@ -178,5 +156,5 @@ COLD void scope_apply(struct site *site, uint64_t handle)
     bool last_hold_gone = rule->verbs & (VERB_HOLDS | VERB_DROPS) && count_holds(site, scope);
     /* A reset is a device's, and leaves alone a context that the program has made. */
     if ((last_hold_gone || rule->verbs & VERB_RESETS) && scope & DEVICE_BIT)
-        tear_down(site, scope);
+        handle_end_scope(site, scope);
 }

@@ -10,11 +10,16 @@
 
 uint32_t scope_current(const struct site *site);
 
-/* That of what lives on `host`, or 0 for no host. */
+uint32_t scope_of_host(uint16_t api, uint64_t host);
+
+/* The same, or that of the device for which `host` stands, or 0 for no host. */
 uint32_t scope_of(struct process *process, uint16_t api, uint64_t host);
 
 /* The scope of the call's `on` argument, or 0. */
 uint32_t scope_named(const struct site *site);
+
+/* That, or else the current one. */
+uint32_t scope_meant(const struct site *site);
 
 /* Where a new handle lives, or 0 if nothing takes it along. */
 uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint64_t value);
@@ -22,8 +27,8 @@ uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint
 bool scope_in_arena(const struct site *site);
 bool scope_only_lends(const struct site *site);
 
-/* A handle that others live on has died. */
-void scope_end_host(struct site *site, uint64_t host);
+/* A handle that others live on has died, so it is no longer the thread's current one. */
+void scope_leave(const struct site *site, uint64_t host);
 
 /* Carries out the verbs of a call that has succeeded. `handle` is the one that it handed back, or 0. */
 void scope_apply(struct site *site, uint64_t handle);

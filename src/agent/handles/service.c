@@ -21,9 +21,9 @@ void service_watch(struct process *process, const struct rec_tally *tally)
             break;
 }
 
-static void serve(struct process *process, uint64_t value, uint16_t type)
+static void serve(struct process *process, uint64_t key, uint16_t type)
 {
-    struct slot slot = slot_lock(process, value, type);
+    struct slot slot = slot_lock(process, key, type);
     struct rec_handle *handle = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
     struct rec_tally *tally = handle && !handle->served ? tally_of(process, handle) : NULL;
     /* A leaked handle is used too, but only while it is among the newest. */
@@ -34,10 +34,10 @@ static void serve(struct process *process, uint64_t value, uint16_t type)
     slot_unlock(&slot);
 }
 
-static void serve_plain(struct process *process, uint64_t value)
+static void serve_plain(struct process *process, uint64_t key)
 {
-    for (size_t i = 0; value >= LEAST_ADDRESS && i < PASSED_TYPES_MAX && process->passed_types[i]; i++)
-        serve(process, value, process->passed_types[i] - 1);
+    for (size_t i = 0; key >= LEAST_ADDRESS && i < PASSED_TYPES_MAX && process->passed_types[i]; i++)
+        serve(process, key, process->passed_types[i] - 1);
 }
 
 static uint64_t word_at(uintptr_t address)
@@ -82,13 +82,14 @@ APART void service_note(struct call *call, const struct rule *rule)
     uint64_t rising = load_relaxed(&process->rising_types);
     if (!rising)
         return;
+    struct site site = site_of(call);
     rule_each_effect (effect, rule) {
         struct values values = effect->kind == EFFECT_USE && rising & bit_of(effect->type)
-                                   ? call_values(call, effect)
+                                   ? values_of(&site, effect)
                                    : (struct values){0};
         for (uint32_t i = 0; i < values.count; i++)
-            if (value_at(values, i))
-                serve(process, value_at(values, i), effect->type);
+            if (key_at(values, i))
+                serve(process, key_at(values, i), effect->type);
     }
     if (load_relaxed(&process->passed_types[0]))
         serve_passed(call, rule);

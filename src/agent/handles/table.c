@@ -1,12 +1,12 @@
 #include "agent/handles/table.h"
 
-#include "agent/handles/references.h"
+#include "agent/handles/edges.h"
 
 #include <errno.h>
 
-APART rec_ref table_find(struct process *process, uint64_t value, uint16_t type)
+APART rec_ref table_find(struct process *process, uint64_t key, uint16_t type)
 {
-    struct slot slot = slot_lock(process, value, type);
+    struct slot slot = slot_lock(process, key, type);
     rec_ref ref = slot.entry->value;
     slot_unlock(&slot);
     return ref;
@@ -19,29 +19,23 @@ rec_ref table_find_pool(const struct site *site, uint16_t member_type)
     return owner ? table_find(site->thread->process, owner, type->owner) : 0;
 }
 
-static APART void join_pool(struct process *process, rec_ref ref, rec_ref pool)
+/* If a member's end cannot be followed, its stack must not be left to look as if it leaked. */
+static APART bool join(struct process *process, enum rec_edge_kind kind, rec_ref member, rec_ref target)
 {
-    struct rec_handle *member = handle_at(process, ref);
-    member->next = map_get(&process->first_members, pool, 0);
-    member->previous = 0;
-    if (!process_remember(process, &process->first_members, pool, 0, ref))
-        return;
-    member->owner = pool;
-    if (member->next)
-        handle_at(process, member->next)->previous = ref;
+    bool has_joined = edges_add(process, kind, member, target);
+    if (!has_joined)
+        __atomic_or_fetch(&tally_of(process, handle_at(process, member))->flags, REC_TALLY_ARENA,
+                          __ATOMIC_RELAXED);
+    return has_joined;
 }
 
-static APART void leave_pool(struct process *process, const struct rec_handle *member)
+APART void table_enlist(struct process *process, rec_ref list, uint64_t key, uint16_t type)
 {
-    struct map_entry *first = map_find(&process->first_members, member->owner, 0);
-    if (member->next)
-        handle_at(process, member->next)->previous = member->previous;
-    if (member->previous)
-        handle_at(process, member->previous)->next = member->next;
-    else if (member->next)
-        first->value = member->next;
-    else
-        map_remove(&process->first_members, first);
+    struct slot slot = slot_lock(process, key, type);
+    rec_ref member = slot.entry->value;
+    if (member && !(tally_of(process, handle_at(process, member))->flags & REC_TALLY_ARENA))
+        join(process, REC_EDGE_LISTED, member, list);
+    slot_unlock(&slot);
 }
 
 rec_ref table_add(const struct site *site, const struct slot *slot, const struct effect *effect,
@@ -62,26 +56,27 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
         return 0;
     rec_ref shadowed = slot->entry->value;
     if (unlikely(!map_put_at(&slot->shard->handles, slot->entry,
-                             (struct map_entry){slot->value, slot->type, ref}))) {
+                             (struct map_entry){slot->key, slot->type, ref}))) {
         writer_stop(&process->writer, ENOMEM);
         return 0;
     }
     struct rec_handle *handle = handle_at(process, ref);
     handle->tally = tally;
-    handle->value = slot->value;
+    handle->key = slot->key;
     handle->bytes = birth.bytes;
     handle->born = thread->clock;
     handle->thread = thread->record->serial;
     handle->references = 1;
-    handle->owner = 0;
+    handle->owner = handle->first_edge = 0;
     handle->ended_by = 0;
     handle->shadowed = shadowed;
     handle->scope = birth.scope;
     handle->kept = handle->served = false;
     handle->pending = 0;
-    if (unlikely(birth.pool))
-        join_pool(process, ref, birth.pool);
     tally_add(thread, record_at(process, tally), birth.bytes);
+    edges_set_home(process, handle, ref);
+    if (unlikely(birth.pool) && join(process, REC_EDGE_OWNED, ref, birth.pool))
+        handle->owner = birth.pool;
     store_release(&handle->generation, handle->generation + 1);
     return ref;
 }
@@ -93,7 +88,7 @@ void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, r
     bool known = slot_tombstone(slot);
     tombstone->earlier_tally = known ? tombstone->tally : 0;
     tombstone->earlier_released_by = known ? tombstone->released_by : 0;
-    tombstone->value = slot->value;
+    tombstone->key = slot->key;
     tombstone->type = slot->type;
     tombstone->tally = handle->tally;
     tombstone->released_by = released_by;
@@ -102,9 +97,8 @@ void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, r
     tombstone->state = (uint8_t)(state == TOMBSTONE_DEAD && kept ? TOMBSTONE_KEPT : state);
 }
 
-void table_remove(const struct site *site, const struct slot *slot, rec_ref ref, enum tombstone_state state)
+void table_remove(struct process *process, const struct slot *slot, rec_ref ref)
 {
-    struct process *process = site->thread->process;
     struct rec_handle *handle = handle_at(process, ref);
     rec_ref *link = &slot->entry->value;
     while (*link != ref)
@@ -114,34 +108,4 @@ void table_remove(const struct site *site, const struct slot *slot, rec_ref ref,
     else
         *link = handle->shadowed;
     store_release(&handle->generation, handle->generation + 1);
-    if (state != TOMBSTONE_REUSED)
-        table_mark_dead(slot, handle, site->stack, state);
-    if (handle->first_reference)
-        references_drop(process, slot->shard, ref);
-}
-
-void table_bury(const struct site *site, rec_ref ref)
-{
-    struct thread *thread = site->thread;
-    struct rec_handle *handle = handle_at(thread->process, ref);
-    struct rec_tally *tally = tally_of(thread->process, handle);
-    tally_remove(thread, tally, handle->bytes);
-    if (unlikely(handle->owner))
-        leave_pool(thread->process, handle);
-    if (unlikely(type_at(tally->type_id)->flags & TYPE_OWNS))
-        table_end_members(site, ref);
-    free_list_return(thread, handle, ref);
-}
-
-/* The depth is that of the types: each is declared before those that it owns. */
-APART void table_end_members(const struct site *site, rec_ref pool)
-{
-    struct process *process = site->thread->process;
-    for (rec_ref ref; (ref = map_get(&process->first_members, pool, 0));) {
-        const struct rec_handle *member = handle_at(process, ref);
-        struct slot slot = slot_lock(process, member->value, tally_of(process, member)->type_id);
-        table_remove(site, &slot, ref, TOMBSTONE_DEAD);
-        slot_unlock(&slot);
-        table_bury(site, ref);
-    }
 }

@@ -1,57 +1,53 @@
-/* The table of live handles, as the files that change it share it. A value is never 0. */
+/* The table of live handles, as the files that change it share it. A key is never 0. */
 #pragma once
 
+#include "agent/handles/identity.h"
 #include "agent/handles/tallies.h"
 #include "agent/state/free_lists.h"
 
-/* A value of one type, with its shard locked. */
+/* A key of one type, with its shard locked. */
 struct slot {
-    uint64_t value;
+    uint64_t key;
     uint16_t type;
     struct shard *shard;
     struct map_entry *entry; /* its `value` is the newest live handle, or 0 */
     struct tombstone *tombstone;
 };
 
-static inline const struct handle_type *type_at(uint16_t type)
-{
-    return &agent_link.types[type];
-}
-
 static inline struct rec_tally *tally_of(const struct process *process, const struct rec_handle *handle)
 {
     return record_at(process, handle->tally);
 }
 
-static inline size_t tombstone_index(uint64_t value, uint16_t type)
+static inline size_t tombstone_index(uint64_t key, uint16_t type)
 {
-    return map_hash(value, type) >> (64 - TOMBSTONE_BITS);
+    return map_hash(key, type) >> (64 - TOMBSTONE_BITS);
 }
 
-static inline struct tombstone *tombstone_place(struct process *process, uint64_t value, uint16_t type)
+static inline struct tombstone *tombstone_place(struct process *process, uint64_t key, uint16_t type)
 {
-    return &process->tombstones[tombstone_index(value, type)];
+    return &process->tombstones[tombstone_index(key, type)];
 }
 
-static inline bool tombstone_is_of(const struct tombstone *tombstone, uint64_t value, uint16_t type)
+static inline bool tombstone_is_of(const struct tombstone *tombstone, uint64_t key, uint16_t type)
 {
-    return load_relaxed(&tombstone->value) == value && load_relaxed(&tombstone->type) == type;
+    return load_relaxed(&tombstone->key) == key && load_relaxed(&tombstone->type) == type;
 }
 
 /* It takes no lock, so a yes must be confirmed. */
-static inline bool table_may_be_dead(struct process *process, uint64_t value, uint16_t type)
+static inline bool table_may_be_dead(struct process *process, uint64_t key, uint16_t type)
 {
-    const struct tombstone *tombstone = tombstone_place(process, value, type);
-    return tombstone_is_of(tombstone, value, type) && load_relaxed(&tombstone->state) == TOMBSTONE_DEAD;
+    const struct tombstone *tombstone = tombstone_place(process, key, type);
+    return tombstone_is_of(tombstone, key, type) && load_relaxed(&tombstone->state) == TOMBSTONE_DEAD;
 }
 
-static inline struct slot slot_lock(struct process *process, uint64_t value, uint16_t type)
+static inline struct slot slot_lock(struct process *process, uint64_t key, uint16_t type)
 {
-    size_t place = tombstone_index(value, type);
+    size_t place = tombstone_index(key, type);
     struct tombstone *tombstone = &process->tombstones[place];
     struct shard *shard = &process->shards[place / (TOMBSTONES / SHARDS)];
     lock_take(&shard->lock);
-    return (struct slot){value, type, shard, map_find(&shard->handles, value, type), tombstone};
+    return (struct slot){key, type, shard, map_find(&shard->handles, key, type), tombstone};
 }
 
 static inline void slot_unlock(const struct slot *slot)
@@ -59,23 +55,10 @@ static inline void slot_unlock(const struct slot *slot)
     lock_drop(&slot->shard->lock);
 }
 
-/* The value's tombstone, or NULL if it has none. */
+/* The key's tombstone, or NULL if it has none. */
 static inline struct tombstone *slot_tombstone(const struct slot *slot)
 {
-    return tombstone_is_of(slot->tombstone, slot->value, slot->type) ? slot->tombstone : NULL;
-}
-
-/* A pool and its members lie in different shards, so one more lock, taken first, guards their lists. */
-static inline void family_lock(struct process *process, uint16_t type)
-{
-    if (unlikely(type_at(type)->flags & (TYPE_OWNS | TYPE_OWNED)))
-        lock_take(&process->families_lock);
-}
-
-static inline void family_unlock(struct process *process, uint16_t type)
-{
-    if (unlikely(type_at(type)->flags & (TYPE_OWNS | TYPE_OWNED)))
-        lock_drop(&process->families_lock);
+    return tombstone_is_of(slot->tombstone, slot->key, slot->type) ? slot->tombstone : NULL;
 }
 
 /* Whether an inner call made this very handle, which the call now hands out. */
@@ -86,8 +69,8 @@ static inline bool table_was_made_inside(const struct site *site, const struct r
            handle->born >= site->call->entered;
 }
 
-/* The newest live handle with this value, or 0. No shard may be locked. */
-rec_ref table_find(struct process *process, uint64_t value, uint16_t type);
+/* The newest live handle with this key, or 0. No shard may be locked. */
+rec_ref table_find(struct process *process, uint64_t key, uint16_t type);
 
 /* The pool that the call names for a handle of this type, or 0. */
 rec_ref table_find_pool(const struct site *site, uint16_t member_type);
@@ -99,13 +82,12 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
 /* The same, for a tally that is known. */
 rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth);
 
-/* Sets up the value's tombstone for a handle that has ended, or that a teardown has taken. */
+/* Sets up the key's tombstone for a handle that has ended, or that a teardown has taken. */
 void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, rec_ref released_by,
                      enum tombstone_state state);
 
-/* Takes a handle out of its slot, whose entry is then stale. table_bury must follow, once it is unlocked. */
-void table_remove(const struct site *site, const struct slot *slot, rec_ref ref, enum tombstone_state state);
-void table_bury(const struct site *site, rec_ref ref);
+/* Takes a handle out of its slot, whose entry is then stale. Only handle_end may. */
+void table_remove(struct process *process, const struct slot *slot, rec_ref ref);
 
-/* Ends what a pool owns. The family is locked. */
-void table_end_members(const struct site *site, rec_ref pool);
+/* Makes a live handle a member of a list that the call has just made. */
+void table_enlist(struct process *process, rec_ref list, uint64_t key, uint16_t type);

@@ -41,7 +41,7 @@ struct call {
     uint32_t is_short; /* it has taken its shortcut */
     int32_t error;     /* stands in for a declined status, or is what the caller's held before the call */
     union {
-        uint64_t released_value;
+        uint64_t released_key;
         uint64_t exec_result; /* of a call that the agent has made in the program's place */
     };
 
@@ -87,13 +87,6 @@ static inline uint64_t call_value(struct call *call, struct operand operand)
     return *(const uint64_t *)call_operand(call, operand);
 }
 
-/* The one 64-bit handle of an effect, or 0. */
-static inline uint64_t call_handle(struct call *call, const struct effect *effect)
-{
-    uint64_t value = call_value(call, effect->handle);
-    return value && effect->flags & EFFECT_INDIRECT ? *(const uint64_t *)value : value;
-}
-
 /* The bytes that the call asks for, or 0. */
 static inline uint64_t call_size(struct call *call, const struct rule *rule)
 {
@@ -132,28 +125,6 @@ static inline bool call_succeeded(struct call *call, const struct rule *rule)
 static inline uint32_t call_count(struct call *call, struct operand operand)
 {
     return *(const uint32_t *)call_operand(call, operand);
-}
-
-/* The handles that an effect concerns. */
-struct values {
-    void *items;
-    uint32_t count;
-    bool narrow;
-};
-
-static inline struct values call_values(struct call *call, const struct effect *effect)
-{
-    void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
-                                                  : (void *)call_operand(call, effect->handle);
-    uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
-    return (struct values){items, count, agent_link.types[effect->type].flags & TYPE_NARROW};
-}
-
-/* 0 is no handle. A narrow one gets a high bit, since its 0 may be a handle. */
-static inline uint64_t value_at(struct values values, uint32_t index)
-{
-    return unlikely(values.narrow) ? ((uint32_t *)values.items)[index] | 1ULL << 32
-                                   : ((uint64_t *)values.items)[index];
 }
 
 #endif

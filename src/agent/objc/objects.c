@@ -1,19 +1,17 @@
 #include "agent/objc/objects.h"
 
+#include "agent/handles/ending.h"
 #include "agent/handles/failed_allocation.h"
 #include "agent/handles/references.h"
-#include "agent/handles/table.h"
 #include "agent/objc/classes.h"
 
-static void end(const struct site *site, const struct effect *effect, uint64_t object)
+static void end(struct site *site, const struct effect *effect, uint64_t object)
 {
     struct slot slot = slot_lock(site->thread->process, object, effect->type);
-    rec_ref ref = slot.entry->value;
-    if (ref)
-        table_remove(site, &slot, ref, TOMBSTONE_REUSED);
-    slot_unlock(&slot);
-    if (ref)
-        table_bury(site, ref);
+    if (slot.entry->value)
+        handle_end(site, &slot, slot.entry->value, ENDING_REPLACED);
+    else
+        slot_unlock(&slot);
 }
 
 /* An autorelease counts as its caller's release, so the one that the pool then makes does not. */
@@ -42,10 +40,10 @@ void objects_before(struct site *site)
     rule_each_effect (effect, site_rule(site)) {
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW || effect->kind == EFFECT_USE)
             continue;
-        uint64_t object = call_handle(site->call, effect);
-        bool is_call_of_super = outer.effect == effect && outer.first_value == object;
+        uint64_t object = key_of(site, effect);
+        bool is_call_of_super = outer.effect == effect && outer.first_key == object;
         open->effect = effect;
-        open->first_value = object;
+        open->first_key = object;
         if (object && effect->kind == EFFECT_END)
             end(site, effect, object);
         else if (object && !is_call_of_super)
@@ -65,15 +63,13 @@ static bool be_born(struct site *site, const struct effect *effect, uint64_t obj
     }
     if (inner) {
         fetch_add(&tally_of(process, handle_at(process, inner))->forwarded, 1);
-        table_remove(site, &slot, inner, TOMBSTONE_REUSED);
-        slot.entry = map_find(&slot.shard->handles, object, effect->type);
+        handle_end(site, &slot, inner, ENDING_REPLACED);
+        slot = slot_lock(process, object, effect->type);
     }
     rec_ref ref = table_add(site, &slot, effect, birth);
     if (ref)
         handle_at(process, ref)->pending = (effect->flags & EFFECT_AUTORELEASED) != 0;
     slot_unlock(&slot);
-    if (inner)
-        table_bury(site, inner);
     return true;
 }
 
@@ -95,7 +91,7 @@ void objects_after(struct site *site)
     rule_each_effect (effect, site_rule(site)) {
         if (effect->kind != EFFECT_NEW && effect->kind != EFFECT_BORROW)
             continue;
-        uint64_t object = call_handle(site->call, effect);
+        uint64_t object = key_of(site, effect);
         if (!object && effect->kind == EFFECT_NEW)
             failed_allocation_note(site);
         else if (object && effect->kind == EFFECT_NEW)

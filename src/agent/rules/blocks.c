@@ -1,12 +1,12 @@
 #include "agent/rules/blocks.h"
 
+#include "agent/handles/ending.h"
 #include "agent/handles/handles.h"
 #include "agent/handles/release.h"
-#include "agent/handles/table.h"
 #include "bare/text.h"
 
-/* 0 if the effect does not apply to this call. Equal values of two pools come out different. */
-static uint64_t value_of(const struct site *site, const struct effect *effect)
+/* 0 if the effect does not apply to this call. */
+static uint64_t key_if_meant(const struct site *site, const struct effect *effect)
 {
     struct call *call = site->call;
     const struct rule *rule = site_rule(site);
@@ -15,34 +15,30 @@ static uint64_t value_of(const struct site *site, const struct effect *effect)
     if (!effect->label || choice < effect->first_choice || choice > effect->last_choice ||
         (rule->signed_size && frees == (effect->kind == EFFECT_NEW)))
         return 0;
-    uint64_t value = call_handle(call, effect);
-    return value && rule->within.place ? value ^ (hash_mix(1, call_value(call, rule->within)) | 1ULL << 63)
-                                       : value;
+    return key_of(site, effect);
 }
 
-static void reclaim(struct site *site, const struct effect *effect, uint64_t value)
+static void reclaim(struct site *site, const struct effect *effect, uint64_t key)
 {
     struct process *process = site->thread->process;
     site_locate(site);
-    struct slot slot = slot_lock(process, value, effect->type);
-    struct rec_handle *handle = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
-    if (handle && !handle->ended_by) {
-        handle->ended_by = site->stack;
-        table_mark_dead(&slot, handle, 0, TOMBSTONE_DEAD);
-    }
-    slot_unlock(&slot);
+    struct slot slot = slot_lock(process, key, effect->type);
+    if (slot.entry->value)
+        handle_end(site, &slot, slot.entry->value, ENDING_TEARDOWN);
+    else
+        slot_unlock(&slot);
 }
 
 void blocks_before(struct site *site)
 {
     rule_each_effect (effect, site_rule(site)) {
-        uint64_t value = effect->kind == EFFECT_NEW ? 0 : value_of(site, effect);
-        if (value && effect->kind == EFFECT_RELEASE)
-            release_handle(site, effect, value);
-        else if (value && effect->kind == EFFECT_END)
-            reclaim(site, effect, value);
-        else if (value && effect->kind != EFFECT_BORROW)
-            handle_use(site, effect, value);
+        uint64_t key = effect->kind == EFFECT_NEW ? 0 : key_if_meant(site, effect);
+        if (key && effect->kind == EFFECT_RELEASE)
+            release_handle(site, effect, key);
+        else if (key && effect->kind == EFFECT_END)
+            reclaim(site, effect, key);
+        else if (key && effect->kind != EFFECT_BORROW)
+            handle_use(site, effect, key);
     }
 }
 
@@ -50,16 +46,16 @@ static void describe(const struct site *site, rec_ref ref)
 {
     struct process *process = site->thread->process;
     const char *purpose = (const char *)call_value(site->call, site_rule(site)->purpose);
-    const char *key = (const char *)call_value(site->call, site_rule(site)->key);
+    const char *name = (const char *)call_value(site->call, site_rule(site)->key);
     struct rec_handle *handle = handle_at(process, ref);
-    if ((purpose || key) && !handle->label)
+    if ((purpose || name) && !handle->label)
         handle->label = writer_add(&process->writer, REC_LABEL, sizeof(struct rec_label));
-    if (!(purpose || key) || !handle->label)
+    if (!(purpose || name) || !handle->label)
         return;
     struct rec_label *label = record_at(process, handle->label);
     label->purpose[0] = label->key[0] = '\0';
     text_append(label->purpose, sizeof label->purpose, purpose ? purpose : "");
-    text_append(label->key, sizeof label->key, key ? key : "");
+    text_append(label->key, sizeof label->key, name ? name : "");
     store_release(&label->generation, handle->generation);
 }
 
@@ -67,15 +63,15 @@ void blocks_after(struct site *site)
 {
     const struct rule *rule = site_rule(site);
     rule_each_effect (effect, rule) {
-        uint64_t value = value_of(site, effect);
+        uint64_t key = key_if_meant(site, effect);
         rec_ref handle = 0;
         /* Only now is it known that the call was work, and no clean-up. */
-        if (value && effect->kind == EFFECT_NEW && rule->signed_size)
+        if (key && effect->kind == EFFECT_NEW && rule->signed_size)
             thread_tick(site->thread, true);
-        if (value && effect->kind == EFFECT_NEW)
-            handle = handle_create(site, effect, value, call_size(site->call, rule));
-        else if (value && effect->kind == EFFECT_RETAIN)
-            handle_retain(site, effect, value);
+        if (key && effect->kind == EFFECT_NEW)
+            handle = handle_create(site, effect, key, call_size(site->call, rule));
+        else if (key && effect->kind == EFFECT_RETAIN)
+            handle_retain(site, effect, key);
         if (handle)
             describe(site, handle);
     }

@@ -1,6 +1,5 @@
 #include "agent/rules/effects.h"
 
-#include "agent/handles/containers.h"
 #include "agent/handles/failed_allocation.h"
 #include "agent/handles/handles.h"
 #include "agent/handles/release.h"
@@ -9,12 +8,12 @@
 #include "agent/rules/lookups.h"
 
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
-static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_value)
+static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_key)
 {
     const struct open_call *open = site->thread->open_calls;
     site_locate(site);
     for (uint32_t i = 0; i < MIN(site->call->depth, OPEN_CALLS_MAX - 1); i++)
-        if (open[i].effect && open[i].effect->kind == effect->kind && open[i].first_value == first_value &&
+        if (open[i].effect && open[i].effect->kind == effect->kind && open[i].first_key == first_key &&
             type_at(open[i].effect->type)->api == type_at(effect->type)->api)
             return !site_is_in_program(site);
     return false;
@@ -31,30 +30,30 @@ static void announce(struct site *site, const struct effect *effect, struct valu
 {
     struct open_call *open = open_call_at(site->thread, site->call->depth);
     open->effect = effect;
-    open->first_value = value_at(values, 0);
+    open->first_key = key_at(values, 0);
 }
 
 static void release_all(struct site *site, const struct effect *effect, struct values values)
 {
     if (call_value(site->call, site_rule(site)->unless) ||
-        (unlikely(site->call->depth) && is_forwarded(site, effect, value_at(values, 0))))
+        (unlikely(site->call->depth) && is_forwarded(site, effect, key_at(values, 0))))
         return;
     for (uint32_t i = 0; i < values.count; i++)
-        if (value_at(values, i))
-            count_inner_bytes(site, -(int64_t)release_handle(site, effect, value_at(values, i)));
+        if (key_at(values, i))
+            count_inner_bytes(site, -(int64_t)release_handle(site, effect, key_at(values, i)));
 }
 
 static void look_at_all(struct site *site, const struct effect *effect, struct values values)
 {
     for (uint32_t i = 0; i < values.count; i++) {
-        uint64_t value = value_at(values, i);
-        if (!value)
+        uint64_t key = key_at(values, i);
+        if (!key)
             continue;
-        handle_use(site, effect, value);
+        handle_use(site, effect, key);
         if (unlikely(effect->kind == EFFECT_KEEP))
-            handle_keep(site, effect, value);
+            handle_keep(site, effect, key);
         else if (unlikely(effect->kind == EFFECT_EMPTY))
-            handle_empty(site, effect, value);
+            handle_empty(site, effect, key);
     }
 }
 
@@ -70,7 +69,7 @@ static void hand_over(struct site *site, const struct effect *effect, struct val
 
 static APART void hand_over_any(struct site *site, const struct effect *effect)
 {
-    struct values values = call_values(site->call, effect);
+    struct values values = values_of(site, effect);
     if (values.count)
         hand_over(site, effect, values);
 }
@@ -97,12 +96,12 @@ void effects_before(struct call *call, const struct rule *rule)
         }
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
             if (unlikely(rule->result == RESULT_PARTIAL) && effect->flags & EFFECT_INDIRECT)
-                clear(call_values(call, effect));
+                clear(values_of(&site, effect));
             continue;
         }
         /* The constants let the compiler drop the loops from the usual case. */
         if (likely(effect->flags & EFFECT_PLAIN))
-            hand_over(&site, effect, (struct values){call_word(call, effect->handle.word), 1, false});
+            hand_over(&site, effect, (struct values){call_word(call, effect->handle.word), 1, false, 0});
         else
             hand_over_any(&site, effect);
     }
@@ -122,47 +121,46 @@ static uint64_t bytes_of_new(const struct site *site, const struct rule *rule)
 static APART void fill_container(struct site *site, const struct rule *rule, rec_ref container)
 {
     rule_each_effect (effect, rule) {
-        struct values members =
-            effect->kind == EFFECT_CONTAIN ? call_values(site->call, effect) : (struct values){0};
+        struct values members = effect->kind == EFFECT_CONTAIN ? values_of(site, effect) : (struct values){0};
         for (uint32_t i = 0; i < members.count; i++)
-            if (value_at(members, i))
-                container_add(site, container, effect->type, value_at(members, i));
+            if (key_at(members, i))
+                table_enlist(site->thread->process, container, key_at(members, i), effect->type);
     }
 }
 
 /* Returns the last of the handles. */
 static uint64_t receive_all(struct site *site, const struct rule *rule, const struct effect *effect)
 {
-    struct values values = call_values(site->call, effect);
+    struct values values = values_of(site, effect);
     const uint32_t *written = (const uint32_t *)call_value(site->call, rule->out_count);
     if (unlikely(written) && values.items)
         values.count = effect->count.place == PLACE_NONE ? *written : MIN(values.count, *written);
-    uint64_t value = 0;
+    uint64_t key = 0;
     for (uint32_t i = 0; i < values.count; i++) {
-        if (!(value = value_at(values, i)))
+        if (!(key = key_at(values, i)))
             continue;
         if (unlikely(effect->kind == EFFECT_BORROW ||
                      (rule->verbs & VERB_ENDS_ARENA && scope_only_lends(site)))) {
-            handle_borrow(site, effect, value);
+            handle_borrow(site, effect, key);
             continue;
         }
         uint64_t bytes = bytes_of_new(site, rule);
-        rec_ref handle = handle_create(site, effect, value, bytes);
+        rec_ref handle = handle_create(site, effect, key, bytes);
         count_inner_bytes(site, (int64_t)bytes);
         if (unlikely(rule_has(rule, EFFECT_CONTAIN)) && handle)
             fill_container(site, rule, handle);
     }
-    return value;
+    return key;
 }
 
 static APART void retain_all(struct site *site, const struct effect *effect)
 {
-    struct values values = call_values(site->call, effect);
-    if (!values.count || (site->call->depth && is_forwarded(site, effect, value_at(values, 0))))
+    struct values values = values_of(site, effect);
+    if (!values.count || (site->call->depth && is_forwarded(site, effect, key_at(values, 0))))
         return;
     for (uint32_t i = 0; i < values.count; i++)
-        if (value_at(values, i))
-            handle_retain(site, effect, value_at(values, i));
+        if (key_at(values, i))
+            handle_retain(site, effect, key_at(values, i));
 }
 
 /* Returns the last handle that came back, or 0. */
@@ -194,7 +192,7 @@ void effects_after(struct call *call, const struct rule *rule)
         failed_allocation_note(&site);
     rule_each_effect (effect, rule)
         if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
-            handle_doubt(&site, effect, value_at(call_values(call, effect), 0));
+            handle_doubt(&site, effect, key_of(&site, effect));
     if (rule->result == RESULT_STATUS)
         release_failed(&site);
     /* A capture that has failed is over all the same. */

@@ -1,7 +1,7 @@
 #include "agent/rules/shortcuts.h"
 
+#include "agent/handles/ending.h"
 #include "agent/handles/scopes.h"
-#include "agent/handles/table.h"
 #include "agent/stacks/stacks.h"
 
 bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule)
@@ -14,10 +14,10 @@ bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *
     return true;
 }
 
-static inline uint64_t value_of(struct call *call, const struct shortcut *shortcut)
+static inline uint64_t key_in(struct call *call, const struct shortcut *shortcut)
 {
-    uint64_t value = *call_word(call, shortcut->handle);
-    return shortcut->is_indirect && value ? *(const uint64_t *)value : value;
+    uint64_t key = *call_word(call, shortcut->handle);
+    return shortcut->is_indirect && key ? *(const uint64_t *)key : key;
 }
 
 /* Python's frames are in no memo. */
@@ -26,7 +26,7 @@ static inline struct memo_entry *recall(struct thread *thread, struct call *call
     return likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
 }
 
-static inline uint32_t scope_of_host(struct thread *thread, struct call *call, const struct rule *rule)
+static inline uint32_t scope_on(struct thread *thread, struct call *call, const struct rule *rule)
 {
     return scope_of(thread->process, rule->api, *call_word(call, rule->shortcut.host));
 }
@@ -34,13 +34,13 @@ static inline uint32_t scope_of_host(struct thread *thread, struct call *call, c
 bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule)
 {
     struct process *process = thread->process;
-    uint64_t value = value_of(call, &rule->shortcut);
-    const struct memo_entry *known = likely(value) ? recall(thread, call, rule) : NULL;
+    uint64_t key = key_in(call, &rule->shortcut);
+    const struct memo_entry *known = likely(key) ? recall(thread, call, rule) : NULL;
     if (unlikely(!known))
         return false;
-    uint32_t scope = scope_of_host(thread, call, rule);
+    uint32_t scope = scope_on(thread, call, rule);
 
-    struct slot slot = slot_lock(process, value, rule->shortcut.type);
+    struct slot slot = slot_lock(process, key, rule->shortcut.type);
     rec_ref ref = slot.entry->value;
     struct rec_handle *handle = likely(ref) ? handle_at(process, ref) : NULL;
     struct rec_tally *tally = likely(handle) ? tally_of(process, handle) : NULL;
@@ -51,17 +51,11 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
         slot_unlock(&slot);
         return false;
     }
-    map_remove(&slot.shard->handles, slot.entry);
-    store_release(&handle->generation, handle->generation + 1);
-    table_mark_dead(&slot, handle, known->stack, TOMBSTONE_DEAD);
-    slot_unlock(&slot);
-
-    call->released_value = thread->open_calls[0].first_value = value;
+    call->released_key = thread->open_calls[0].first_key = key;
     thread->open_calls[0].effect = &agent_link.effects[rule->shortcut.effect];
     call->released_tally = handle->tally;
     call->released_scope = handle->scope;
-    tally_remove(thread, tally, handle->bytes);
-    free_list_return(thread, handle, ref);
+    handle_end(&(struct site){call, thread, true, false, known->stack}, &slot, ref, ENDING_RELEASE);
     return true;
 }
 
@@ -82,8 +76,8 @@ bool shortcut_create(struct thread *thread, struct call *call, const struct rule
 {
     const struct shortcut *shortcut = &rule->shortcut;
     struct process *process = thread->process;
-    uint64_t value = value_of(call, shortcut);
-    if (!value)
+    uint64_t key = key_in(call, shortcut);
+    if (!key)
         return true;
     struct memo_entry *known = likely(!thread->cache_depth) ? recall(thread, call, rule) : NULL;
     if (unlikely(!known || load_relaxed(&thread->header->stop_error) ||
@@ -92,12 +86,12 @@ bool shortcut_create(struct thread *thread, struct call *call, const struct rule
     struct birth birth = {
         .bytes = shortcut->size ? *call_word(call, shortcut->size)
                                 : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0),
-        .scope = scope_of_host(thread, call, rule),
+        .scope = scope_on(thread, call, rule),
     };
     if (shortcut->is_scoped && !birth.scope)
         birth.scope = current_scope(call);
 
-    struct slot slot = slot_lock(process, value, shortcut->type);
+    struct slot slot = slot_lock(process, key, shortcut->type);
     bool is_fresh = !slot.entry->value;
     if (likely(is_fresh))
         table_add_to(thread, &slot, known->tally, birth);

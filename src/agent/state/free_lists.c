@@ -23,7 +23,7 @@ APART rec_ref free_list_take_shared(struct thread *thread)
         lock_take(&process->free_lists_lock);
         ref = process->free_handles;
         if (ref)
-            store_relaxed(&process->free_handles, handle_at(process, ref)->next);
+            store_relaxed(&process->free_handles, handle_at(process, ref)->next_free);
         lock_drop(&process->free_lists_lock);
     }
     return ref ? ref : take_new(thread);
@@ -36,12 +36,12 @@ COLD void free_list_share(struct thread *thread)
     rec_ref first = thread->free_handles;
     struct rec_handle *last = handle_at(process, first);
     for (int i = 1; i < FREE_LIST_BATCH; i++)
-        last = handle_at(process, last->next);
-    thread->free_handles = last->next;
+        last = handle_at(process, last->next_free);
+    thread->free_handles = last->next_free;
     thread->free_count -= FREE_LIST_BATCH;
 
     lock_take(&process->free_lists_lock);
-    last->next = process->free_handles;
+    last->next_free = process->free_handles;
     store_relaxed(&process->free_handles, first);
     lock_drop(&process->free_lists_lock);
 }

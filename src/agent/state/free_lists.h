@@ -19,14 +19,14 @@ static inline rec_ref free_list_take(struct thread *thread)
     rec_ref ref = thread->free_handles;
     if (unlikely(!ref))
         return free_list_take_shared(thread);
-    thread->free_handles = handle_at(thread->process, ref)->next;
+    thread->free_handles = handle_at(thread->process, ref)->next_free;
     thread->free_count--;
     return ref;
 }
 
 static inline void free_list_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
 {
-    handle->next = thread->free_handles;
+    handle->next_free = thread->free_handles;
     thread->free_handles = ref;
     if (unlikely(++thread->free_count > 2 * FREE_LIST_BATCH))
         free_list_share(thread);

@@ -26,16 +26,18 @@ struct stack_draft {
     struct rec_frame frames[REC_FRAMES_MAX];
 };
 
-/* Locks are taken in this order: families, a shard, a tally or the catalogue or the free lists, the writer.
- */
+/* Locks are taken in this order: a shard, any one of the others, the writer. */
 struct process {
     struct shard shards[SHARDS];
     struct tombstone tombstones[TOMBSTONES];
 
-    _Alignas(CACHE_LINE) lock_t families_lock;
-    struct map first_members; /* pool -> handle */
-    struct map scope_names;   /* context, API -> the scope of the device that it stands for */
-    struct map scope_holds;   /* scope -> how often it is held */
+    _Alignas(CACHE_LINE) lock_t edges_lock;
+    rec_ref free_edges;
+    struct map first_edges; /* target, whether it is a scope -> edge */
+
+    _Alignas(CACHE_LINE) lock_t scopes_lock;
+    struct map scope_names; /* context, API -> the scope of the device that it stands for */
+    struct map scope_holds; /* scope -> how often it is held */
 
     _Alignas(CACHE_LINE) lock_t catalogue_lock;
     struct map texts;   /* offset in the rule table, 0 -> text; or hash, 1 */

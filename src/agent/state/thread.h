@@ -11,7 +11,7 @@ enum { OPEN_CALLS_MAX = 16 };
 struct open_call {
     uintptr_t frame;
     const struct effect *effect; /* the retain or release that it makes, if any */
-    uint64_t first_value;
+    uint64_t first_key;
     int64_t inner_bytes; /* what the calls inside it have allocated, less what they have freed */
     bool drains;         /* an autorelease pool */
 };

@@ -1,8 +1,8 @@
 /*
  * The memory of a dead handle, which explains a later release or use of it.
  *
- * A value's hash picks its one place in a fixed table, so churn at one address pushes out nothing else.
- * The lock of the value's shard guards it, but a use may look without the lock.
+ * A key's hash picks its one place in a fixed table, so churn at one address pushes out nothing else.
+ * The lock of the key's shard guards it, but a use may look without the lock.
  */
 #pragma once
 
@@ -13,17 +13,17 @@
 enum { TOMBSTONE_BITS = 14, TOMBSTONES = 1 << TOMBSTONE_BITS };
 
 enum tombstone_state {
-    TOMBSTONE_REUSED, /* the value has a new owner */
+    TOMBSTONE_REUSED, /* the key has a new owner */
     TOMBSTONE_DEAD,
     TOMBSTONE_KEPT,     /* released, but the library may keep it alive and hand it out */
     TOMBSTONE_DOUBTFUL, /* its release may not have worked */
 };
 
 struct tombstone {
-    uint64_t value;
+    uint64_t key;
     uint16_t type;
     uint8_t state;
     rec_ref tally, released_by;
-    rec_ref earlier_tally, earlier_released_by; /* the value's previous owner */
+    rec_ref earlier_tally, earlier_released_by; /* the key's previous owner */
     rec_ref torn_down_by;
 };
