@@ -37,14 +37,13 @@ function(embed name)
 endfunction()
 file(GLOB specs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/apis/*.api")
 embed(embedded_specs ${specs})
-embed(embedded_wrappers "${PROJECT_SOURCE_DIR}/apis/wrappers.list")
 file(GLOB page_parts CONFIGURE_DEPENDS report/html/*)
 embed(embedded_page ${page_parts})
 
 # All of the command but its command line, so that the unit tests can link it.
 platform_sources(core_sources base/*.c formats/*.c spec/*.c recording/*.c symbols/*.c analysis/*/*.c report/*.c
   launch/*.c bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
-add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_wrappers.c embedded_page.c
+add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_page.c
   bare/map.c bare/rank.c bare/text.c)
 target_include_directories(caulk-core PUBLIC . ${library_headers})
 target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}"
@@ -59,10 +58,10 @@ if(CAULK_SANITIZE)
 endif()
 
 if(CMAKE_CROSSCOMPILING)
-  set(precompiled precompile/none.c)
+  set(precompiled precompile/at_start.c)
 else()
   set(precompiled precompiled_rules.c)
-  add_executable(caulk-precompile precompile/main.c)
+  add_executable(caulk-precompile precompile/main.c precompile/at_start.c)
   target_link_libraries(caulk-precompile PRIVATE caulk-core)
   add_custom_command(OUTPUT ${precompiled} COMMAND caulk-precompile ${precompiled} DEPENDS caulk-precompile)
 endif()

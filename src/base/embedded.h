@@ -8,5 +8,4 @@ struct embedded_file {
 
 /* Ends with a NULL name. */
 extern const struct embedded_file embedded_specs[];
-extern const struct embedded_file embedded_wrappers[];
 extern const struct embedded_file embedded_page[];

@@ -56,15 +56,20 @@ void *vec_grow(void *items, size_t count, size_t size)
     return items;
 }
 
+bool text_list_has(const text_list *list, const char *text)
+{
+    vec_each (known, list)
+        if (same_text(*known, text))
+            return true;
+    return false;
+}
+
 void text_list_add_once(text_list *list, char *text)
 {
-    vec_each (known, list) {
-        if (strcmp(*known, text) == 0) {
-            free(text);
-            return;
-        }
-    }
-    *vec_add(list) = text;
+    if (text_list_has(list, text))
+        free(text);
+    else
+        *vec_add(list) = text;
 }
 
 void text_list_free(text_list *list)

@@ -55,4 +55,5 @@ typedef VEC(char *) text_list;
 
 /* Takes `text`, and drops it if the list has an equal one. */
 void text_list_add_once(text_list *list, char *text);
+bool text_list_has(const text_list *list, const char *text);
 void text_list_free(text_list *list);

@@ -67,7 +67,8 @@ static const char *reproduction(const struct campaign *campaign, const struct cr
     char *command = format("caulk run --fault %016" PRIx64 " --fail-on warning", creator->identity);
     append_each(&command, "--spec", &options->specs);
     append_each(&command, "--objc-class", &options->classes);
-    append(&command, "%s --", options->torch_cpu ? " --torch-cpu" : "");
+    append_each(&command, "--switch", &options->switches);
+    append(&command, " --");
     for (char **word = options->operands; *word; word++)
         shell_append(&command, *word);
     const char *kept = stacks_keep(campaign->filters.settings.stacks, command, strlen(command));

@@ -1,8 +1,10 @@
 #include "cli/filters.h"
 
 #include "analysis/checks/examine.h"
+#include "analysis/stacks/patterns.h"
 #include "base/fail.h"
 #include "cli/outputs.h"
+#include "precompile/built_in.h"
 
 #include <errno.h>
 #include <string.h>
@@ -30,6 +32,7 @@ struct filters filters_open(const struct options *options)
     if (error)
         fail("%s", error);
     outputs_check(options);
+    patterns_adopt(built_in_rules(NULL));
     filters.settings.stacks = stacks_new(&options->skipped_frames, &options->binaries);
     filters.settings.wants_peak = options->verbose || options->json || options->html;
     return filters;

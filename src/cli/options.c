@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/fail.h"
+#include "precompile/built_in.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -8,7 +9,7 @@
 
 enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200 };
 
-enum value_kind { FLAG, TEXT, TEXTS, COUNT, SECONDS, SEVERITY, IDENTITY, HELP };
+enum value_kind { FLAG, TEXT, TEXTS, SWITCH, COUNT, SECONDS, SEVERITY, IDENTITY, HELP };
 
 #define AT(member) offsetof(struct options, member)
 
@@ -30,9 +31,10 @@ static const struct known_option {
     {"timeout", 0, OPTIONS_FAULTS, SECONDS, AT(timeout), "SECONDS",
      "call a run hung after this (default: 5 and ten times the first run)"},
     {"spec", 0, OPTIONS_SPEC, TEXTS, AT(specs), "FILE", "load one more .api file; may be repeated"},
+    {"switch", 0, OPTIONS_SPEC, SWITCH, AT(switches), "NAME",
+     "turn on a switch of an .api file; may be repeated"},
     {"objc-class", 0, OPTIONS_TRACK, TEXTS, AT(classes), "PATTERN",
      "track these Objective-C classes too; may be repeated"},
-    {"torch-cpu", 0, OPTIONS_TRACK, FLAG, AT(torch_cpu), NULL, "track PyTorch's host tensors too"},
     {"json", 0, OPTIONS_REPORT, TEXT, AT(json), "FILE",
      "also write the report as JSON; - is standard output"},
     {"html", 0, OPTIONS_REPORT, TEXT, AT(html), "FILE", "also write it as a page with charts"},
@@ -53,18 +55,53 @@ static const struct known_option {
     {"help", 'h', ~0U, HELP, 0, NULL, "print this help"},
 };
 
-static int key_of(const struct known_option *option)
+/* Those of one command. */
+struct offer {
+    VEC(struct known_option) options;
+    text_list names; /* that were made for it */
+};
+
+static char *respell(const char *name, char from, char to)
 {
-    return option->letter ? option->letter : LONG_ONLY + (int)(option - known_options);
+    char *copy = copy_text(name);
+    for (char *c = copy; (c = strchr(c, from));)
+        *c = to;
+    return copy;
 }
 
-static _Noreturn void print_help(const struct usage *usage)
+/* Each switch of the built-in .api files is an option too. */
+static void offer_switches(struct offer *offer)
+{
+    const struct rule_table *table = built_in_rules(NULL);
+    for (size_t i = 0; i < table->switch_count; i++) {
+        const struct rule_switch *declared = &rules_switches(table)[i];
+        char *name = *vec_add(&offer->names) = respell(rules_text(table, declared->name), '_', '-');
+        *vec_add(&offer->options) = (struct known_option){
+            .name = name, .kind = SWITCH, .offset = AT(switches), .help = rules_text(table, declared->help)};
+    }
+}
+
+static struct offer offer_for(const struct usage *usage)
+{
+    struct offer offer = {0};
+    for (size_t i = 0; i < COUNT_OF(known_options); i++) {
+        if (known_options[i].groups & usage->groups)
+            *vec_add(&offer.options) = known_options[i];
+        if (known_options[i].kind == SWITCH && usage->groups & OPTIONS_TRACK)
+            offer_switches(&offer);
+    }
+    return offer;
+}
+
+static int key_of(const struct offer *offer, const struct known_option *option)
+{
+    return option->letter ? option->letter : LONG_ONLY + (int)(option - offer->options.items);
+}
+
+static _Noreturn void print_help(const struct usage *usage, const struct offer *offer)
 {
     printf("Usage: caulk %s\n%s\n\n", usage->synopsis, usage->description);
-    for (const struct known_option *option = known_options; option < known_options + COUNT_OF(known_options);
-         option++) {
-        if (!(option->groups & usage->groups))
-            continue;
+    vec_each (option, &offer->options) {
         char *long_form = format("--%s %s", option->name, option->value ? option->value : "");
         if (option->letter)
             printf("  -%c, %-21s %s\n", option->letter, long_form, option->help);
@@ -101,10 +138,11 @@ static uint64_t parse_identity(void)
     return identity;
 }
 
-static void take_option(struct options *options, const struct usage *usage, int key)
+static void take_option(struct options *options, const struct usage *usage, const struct offer *offer,
+                        int key)
 {
-    const struct known_option *option = known_options;
-    while (key_of(option) != key)
+    const struct known_option *option = offer->options.items;
+    while (key_of(offer, option) != key)
         option++;
     void *member = (char *)options + option->offset;
     switch (option->kind) {
@@ -116,6 +154,9 @@ static void take_option(struct options *options, const struct usage *usage, int 
         break;
     case TEXTS:
         text_list_add_once(member, copy_text(optarg));
+        break;
+    case SWITCH:
+        text_list_add_once(member, respell(option->value ? optarg : option->name, '-', '_'));
         break;
     case COUNT:
         *(long *)member = (long)parse_number(option);
@@ -130,7 +171,7 @@ static void take_option(struct options *options, const struct usage *usage, int 
         *(uint64_t *)member = parse_identity();
         break;
     case HELP:
-        print_help(usage);
+        print_help(usage, offer);
     }
 }
 
@@ -145,16 +186,14 @@ static void refuse_abbreviation(const struct option *option, char **arguments)
 
 struct options options_parse(const struct usage *usage, int count, char **arguments)
 {
-    struct option long_options[COUNT_OF(known_options) + 1] = {0};
+    struct offer offer = offer_for(usage);
+    struct option *long_options = allocate(offer.options.count + 1, sizeof *long_options);
     char letters[2 * COUNT_OF(known_options) + 3] = {0};
     struct option *next_long = long_options;
     char *next_letter = stpcpy(letters, usage->runs_program ? "+:" : ":");
-    for (const struct known_option *option = known_options; option < known_options + COUNT_OF(known_options);
-         option++) {
-        if (!(option->groups & usage->groups))
-            continue;
+    vec_each (option, &offer.options) {
         *next_long++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                                       key_of(option)};
+                                       key_of(&offer, option)};
         if (option->letter) {
             *next_letter++ = option->letter;
             next_letter = stpcpy(next_letter, option->value ? ":" : "");
@@ -174,8 +213,11 @@ struct options options_parse(const struct usage *usage, int count, char **argume
             refuse_abbreviation(&long_options[index], arguments);
         if (key == ':' || (optarg && !*optarg))
             fail("option '%s' needs a value", arguments[optind - (optarg == arguments[optind - 1] ? 2 : 1)]);
-        take_option(&options, usage, key);
+        take_option(&options, usage, &offer, key);
     }
+    free(long_options);
+    free(offer.options.items);
+    text_list_free(&offer.names);
     options.operands = arguments + optind;
     return options;
 }
@@ -183,6 +225,7 @@ struct options options_parse(const struct usage *usage, int count, char **argume
 void options_free(struct options *options)
 {
     text_list_free(&options->specs);
+    text_list_free(&options->switches);
     text_list_free(&options->classes);
     text_list_free(&options->skipped_frames);
     text_list_free(&options->suppressions);

@@ -27,12 +27,11 @@ struct options {
     const char *baseline;
     enum severity fail_on;
     bool verbose;
-    bool torch_cpu;
     long keep; /* -1 for all */
     long max_runs;
     double timeout; /* 0 if not given */
     uint64_t fault;
-    text_list specs, classes, skipped_frames, suppressions, binaries;
+    text_list specs, switches, classes, skipped_frames, suppressions, binaries;
     char **operands; /* ends with NULL */
 };
 

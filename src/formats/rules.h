@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 6, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_LAYOUT = 7, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -235,14 +235,67 @@ struct handle_type {
     uint16_t reserved;
 };
 
+/*
+ * What the built-in files say of other people's code, for reports. Each is a shell pattern, which may use
+ * @(a|b) and its like, for what the comment names.
+ */
+enum pattern_kind {
+    /* Code that only passes a call on. A finding's call site is the first frame that is none of these. */
+    PATTERN_FUNCTION, /* a qualified name */
+    PATTERN_FILE,     /* a source file's path */
+    PATTERN_MODULE,   /* a module's path */
+    PATTERN_ENTRY,    /* a function, but only where its frame has no line, as in a vendor's static library */
+    PATTERN_SYSTEM,   /* the file name of a language's runtime, which is also never taken for a callback */
+
+    /* Code that is the call site only if nothing else is left. */
+    PATTERN_PACKAGE,  /* the path of a module or source file that a package manager has installed */
+    PATTERN_STARTER,  /* the path of a script that only starts such a package */
+    PATTERN_LANGUAGE, /* an interpreter's file name */
+    PATTERN_DISPATCH, /* a generated function that is left out of stacks */
+
+    /* Code whose handles are not the program's. */
+    PATTERN_VENDOR,     /* the file name of a module that implements an API, though it has no row */
+    PATTERN_PRIVATE,    /* FUNCTION:TYPE, which a runtime in the program makes for its own use */
+    PATTERN_FRAMEWORK,  /* a module's path: its retains, releases and objects are its own */
+    PATTERN_FOUNDATION, /* one of those that allocates for its caller */
+
+    /* Pools and caches. */
+    PATTERN_POOL,    /* the path of a module that cuts tensors from larger handles */
+    PATTERN_SEGMENT, /* the type of those, which are left out once the tensors are seen */
+    PATTERN_CACHE,   /* TYPE:MODULE, judged only once a stack has more handles than the number */
+    PATTERN_SIZES,   /* TYPE:MODULE, judged only once it has more than a few of each size */
+    PATTERN_FILLS,   /* TYPE:FILE, for which a rise over no more rounds than the number is unsure */
+
+    /* Where building a model looks just like running it, FILE:FUNCTION says which a frame does. */
+    PATTERN_OPERATORS, /* the path of such a module */
+    PATTERN_SETUP,
+    PATTERN_WORK,
+    PATTERN_PASS, /* work that goes through every layer in one call */
+};
+
+struct pattern {
+    uint32_t kind;
+    uint32_t text;
+    uint32_t number;
+};
+
+/* What an 'if' can ask about. Both are texts. */
+struct rule_switch {
+    uint32_t name, help;
+};
+
 /* The members after the counts are offsets from the table's start. So is a text. */
 struct rule_table {
     uint32_t layout;
     uint32_t rule_count;
     uint32_t type_count;
+    uint32_t pattern_count;
+    uint32_t switch_count;
     uint32_t rules; /* sorted by hash */
     uint32_t effects;
     uint32_t types;
+    uint32_t patterns;
+    uint32_t switches;
     uint32_t lifetime_prefixes; /* texts end to end, and then an empty one */
     uint32_t layer_function;    /* the Python method that runs each layer of a model, or 0 */
 };
@@ -265,6 +318,16 @@ static inline const struct effect *rules_effects(const struct rule_table *table)
 static inline const struct handle_type *rules_types(const struct rule_table *table)
 {
     return (const void *)rules_text(table, table->types);
+}
+
+static inline const struct pattern *rules_patterns(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->patterns);
+}
+
+static inline const struct rule_switch *rules_switches(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->switches);
 }
 
 static inline bool rule_has(const struct rule *rule, enum effect_kind kind)

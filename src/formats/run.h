@@ -22,6 +22,9 @@
 /* What the launcher asks of glibc, and the auditor may raise. */
 #define TLS_ROOM_TUNABLE "glibc.rtld.optional_static_tls="
 
+/* A stored wrapper is one of these letters, for a function, source file or module, its pattern and a NUL. */
+#define RUN_WRAPPER_LETTERS "fsm"
+
 enum { TLS_ROOM_DEFAULT = 2048 };
 
 enum { RUN_VERSION = 1, RUN_NOTES = 31 };
@@ -86,9 +89,9 @@ struct run_header {
         uint64_t kills; /* for lack of memory, since the run began */
     } container;
 
-    uint64_t copied; /* as in a recording */
-    uint32_t retold; /* a later run need not print the verdict on this one */
-    uint32_t spare;
+    uint64_t copied;        /* as in a recording */
+    uint32_t retold;        /* a later run need not print the verdict on this one */
+    uint32_t wrappers_size; /* the 'wrapper' lines of the user's files follow the class patterns */
     uint64_t alive; /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
     uint32_t reserved[24];
     struct run_note notes[RUN_NOTES];

@@ -24,8 +24,11 @@ static char *make_preamble(struct run_header *header, const struct workspace_pla
         header->command_size += (uint32_t)strlen(*argument) + 1;
     vec_each (pattern, plan->rules.class_patterns)
         header->class_patterns_size += (uint32_t)strlen(*pattern) + 1;
-    header->rules_offset = ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size,
-                                    (size_t)sysconf(_SC_PAGESIZE));
+    vec_each (wrapper, &plan->rules.wrappers)
+        header->wrappers_size += (uint32_t)strlen(*wrapper) + 1;
+    header->rules_offset =
+        ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size + header->wrappers_size,
+                 (size_t)sysconf(_SC_PAGESIZE));
     char *content = allocate(header->rules_offset, 1);
     memcpy(content, header, sizeof *header);
     char *next = content + sizeof *header;
@@ -33,6 +36,8 @@ static char *make_preamble(struct run_header *header, const struct workspace_pla
         next = stpcpy(next, *argument) + 1;
     vec_each (pattern, plan->rules.class_patterns)
         next = stpcpy(next, *pattern) + 1;
+    vec_each (wrapper, &plan->rules.wrappers)
+        next = stpcpy(next, *wrapper) + 1;
     return content;
 }
 

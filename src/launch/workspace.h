@@ -8,6 +8,7 @@ struct rule_set {
     const void *table;
     size_t size;
     const text_list *class_patterns; /* the user's, which are in it */
+    text_list wrappers;              /* the user's, as a run file has them */
 };
 
 struct workspace_plan {

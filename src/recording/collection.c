@@ -18,9 +18,10 @@ char *run_read(struct run *run, const char *path, int fd)
     struct run_header *header = &run->header;
     bool whole = pread(fd, header, sizeof *header, 0) == sizeof *header &&
                  memcmp(header->magic, RUN_MAGIC, sizeof header->magic) == 0 &&
-                 header->command_size < LONGEST_COMMAND && header->class_patterns_size < LONGEST_COMMAND;
+                 header->command_size < LONGEST_COMMAND && header->class_patterns_size < LONGEST_COMMAND &&
+                 header->wrappers_size < LONGEST_COMMAND;
     if (whole) {
-        ssize_t size = header->command_size + header->class_patterns_size;
+        ssize_t size = header->command_size + header->class_patterns_size + header->wrappers_size;
         run->command = allocate((size_t)size + 1, 1);
         whole = pread(fd, run->command, (size_t)size, sizeof *header) == size;
     }

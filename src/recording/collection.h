@@ -7,7 +7,7 @@
 
 struct run {
     struct run_header header; /* a copy, with every subject terminated */
-    char *command;            /* the arguments, and then the class patterns */
+    char *command;            /* the arguments, then the class patterns, then the wrappers */
     char *path;
     bool running; /* its launcher is */
 };

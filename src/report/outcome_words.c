@@ -124,10 +124,9 @@ static void add_remedies_for_findings(text_list *remedies, const struct verdict 
 }
 
 /* Many of the sentences come from .api files or from older recordings, so their words are all there is. */
-static const char *remedy_for_blind_spot(const char *sentence)
+static char *remedy_for_blind_spot(const char *sentence)
 {
     static const char *const remedies[][2] = {
-        {"--torch-cpu", "run it with --torch-cpu"},
         {"--max-runs", "raise --max-runs"},
         {"--objc-class", "correct the pattern of --objc-class"},
         {"pools its memory", "turn the framework's pool off for one run, so that caulk sees each block"},
@@ -146,8 +145,13 @@ static const char *remedy_for_blind_spot(const char *sentence)
     };
     for (size_t i = 0; i < COUNT_OF(remedies); i++)
         if (strstr(sentence, remedies[i][0]))
-            return remedies[i][1];
-    return "remove the cause of what was not seen and run it again, or check that part by other means";
+            return copy_text(remedies[i][1]);
+    const char *option = strstr(sentence, " --");
+    if (!option)
+        return copy_text(
+            "remove the cause of what was not seen and run it again, or check that part by other means");
+    size_t length = strncmp(option, " --switch ", strlen(" --switch ")) == 0 ? strlen(" --switch ") : 1;
+    return format("run it with%.*s", (int)(length + strcspn(option + length, " .,;")), option);
 }
 
 text_list say_remedies(const struct verdict *verdict)
@@ -158,7 +162,7 @@ text_list say_remedies(const struct verdict *verdict)
     add_remedies_for_findings(&remedies, verdict);
     vec_each (sentence, &verdict->blind_spots)
         if (outcome_doubts_blind_spot(verdict, *sentence))
-            text_list_add_once(&remedies, copy_text(remedy_for_blind_spot(*sentence)));
+            text_list_add_once(&remedies, remedy_for_blind_spot(*sentence));
     if (!remedies.count)
         *vec_add(&remedies) = copy_text("check that the program finds its device, and give it work to do");
     return remedies;

@@ -12,5 +12,5 @@ char *say_grounds(const struct verdict *verdict);
 /* "505 handles checked in 2 processes" */
 char *say_coverage(const struct verdict *verdict);
 
-/* "run it with --torch-cpu". Empty unless the outcome is unsure, and then never. */
+/* "raise --max-runs". Empty unless the outcome is unsure, and then never. */
 text_list say_remedies(const struct verdict *verdict);

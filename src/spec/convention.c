@@ -6,7 +6,7 @@ static uint8_t take_stack_words(struct row *row, unsigned words)
     unsigned first = row->stack_words;
     row->stack_words += words;
     if (row->stack_words > STACK_WORDS_MAX)
-        scanner_error(row->in, "the arguments take more than %d bytes of stack", STACK_WORDS_MAX * 8);
+        compile_error(row->compiler, "the arguments take more than %d bytes of stack", STACK_WORDS_MAX * 8);
     return (uint8_t)(WORD_STACK + first);
 }
 
@@ -26,7 +26,12 @@ void take_float(struct row *row)
 
 void take_struct(struct row *row, unsigned bytes)
 {
-    if (LARGE_STRUCTS_ON_STACK)
+    if (bytes <= 16)
+        compile_error(row->compiler,
+                      "a struct of up to 16 bytes goes in registers; write '_' or 'float' for each 8");
+    else if (bytes > STACK_WORDS_MAX * 8)
+        compile_error(row->compiler, "%u is too large; the limit is %d", bytes, STACK_WORDS_MAX * 8);
+    else if (LARGE_STRUCTS_ON_STACK)
         take_stack_words(row, (bytes + 7) / 8);
     else
         take_integer(row);

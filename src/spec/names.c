@@ -1,12 +1,11 @@
 /* The names that share one row, and the rule that each of them gets. */
 #include "spec/row.h"
 
-/* Adds every name that a pattern such as "f{32,64}" stands for. */
-static void spell_out(struct scanner *in, const char *pattern, text_list *names)
+void names_spell_out(struct compiler *compiler, const char *pattern, text_list *names)
 {
     size_t next = names->count;
     *vec_add(names) = copy_text(pattern);
-    while (next < names->count && !in->error) {
+    while (next < names->count && !compiler->error) {
         char *name = names->items[next];
         const char *open = strchr(name, '{');
         if (!open) {
@@ -23,35 +22,43 @@ static void spell_out(struct scanner *in, const char *pattern, text_list *names)
         }
         free(name);
         if (names->count > RULES_MAX)
-            scanner_error(in, "the row has more than %d names", RULES_MAX);
+            compile_error(compiler, "the row has more than %d names", RULES_MAX);
     }
 }
 
-/* A user's row replaces a built-in one, so that a file still loads once caulk has learnt its functions. */
+/*
+ * A user's row replaces a built-in one, so that a file still loads once caulk has learnt its functions. A
+ * refinement takes only the names that still have the row which it refines.
+ */
 static struct rule *claim_rule(struct row *row, const char *name)
 {
-    struct spec *spec = row->parser->spec;
-    struct rule *rule = spec_add_rule(spec, name);
-    if (rule)
-        return rule;
-    rule = &spec->rules.items[map_get(&spec->rules_by_name, hash_text(0, name), rules_hash(name)) - 1];
-    if (rule->name >= spec->built_in_texts || rule->kind == RULE_EXIT) {
-        scanner_error(row->in, "%s already has a row", name);
+    struct spec *spec = row->spec;
+    struct spec_rule *known = spec_find_rule(spec, name);
+    if (row->refined && (!known || known->row != row->refined))
         return NULL;
+    if (!known) {
+        known = spec_add_rule(spec, name);
+    } else if (!row->refined &&
+               (known->compiled.name >= spec->built_in_texts || known->compiled.kind == RULE_EXIT)) {
+        compile_error(row->compiler, "%s already has a row", name);
+        return NULL;
+    } else {
+        const struct rule old = known->compiled;
+        known->compiled = (struct rule){.name = row->refined ? old.name : spec_store_text(spec, name),
+                                        .hash = old.hash,
+                                        .first_effect = (uint32_t)spec->effects.count,
+                                        .part = old.part};
     }
-    *rule = (struct rule){.name = spec_store_text(spec, name),
-                          .hash = rule->hash,
-                          .first_effect = (uint32_t)spec->effects.count,
-                          .part = rule->part};
-    return rule;
+    known->row = row->node;
+    return &known->compiled;
 }
 
 bool names_begin(struct row *row)
 {
-    if (row->in->kind == TOKEN_WORD)
-        spell_out(row->in, row->in->token, &row->names);
+    if (row->node->meaning == RULE_METHOD)
+        *vec_add(&row->names) = copy_text(row->node->text);
     else
-        *vec_add(&row->names) = copy_text(row->in->token);
+        names_spell_out(row->compiler, row->node->text, &row->names);
     row->own_names = row->names.count;
     row->rule = claim_rule(row, row->names.items[0]);
     if (!row->rule) {
@@ -60,39 +67,37 @@ bool names_begin(struct row *row)
     }
     row->replaced_part = row->rule->part;
     row->rule->part = PART_NONE;
-    scanner_next(row->in);
     return true;
 }
 
-void names_parse_also(struct row *row)
+static void add_names(struct row *row, const struct node *word, uint32_t target)
 {
-    char text[TOKEN_MAX];
-    bool is_suffix = scanner_accept(row->in, "+");
-    if (!scanner_take(row->in, TOKEN_WORD, "another name of the function", text))
-        return;
-    for (size_t i = 0; i < (is_suffix ? row->own_names : 1) && !row->in->error; i++) {
-        char *pattern = format("%s%s", is_suffix ? row->names.items[i] : "", text);
-        spell_out(row->in, pattern, &row->names);
+    if (word->kind == NODE_IS && row->own_names > 1)
+        compile_error(row->compiler,
+                      "a look-up gives one function, so a row with 'is' cannot have a choice of names");
+    if (word->kind == NODE_IS)
+        spec_add_alias(row->spec, word->text, (uint32_t)MAX(word->number, 1), target);
+    if (word->kind == NODE_ALSO)
+        names_spell_out(row->compiler, word->text, &row->names);
+    for (size_t i = 0; word->kind == NODE_ALSO_SUFFIX && i < row->own_names && !row->compiler->error; i++) {
+        char *pattern = format("%s%s", row->names.items[i], word->text);
+        names_spell_out(row->compiler, pattern, &row->names);
         free(pattern);
     }
 }
 
 void names_finish(struct row *row)
 {
-    struct spec *spec = row->parser->spec;
     /* A copy, since adding a rule moves the others. */
     const struct rule rule = *row->rule;
     if (!rule.part)
         row->rule->part = row->replaced_part;
-    if (row->alias[0] && row->own_names > 1)
-        scanner_error(row->in,
-                      "a look-up gives one function, so a row with 'is' cannot have a choice of names");
-    if (row->alias[0])
-        spec_add_alias(spec, row->alias, MAX(row->alias_since, 1), rule.name);
-    for (size_t i = 1; i < row->names.count && !row->in->error; i++) {
+    each_node (word, row->node->words)
+        add_names(row, word, rule.name);
+    for (size_t i = 1; i < row->names.count && !row->compiler->error; i++) {
         struct rule *twin = claim_rule(row, row->names.items[i]);
         if (!twin)
-            break;
+            continue;
         const struct rule claimed = *twin;
         *twin = rule;
         twin->name = claimed.name;

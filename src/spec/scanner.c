@@ -150,13 +150,6 @@ bool scanner_accept(struct scanner *scanner, const char *token)
     return true;
 }
 
-unsigned scanner_keyword(struct scanner *scanner, const struct keyword *keywords)
-{
-    while (keywords->word && !scanner_accept(scanner, keywords->word))
-        keywords++;
-    return keywords->meaning;
-}
-
 void scanner_expect(struct scanner *scanner, const char *token)
 {
     if (scanner_accept(scanner, token))
@@ -166,33 +159,22 @@ void scanner_expect(struct scanner *scanner, const char *token)
     free(quoted);
 }
 
-bool scanner_take(struct scanner *scanner, enum token_kind kind, const char *what, char text[TOKEN_MAX])
-{
-    if (scanner->kind != kind) {
-        text[0] = '\0';
-        scanner_unexpected(scanner, what);
-        return false;
-    }
-    memcpy(text, scanner->token, strlen(scanner->token) + 1);
-    scanner_next(scanner);
-    return true;
-}
-
 unsigned scanner_number(struct scanner *scanner, const char *what, unsigned largest)
 {
-    char digits[TOKEN_MAX];
-    scanner_take(scanner, TOKEN_NUMBER, what, digits);
-    unsigned long number = strtoul(digits, NULL, 10);
-    if (number <= largest)
-        return (unsigned)number;
-    scanner_error(scanner, "%s is too large; the limit is %u", digits, largest);
-    return 0;
+    unsigned long number = strtoul(scanner->token, NULL, 10);
+    if (scanner->kind != TOKEN_NUMBER)
+        scanner_unexpected(scanner, what);
+    else if (number > largest)
+        scanner_error(scanner, "%s is too large; the limit is %u", scanner->token, largest);
+    scanner_next(scanner);
+    return scanner->error ? 0 : (unsigned)number;
 }
 
-int32_t scanner_status(struct scanner *scanner)
+bool scanner_next_is(const struct scanner *scanner, const char *token, size_t length)
 {
-    int32_t sign = scanner_accept(scanner, "-") ? -1 : 1;
-    return sign * (int32_t)scanner_number(scanner, "a status", INT32_MAX);
+    struct scanner ahead = {.rest = scanner->rest, .nesting = scanner->nesting};
+    skip_to_token(&ahead);
+    return strncmp(ahead.rest, token, length) == 0 && !(is_in_word(*token) && is_in_word(ahead.rest[length]));
 }
 
 bool scanner_at_call(const struct scanner *scanner)

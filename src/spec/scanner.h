@@ -4,7 +4,7 @@
 #include "bare/compiler.h"
 
 #include <stdbool.h>
-#include <stdint.h>
+#include <stddef.h>
 
 enum token_kind { TOKEN_END, TOKEN_NEWLINE, TOKEN_WORD, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SIGN };
 
@@ -28,18 +28,11 @@ void scanner_next(struct scanner *scanner);
 bool scanner_accept(struct scanner *scanner, const char *token);
 void scanner_expect(struct scanner *scanner, const char *token);
 
-struct keyword {
-    const char *word;
-    unsigned meaning;
-};
-
-/* Moves past the token and returns its meaning if it is in the list, which ends with NULL. Else 0. */
-unsigned scanner_keyword(struct scanner *scanner, const struct keyword *keywords);
-
-/* Copies a token of this kind to `text` and moves past it. `what` describes it for the error. */
-bool scanner_take(struct scanner *scanner, enum token_kind kind, const char *what, char text[TOKEN_MAX]);
+/* `what` describes it for the error. */
 unsigned scanner_number(struct scanner *scanner, const char *what, unsigned largest);
-int32_t scanner_status(struct scanner *scanner);
+
+/* Whether the token after this one is that word or sign. */
+bool scanner_next_is(const struct scanner *scanner, const char *token, size_t length);
 
 /* Whether an opening parenthesis follows the token. */
 bool scanner_at_call(const struct scanner *scanner);

@@ -42,6 +42,7 @@ void shortcut_choose(const struct spec *spec, struct rule *rule)
             return;
         }
     }
-    if (is_simple(rule))
+    /* The shortcut for a release does not note work. */
+    if (is_simple(rule) && !(shortcut.kind == SHORTCUT_RELEASE && rule->part))
         rule->shortcut = shortcut;
 }

@@ -14,26 +14,33 @@ uint32_t spec_store_text(struct spec *spec, const char *text)
     return offset;
 }
 
-struct rule *spec_add_rule(struct spec *spec, const char *name)
-{
-    uint32_t hash = rules_hash(name);
-    uint64_t key = hash_text(0, name);
-    if (map_get(&spec->rules_by_name, key, hash))
-        return NULL;
-    struct rule *rule = vec_add(&spec->rules);
-    map_set(&spec->rules_by_name, key, hash, spec->rules.count);
-    rule->name = spec_store_text(spec, name);
-    rule->hash = hash;
-    rule->first_effect = (uint32_t)spec->effects.count;
-    return rule;
-}
-
 struct rule *spec_add_marker(struct spec *spec, enum rule_kind kind, const char *name)
 {
-    struct rule marker = {
-        .name = spec_store_text(spec, name), .hash = rules_hash(name), .kind = (uint8_t)kind};
-    *vec_add(&spec->rules) = marker;
+    struct spec_rule *marker = vec_add(&spec->rules);
+    marker->compiled =
+        (struct rule){.name = spec_store_text(spec, name), .hash = rules_hash(name), .kind = (uint8_t)kind};
+    return &marker->compiled;
+}
+
+struct spec_rule *spec_find_rule(struct spec *spec, const char *name)
+{
+    uint32_t number = map_get(&spec->rules_by_name, hash_text(0, name), rules_hash(name));
+    return number ? &spec->rules.items[number - 1] : NULL;
+}
+
+struct spec_rule *spec_add_rule(struct spec *spec, const char *name)
+{
+    spec_add_marker(spec, RULE_API, name)->first_effect = (uint32_t)spec->effects.count;
+    map_set(&spec->rules_by_name, hash_text(0, name), rules_hash(name), spec->rules.count);
     return &spec->rules.items[spec->rules.count - 1];
+}
+
+bool spec_has_switch(const struct spec *spec, const char *name)
+{
+    vec_each (declared, &spec->switches)
+        if (strcmp(spec->texts.items + declared->name, name) == 0)
+            return true;
+    return false;
 }
 
 void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target)
@@ -82,7 +89,7 @@ static void add_process_rules(struct spec *spec)
         {"popen", RULE_EXEC, 0, -1, EXEC_SHELL},
     };
     for (size_t i = 0; i < COUNT_OF(functions); i++) {
-        struct rule *rule = spec_add_rule(spec, functions[i].name);
+        struct rule *rule = &spec_add_rule(spec, functions[i].name)->compiled;
         rule->kind = (uint8_t)functions[i].kind;
         rule->exec = functions[i].exec;
         rule->subject = argument(functions[i].program);
@@ -90,10 +97,10 @@ static void add_process_rules(struct spec *spec)
     }
 }
 
-struct spec *spec_new(bool torch_cpu)
+struct spec *spec_new(const text_list *switched_on)
 {
     struct spec *spec = allocate(1, sizeof *spec);
-    spec->torch_cpu = torch_cpu;
+    spec->switched_on = switched_on;
     while (spec->texts.count < sizeof(struct rule_table))
         *vec_add(&spec->texts) = '\0';
     add_process_rules(spec);
@@ -102,19 +109,18 @@ struct spec *spec_new(bool torch_cpu)
         if (error)
             fail("%s", error);
     }
+    spec->built_in_texts = spec->texts.count;
     return spec;
 }
 
 void spec_free(struct spec *spec)
 {
-    vec_each (api, &spec->apis) {
-        free(api->name);
-        free(api->covers);
-        free(api->tested);
+    vec_each (api, &spec->apis)
         text_list_free(&api->runtimes);
-    }
-    vec_each (type, &spec->types)
-        free(type->name);
+    forest_free(&spec->forest);
+    free(spec->patterns.items);
+    free(spec->switches.items);
+    text_list_free(&spec->wrappers);
     free(spec->apis.items);
     free(spec->types.items);
     free(spec->rules.items);
@@ -146,10 +152,10 @@ static void copy_rules_by_hash(const struct spec *spec, struct rule *to)
 {
     uint64_t *order = allocate(spec->rules.count, sizeof *order);
     for (size_t i = 0; i < spec->rules.count; i++)
-        order[i] = (uint64_t)spec->rules.items[i].hash << 32 | i;
+        order[i] = (uint64_t)spec->rules.items[i].compiled.hash << 32 | i;
     qsort(order, spec->rules.count, sizeof *order, by_value);
     for (size_t i = 0; i < spec->rules.count; i++) {
-        to[i] = spec->rules.items[(uint32_t)order[i]];
+        to[i] = spec->rules.items[(uint32_t)order[i]].compiled;
         shortcut_choose(spec, &to[i]);
     }
     free(order);
@@ -159,11 +165,16 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
 {
     struct rule_table header = {.layout = RULES_LAYOUT, .rule_count = (uint32_t)spec->rules.count};
     header.type_count = (uint32_t)spec->types.count;
+    header.pattern_count = (uint32_t)spec->patterns.count;
+    header.switch_count = (uint32_t)spec->switches.count;
     header.layer_function = spec->layer_function;
     header.rules = (uint32_t)ROUND_UP(spec->texts.count, 8);
     header.effects = header.rules + (uint32_t)(spec->rules.count * sizeof(struct rule));
     header.types = header.effects + (uint32_t)(spec->effects.count * sizeof(struct effect));
-    header.lifetime_prefixes = header.types + (uint32_t)(spec->types.count * sizeof(struct handle_type));
+    header.patterns = header.types + (uint32_t)(spec->types.count * sizeof(struct handle_type));
+    header.switches = header.patterns + (uint32_t)(spec->patterns.count * sizeof(struct pattern));
+    header.lifetime_prefixes =
+        header.switches + (uint32_t)(spec->switches.count * sizeof(struct rule_switch));
     *size = header.lifetime_prefixes + 1;
     vec_each (prefix, &spec->lifetime_prefixes)
         *size += strlen(*prefix) + 1;
@@ -176,6 +187,10 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     char *next = table + header.types;
     vec_each (type, &spec->types)
         next = mempcpy(next, &type->compiled, sizeof type->compiled);
+    vec_each (pattern, &spec->patterns)
+        next = mempcpy(next, pattern, sizeof *pattern);
+    vec_each (declared, &spec->switches)
+        next = mempcpy(next, declared, sizeof *declared);
     vec_each (prefix, &spec->lifetime_prefixes)
         next = stpcpy(next, *prefix) + 1;
     return (struct rule_table *)table;

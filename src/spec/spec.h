@@ -3,11 +3,12 @@
 
 #include "base/memory.h"
 #include "formats/rules.h"
+#include "spec/tree.h"
 
 struct spec_api {
-    char *name;
-    char *covers; /* may be NULL, as may `tested` */
-    char *tested;
+    const char *name;
+    const char *covers; /* may be NULL, as may `tested` */
+    const char *tested;
     text_list runtimes; /* the names of its libraries, as far as every version shares them */
     uint32_t stored_name;
     int32_t tolerated;
@@ -17,28 +18,37 @@ struct spec_api {
 };
 
 struct spec_type {
-    char *name;
+    const char *name;
     uint32_t label;
     struct handle_type compiled;
 };
 
+struct spec_rule {
+    const struct node *row; /* NULL unless a file gave it */
+    struct rule compiled;
+};
+
 struct spec {
+    struct forest forest;
     VEC(struct spec_api) apis;
     VEC(struct spec_type) types;
-    VEC(struct rule) rules;
+    VEC(struct spec_rule) rules;
     VEC(struct effect) effects;
     VEC(char) texts;       /* what a rule table starts with, so that an offset here is one there */
-    size_t built_in_texts; /* how much of that the built-in files have stored */
+    size_t built_in_texts; /* how much of that the built-in files have stored, or 0 while they load */
     text_list lifetime_prefixes;
     uint32_t layer_function;
     uint32_t class_pattern_count; /* the user's */
-    bool torch_cpu;
+    VEC(struct pattern) patterns;
+    text_list wrappers; /* the user's, as a run file has them */
+    VEC(struct rule_switch) switches;
+    const text_list *switched_on;
     struct map rules_by_name;
     struct map types_by_name;
 };
 
-/* A spec of the APIs that ship with caulk. `torch_cpu` is what "if torch_cpu" asks. */
-struct spec *spec_new(bool torch_cpu);
+/* A spec of the APIs that ship with caulk. The names of the switches that are on must outlive it. */
+struct spec *spec_new(const text_list *switched_on);
 void spec_free(struct spec *spec);
 
 /*
@@ -53,17 +63,21 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text);
 /* Tracks the Objective-C classes that fit. There may be up to CLASS_PATTERNS_MAX. */
 void spec_add_class_pattern(struct spec *spec, const char *pattern);
 
+/* Whether a file has declared it. */
+bool spec_has_switch(const struct spec *spec, const char *name);
+
 /* The table for the agent, for the caller to free. */
 struct rule_table *spec_compile(const struct spec *spec, size_t *size);
 
-/* For the parser: stores a text and returns its offset. */
+/* The rest is for the compiler. This stores a text, and returns its offset. */
 uint32_t spec_store_text(struct spec *spec, const char *text);
 
-/* For the parser: adds an empty rule, or returns NULL if the function has one. */
-struct rule *spec_add_rule(struct spec *spec, const char *name);
+/* A function's rule, or NULL. Adding a rule moves the others. */
+struct spec_rule *spec_find_rule(struct spec *spec, const char *name);
+struct spec_rule *spec_add_rule(struct spec *spec, const char *name);
 
-/* For the parser: adds a rule that is no function's, and whose name may come again. */
+/* Adds a rule that is no function's, and whose name may come again. */
 struct rule *spec_add_marker(struct spec *spec, enum rule_kind kind, const char *name);
 
-/* For the parser: from version `since`, a look-up of `name` gives the function with the text `target`. */
+/* From version `since`, a look-up of `name` gives the function with the text `target`. */
 void spec_add_alias(struct spec *spec, const char *name, uint32_t since, uint32_t target);

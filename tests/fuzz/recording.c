@@ -5,7 +5,9 @@
  */
 #include "analysis/checks/examine.h"
 #include "analysis/compare/difference.h"
+#include "analysis/stacks/patterns.h"
 #include "fuzz.h"
+#include "precompile/built_in.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/metrics.h"
@@ -91,6 +93,7 @@ static void report(struct collection *collection)
 {
     static const text_list none;
     FILE *out = fopen("/dev/null", "w");
+    patterns_adopt(built_in_rules(NULL));
     struct analysis_settings settings = {stacks_new(&none, &none), NULL, true, true};
     struct verdict *verdict = examine_all(collection, &settings);
     report_text(&(struct printer){.out = out, .verbose = true}, verdict);

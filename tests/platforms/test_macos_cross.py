@@ -172,7 +172,8 @@ def command(folder, parser_flags):
 
 
 def test_extended_patterns_agree_with_glibc(command):
-    patterns = re.findall(r"^\w+ +(\S*\(\S*)", (ROOT / "apis/wrappers.list").read_text(), re.MULTILINE)
+    specs = "".join(file.read_text() for file in (ROOT / "apis").glob("*.api"))
+    patterns = re.findall(r'^(?:wrapper|known) \w+ "(\S*\(\S*)"', specs, re.MULTILINE)
     texts = [
         "",
         "cudaMalloc",

@@ -2,9 +2,11 @@
 
 #include "unit.h"
 
+static const text_list switches = {(char *[]){"lit"}, 1};
+
 static struct rule_table *compile(const char *text, size_t *size)
 {
-    struct spec *spec = spec_new(false);
+    struct spec *spec = spec_new(&switches);
     assert_null(spec_add_text(spec, "t.api", text));
     struct rule_table *table = spec_compile(spec, size);
     spec_free(spec);
@@ -74,6 +76,67 @@ static void a_users_row_replaces_a_built_in_one(void **state)
     free(table);
 }
 
+static void a_refinement_keeps_the_rest_of_the_row(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table = compile("api t\nfails 7\nrefine clCreateBuffer fails -4\n"
+                                       "refine vkQueueSubmit ends_step\nrefine cuMemcpyDtoD_v2 work\n"
+                                       "api opencl\ntype token\nrefine clFinish poll\n"
+                                       "refine clEnqueueBarrierWithWaitList(_, _, _, new token)",
+                                       &size);
+    const struct rule *create = rules_find(table, "clCreateBuffer", 0);
+    assert_int_equal(create->failure, -4);
+    assert_int_equal(create->size.word, WORD_REGISTERS + 2);
+    assert_int_equal(create->api, rules_find(table, "clFlush", 0)->api);
+    assert_true(rule_has(create, EFFECT_NEW));
+    assert_int_equal(create->spare_words, 0);
+
+    const struct rule *submit = rules_find(table, "vkQueueSubmit", 0);
+    assert_int_equal(submit->part, PART_STEP);
+    assert_int_equal(submit->failure, -1);
+    assert_int_equal(rules_find(table, "vkQueueSubmit2", 0)->part, PART_SUBMIT);
+    assert_int_equal(rules_find(table, "cuMemcpyDtoD_v2_ptds", 0)->part, PART_WORK);
+    assert_ptr_equal(rules_find(table, "cuMemcpyDtoD", 12000), rules_find(table, "cuMemcpyDtoD_v2", 0));
+    assert_false(rules_find(table, "clFinish", 0)->ticks_clock);
+
+    const struct rule *barrier = rules_find(table, "clEnqueueBarrierWithWaitList", 0);
+    const struct effect *last = &rules_effects(table)[barrier->first_effect + barrier->effect_count - 1];
+    assert_string_equal(rules_text(table, last->label), "token");
+    assert_true(rule_has(barrier, EFFECT_USE));
+    free(table);
+}
+
+/* tests/agent/test_shortcuts.py compares the two ways by this means. */
+static void unless_rules_out_a_shortcut(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table = compile("api t\ntype h\nmake(new h, _)\nsee(use h, _)\ndrop(release h, _)\n"
+                                       "make2(new h, unless)\nsee2(use h, unless)\ndrop2(release h, unless)",
+                                       &size);
+    assert_int_equal(rules_find(table, "make", 0)->shortcut.kind, SHORTCUT_CREATE);
+    assert_int_equal(rules_find(table, "see", 0)->shortcut.kind, SHORTCUT_USE);
+    assert_int_equal(rules_find(table, "drop", 0)->shortcut.kind, SHORTCUT_RELEASE);
+    assert_int_equal(rules_find(table, "make2", 0)->shortcut.kind, SHORTCUT_NONE);
+    assert_int_equal(rules_find(table, "see2", 0)->shortcut.kind, SHORTCUT_NONE);
+    assert_int_equal(rules_find(table, "drop2", 0)->shortcut.kind, SHORTCUT_NONE);
+    free(table);
+}
+
+static void a_switch_picks_the_lines(void **state)
+{
+    (void)state;
+    size_t size;
+    struct rule_table *table =
+        compile("api t\nswitch lit \"\"\nswitch dark \"\"\nif lit\na()\nelse\nb()\nendif\n"
+                "if dark\nc() ?\nelse\nd()\nendif\nif torch_cpu\ne()\nendif\nif(_)",
+                &size);
+    assert_true(rules_find(table, "a", 0) && rules_find(table, "d", 0) && rules_find(table, "if", 0));
+    assert_false(rules_find(table, "b", 0) || rules_find(table, "c", 0) || rules_find(table, "e", 0));
+    free(table);
+}
+
 static void layout_changes_nothing(void **state)
 {
     (void)state;
@@ -101,7 +164,7 @@ static void a_mistake_gives_its_line_and_cause(void **state)
     const char *const cases[][2] = {
         {"", "t.api:1: the file must begin with 'api NAME'"},
         {"\n\ntype h", "t.api:3: the file must begin with 'api NAME'"},
-        {"api\n", "t.api:1: expected the API's name before the end of the line"},
+        {"api\n", "t.api:1: expected a name (as in 'api NAME') before the end of the line"},
         {"api t\r\n\r\nf(new h)\r\n", "t.api:3: unknown type 'h'"},
         {"api t\ntype h\ntype h\n", "t.api:3: the type 'h' is declared twice"},
         {"api t\ntype h odd\n", "t.api:2: expected an option"},
@@ -127,10 +190,22 @@ static void a_mistake_gives_its_line_and_cause(void **state)
         {"api t\nf(name)\n", "t.api:2: a look-up needs both"},
         {"api t\nf(struct 8)\n", "t.api:2: a struct of up to 16 bytes"},
         {"api t\nf({99999: size})\n", "t.api:2: 99999 is too large"},
+        {"api t\nf(out size)\n", "t.api:2: expected 'function' (as in 'out function'), not 'size'"},
+        {"api t\ntype h\nf() -> new h[]\n", "t.api:3: '[]' belongs right after"},
+        {"api t\ntype c local\nf(on c)\n", "t.api:3: 'c' is local"},
+        {"api t\nif fast\nendif\n", "t.api:2: unknown switch 'fast'"},
+        {"api t\nif torch_cpu\n", "t.api:3: an 'if' has no 'endif'"},
+        {"api t\nrefine f work\n", "t.api:2: f has no row to refine"},
+        {"api t\nrefine exit work\n", "t.api:2: exit has no row to refine"},
+        {"api t\nrefine clFinish(_, _)\n", "t.api:2: this has more arguments"},
+        {"api t\nrefine clFinish(float)\n", "t.api:2: 'float' cannot take the place"},
+        {"api t\nrefine clFinish also f\n", "t.api:2: a refinement cannot add names"},
+        {"api t\ntype h\n\nrefine clFinish(use h)\n", "t.api:4: unknown type 'h' in api opencl"},
+        {"api t\nknown system \"x\"\n", "t.api:2: 'known' lines are for caulk's own files"},
         {"api t\ncovers \"open\n", "t.api:2: the quotation mark is never closed"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct spec *spec = spec_new(false);
+        struct spec *spec = spec_new(&switches);
         char *error = spec_add_text(spec, "t.api", cases[i][0]);
         assert_non_null(error);
         error[MIN(strlen(error), strlen(cases[i][1]))] = '\0';
@@ -146,6 +221,9 @@ int main(void)
                                        cmocka_unit_test(a_look_up_goes_by_name_and_version),
                                        cmocka_unit_test(a_choice_gives_each_name_the_row),
                                        cmocka_unit_test(a_users_row_replaces_a_built_in_one),
+                                       cmocka_unit_test(a_refinement_keeps_the_rest_of_the_row),
+                                       cmocka_unit_test(unless_rules_out_a_shortcut),
+                                       cmocka_unit_test(a_switch_picks_the_lines),
                                        cmocka_unit_test(layout_changes_nothing),
                                        cmocka_unit_test(a_mistake_gives_its_line_and_cause)};
     return cmocka_run_group_tests(tests, NULL, NULL);

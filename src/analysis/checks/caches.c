@@ -1,6 +1,6 @@
 #include "analysis/checks/caches.h"
 
-#include "analysis/stacks/wrappers.h"
+#include "analysis/stacks/patterns.h"
 
 /* A pool keeps a block of each size for each stream, and some more that are on their way back. */
 enum { BLOCKS_PER_SIZE = 4 };
@@ -13,8 +13,8 @@ bool caches_explain(const struct origin *origin, const struct stack *stack)
     for (size_t i = 0; !explains && i < MAX(stack->site, 1); i++) {
         const struct frame *frame = &stack->frames.items[i];
         char *subject = frame->binary ? format("%s:%s", origin->type, binary_path(frame->binary)) : NULL;
-        uint64_t bound = wrappers_number("cache", subject);
-        explains = (bound && held <= bound) || (wrappers_list("sizes", subject) &&
+        uint64_t bound = patterns_number(PATTERN_CACHE, subject);
+        explains = (bound && held <= bound) || (patterns_fit(PATTERN_SIZES, subject) &&
                                                 origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
         free(subject);
     }

@@ -1,4 +1,4 @@
-/* Frameworks' caches that are bounded by design, from apis/wrappers.list. */
+/* Frameworks' caches that are bounded by design. */
 #pragma once
 
 #include "analysis/facts/origins.h"

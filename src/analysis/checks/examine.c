@@ -82,6 +82,8 @@ struct verdict *examine_all(struct collection *collection, const struct analysis
     struct verdict *verdict = allocate(1, sizeof *verdict);
     verdict->checked = collection->recordings.count > 0;
     verdict->suppressions = settings->suppressions;
+    vec_each (run, &collection->runs)
+        stacks_learn_wrappers(settings->stacks, run);
     vec_sort(&collection->recordings, by_start);
     vec_each (recording, &collection->recordings)
         examine(verdict, settings, collection, recording);

@@ -1,5 +1,6 @@
 #include "analysis/facts/callers.h"
 
+#include "analysis/stacks/patterns.h"
 #include "analysis/stacks/wrappers.h"
 
 enum module_role { MODULE_PROGRAM = 1, MODULE_PROVIDER, MODULE_SYSTEM, MODULE_OTHER };
@@ -54,8 +55,9 @@ enum list { LIST_SYSTEM = 1, LIST_FRAMEWORK, LIST_FOUNDATION, LIST_POOL };
 
 static bool is_in(struct callers *callers, const struct rec_frame *frame, enum list list)
 {
-    static const char *const kinds[] = {
-        [LIST_FRAMEWORK] = "framework", [LIST_FOUNDATION] = "foundation", [LIST_POOL] = "pool"};
+    static const enum pattern_kind kinds[] = {[LIST_FRAMEWORK] = PATTERN_FRAMEWORK,
+                                              [LIST_FOUNDATION] = PATTERN_FOUNDATION,
+                                              [LIST_POOL] = PATTERN_POOL};
     if (frame->tag != REC_FRAME_NATIVE)
         return false;
     uint32_t answer = map_get(&callers->roles, frame->where, list);
@@ -63,7 +65,7 @@ static bool is_in(struct callers *callers, const struct rec_frame *frame, enum l
         const struct rec_module *module = recording_module(callers->recording, frame->where);
         const char *path = module ? recording_text(callers->recording, module->path, NULL) : NULL;
         answer =
-            1 + (path && (list == LIST_SYSTEM ? wrappers_is_system(path) : wrappers_list(kinds[list], path)));
+            1 + (path && (list == LIST_SYSTEM ? wrappers_is_system(path) : patterns_fit(kinds[list], path)));
         map_set(&callers->roles, frame->where, list, answer);
     }
     return answer > 1;

@@ -1,7 +1,7 @@
 #include "analysis/facts/origins.h"
 
 #include "analysis/facts/keepers.h"
-#include "analysis/stacks/wrappers.h"
+#include "analysis/stacks/patterns.h"
 
 #include <string.h>
 
@@ -84,7 +84,7 @@ static void settle_callers(struct gathering *gathering)
             origin->caller = caller_of(callers, origin->stack, origin->flags & REC_TALLY_NESTED);
         origin->called_by_program = origin->caller == BY_PROGRAM;
         bool is_segment = sees_into_pool && !(origin->flags & REC_TALLY_TRUSTED) &&
-                          wrappers_list("segment", origin->type) &&
+                          patterns_fit(PATTERN_SEGMENT, origin->type) &&
                           callers_include_pool(callers, origin->stack);
         if (is_segment || origin->flags & REC_TALLY_CACHE)
             origin->caller = BY_LIBRARY;

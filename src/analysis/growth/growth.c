@@ -4,7 +4,7 @@
 #include "analysis/growth/shape.h"
 #include "analysis/growth/steps.h"
 #include "analysis/growth/timeline.h"
-#include "analysis/stacks/wrappers.h"
+#include "analysis/stacks/patterns.h"
 
 enum {
     ROUNDS_FEW = 5,    /* are enough for a rise that no cache would make, */
@@ -253,7 +253,7 @@ static uint64_t rounds_to_fill(const char *type, const struct stack *stack)
     uint64_t rounds = 0;
     for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
         char *subject = frame->place->file ? format("%s:%s", type, frame->place->file) : NULL;
-        rounds = MAX(rounds, wrappers_number("fills", subject));
+        rounds = MAX(rounds, patterns_number(PATTERN_FILLS, subject));
         free(subject);
     }
     return rounds;

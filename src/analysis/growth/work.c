@@ -1,6 +1,6 @@
 #include "analysis/growth/work.h"
 
-#include "analysis/stacks/wrappers.h"
+#include "analysis/stacks/patterns.h"
 
 #include <math.h>
 
@@ -14,12 +14,12 @@ static unsigned stage_of_frame(struct work *work, const struct frame *frame)
         return known;
     const struct place *place = frame->place;
     char *name = format("%s:%s", place->file ? place->file : "", place->function ? place->function : "");
-    known = 1 + (wrappers_list("setup", name)  ? STAGE_SETUP
-                 : wrappers_list("pass", name) ? STAGE_PASS
-                 : wrappers_list("work", name) ? STAGE_WORK
-                                               : STAGE_PLAIN);
+    known = 1 + (patterns_fit(PATTERN_SETUP, name)  ? STAGE_SETUP
+                 : patterns_fit(PATTERN_PASS, name) ? STAGE_PASS
+                 : patterns_fit(PATTERN_WORK, name) ? STAGE_WORK
+                                                    : STAGE_PLAIN);
     free(name);
-    if (frame->binary && wrappers_list("operators", binary_path(frame->binary)))
+    if (frame->binary && patterns_fit(PATTERN_OPERATORS, binary_path(frame->binary)))
         known |= IN_FRAMEWORK;
     map_set(&work->stages, (uintptr_t)frame->place, 0, known);
     return known;

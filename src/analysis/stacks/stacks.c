@@ -43,6 +43,13 @@ void stacks_free(struct stacks *stacks)
     free(stacks);
 }
 
+void stacks_learn_wrappers(struct stacks *stacks, const struct run *run)
+{
+    const char *stored = run->command + run->header.command_size + run->header.class_patterns_size;
+    for (const char *end = stored + run->header.wrappers_size; stored < end; stored += strlen(stored) + 1)
+        wrappers_learn(stacks->wrappers, stored);
+}
+
 const char *stacks_keep(struct stacks *stacks, const char *bytes, size_t length)
 {
     return text_pool_keep(&stacks->texts, bytes, length);

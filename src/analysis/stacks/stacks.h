@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "recording/reader.h"
+#include "recording/collection.h"
 #include "symbols/symbols.h"
 
 struct frame {
@@ -27,6 +27,9 @@ struct stacks;
 /* `skipped` holds patterns of wrapper functions, and `folders` binaries. Both must outlive the result. */
 struct stacks *stacks_new(const text_list *skipped, const text_list *folders);
 void stacks_free(struct stacks *stacks);
+
+/* Takes on the wrappers that the run's .api files named, for the stacks that are named from now on. */
+void stacks_learn_wrappers(struct stacks *stacks, const struct run *run);
 
 /* NULL if the recording has no such stack, or no such text. */
 const struct stack *stacks_get(struct stacks *stacks, struct recording *recording, rec_ref ref);

@@ -1,14 +1,15 @@
 #include "analysis/stacks/wrappers.h"
 
+#include "analysis/stacks/patterns.h"
 #include "bare/text.h"
-#include "base/embedded.h"
+#include "formats/run.h"
 
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
 struct wrappers {
     const text_list *skipped;
+    text_list declared; /* as a run file has them */
     struct map answers; /* by place */
 };
 
@@ -21,51 +22,34 @@ struct wrappers *wrappers_new(const text_list *skipped)
 
 void wrappers_free(struct wrappers *wrappers)
 {
+    text_list_free(&wrappers->declared);
     map_clear(&wrappers->answers);
     free(wrappers);
 }
 
-/* What follows the pattern in the first line that fits, or NULL. */
-static const char *find_line(const char *kind, const char *text)
+void wrappers_learn(struct wrappers *wrappers, const char *stored)
 {
-    size_t length = strlen(kind);
-    for (const char *line = embedded_wrappers[0].text; text && line; line = strchr(line, '\n')) {
-        char pattern[256];
-        int used;
-        line += *line == '\n';
-        if (strncmp(line, kind, length) == 0 && sscanf(line + length, "%255s%n", pattern, &used) == 1 &&
-            fnmatch(pattern, text, FNM_EXTMATCH) == 0)
-            return line + length + used;
-    }
-    return NULL;
-}
-
-bool wrappers_list(const char *kind, const char *text)
-{
-    return find_line(kind, text);
-}
-
-uint64_t wrappers_number(const char *kind, const char *text)
-{
-    const char *rest = find_line(kind, text);
-    return rest ? strtoull(rest, NULL, 10) : 0;
+    if (text_list_has(&wrappers->declared, stored))
+        return;
+    *vec_add(&wrappers->declared) = copy_text(stored);
+    map_clear(&wrappers->answers);
 }
 
 bool wrappers_is_system(const char *path)
 {
-    return wrappers_list("system", file_name(path));
+    return patterns_fit(PATTERN_SYSTEM, file_name(path));
 }
 
 bool wrappers_is_vendor(const char *path)
 {
-    return wrappers_list("vendor", file_name(path));
+    return patterns_fit(PATTERN_VENDOR, file_name(path));
 }
 
 bool wrappers_is_private(const struct stack *stack, const char *type)
 {
     const char *function = stack->frames.items[0].place->function;
     char *subject = function ? format("%s:%s", function, type) : NULL;
-    bool is_private = wrappers_list("private", subject);
+    bool is_private = patterns_fit(PATTERN_PRIVATE, subject);
     free(subject);
     return is_private;
 }
@@ -74,7 +58,7 @@ char *wrappers_binding(const struct stack *stack)
 {
     for (const struct frame *frame = stack->frames.items; frame < stack_site(stack); frame++) {
         const char *path = frame->binary ? binary_path(frame->binary) : frame->place->file;
-        const char *name = wrappers_list("package", path) ? text_after_last(path, "-packages/") : NULL;
+        const char *name = patterns_fit(PATTERN_PACKAGE, path) ? text_after_last(path, "-packages/") : NULL;
         /* A module that lies in no package, as cffi's does, only passes on another's calls. */
         if (name && strchr(name, '/'))
             return format("%.*s", (int)strcspn(name, "./"), name);
@@ -84,13 +68,13 @@ char *wrappers_binding(const struct stack *stack)
 
 bool wrappers_is_interpreter(const struct frame *frame)
 {
-    return wrappers_list("language", frame_module(frame));
+    return patterns_fit(PATTERN_LANGUAGE, frame_module(frame));
 }
 
 bool wrappers_is_dispatcher(const struct frame *frame)
 {
     return wrappers_is_interpreter(frame) ||
-           (!frame->binary && wrappers_list("dispatch", frame->place->function));
+           (!frame->binary && patterns_fit(PATTERN_DISPATCH, frame->place->function));
 }
 
 /* "make" fits "gpu::Pool<int>::make", as does "Pool::make". */
@@ -114,6 +98,25 @@ static bool function_fits(const char *pattern, const char *function)
     return fits;
 }
 
+/* "gpu/pool.?" fits "/home/app/gpu/pool.h". */
+static bool path_fits(const char *pattern, const char *path)
+{
+    bool fits = fnmatch(pattern, path, 0) == 0;
+    for (const char *tail = path; !fits && (tail = strchr(tail, '/'));)
+        fits = fnmatch(pattern, ++tail, 0) == 0;
+    return fits;
+}
+
+static bool is_declared(const char *stored, const struct frame *frame)
+{
+    if (stored[0] == RUN_WRAPPER_LETTERS[PATTERN_FUNCTION])
+        return frame->place->function && function_fits(stored + 1, frame->place->function);
+    if (stored[0] == RUN_WRAPPER_LETTERS[PATTERN_FILE])
+        return frame->place->file && path_fits(stored + 1, frame->place->file);
+    return stored[0] == RUN_WRAPPER_LETTERS[PATTERN_MODULE] && frame->binary &&
+           path_fits(stored + 1, binary_path(frame->binary));
+}
+
 static bool is_wrapper(const struct wrappers *wrappers, const struct frame *frame)
 {
     const char *function = frame->place->function;
@@ -123,17 +126,22 @@ static bool is_wrapper(const struct wrappers *wrappers, const struct frame *fram
             (frame->place->file && strchr(*pattern, '/') && fnmatch(*pattern, frame->place->file, 0) == 0) ||
             (module && strstr(*pattern, ".so") && fnmatch(*pattern, module, 0) == 0))
             return true;
-    return wrappers_list("function", function) || (!frame->place->line && wrappers_list("entry", function)) ||
-           wrappers_list("file", frame->place->file) ||
-           (module &&
-            (wrappers_list("system", module) || wrappers_list("module", binary_path(frame->binary))));
+    vec_each (stored, &wrappers->declared)
+        if (is_declared(*stored, frame))
+            return true;
+    return patterns_fit(PATTERN_FUNCTION, function) ||
+           (!frame->place->line && patterns_fit(PATTERN_ENTRY, function)) ||
+           patterns_fit(PATTERN_FILE, frame->place->file) ||
+           (module && (patterns_fit(PATTERN_SYSTEM, module) ||
+                       patterns_fit(PATTERN_MODULE, binary_path(frame->binary))));
 }
 
 static bool is_installed(const struct frame *frame)
 {
-    return wrappers_list("package", frame->binary ? binary_path(frame->binary) : frame->place->file) ||
-           wrappers_list("package", frame->place->file) ||
-           (!frame->binary && wrappers_list("starter", frame->place->file)) || wrappers_is_interpreter(frame);
+    return patterns_fit(PATTERN_PACKAGE, frame->binary ? binary_path(frame->binary) : frame->place->file) ||
+           patterns_fit(PATTERN_PACKAGE, frame->place->file) ||
+           (!frame->binary && patterns_fit(PATTERN_STARTER, frame->place->file)) ||
+           wrappers_is_interpreter(frame);
 }
 
 enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *frame)

@@ -1,4 +1,4 @@
-/* Tells the frames that only pass a call on, from apis/wrappers.list and from --skip-frame. */
+/* Tells the frames that only pass a call on, from the .api files and from --skip-frame. */
 #pragma once
 
 #include "analysis/stacks/stacks.h"
@@ -8,15 +8,12 @@ struct wrappers;
 struct wrappers *wrappers_new(const text_list *skipped);
 void wrappers_free(struct wrappers *wrappers);
 
+/* Adds a 'wrapper' line of a user's file, as a run file has it. */
+void wrappers_learn(struct wrappers *wrappers, const char *stored);
+
 enum frame_owner { FRAME_OF_USER = 1, FRAME_OF_PACKAGE, FRAME_OF_WRAPPER };
 
 enum frame_owner wrappers_owner(struct wrappers *wrappers, const struct frame *frame);
-
-/* Whether a line of the list with this kind fits the text, which may be NULL. */
-bool wrappers_list(const char *kind, const char *text);
-
-/* The number after the pattern of such a line, or 0. */
-uint64_t wrappers_number(const char *kind, const char *text);
 
 /* Whether a module, named by its path, is one of the language runtimes that every stack may contain. */
 bool wrappers_is_system(const char *path);

@@ -1,0 +1,31 @@
+/* What the parts that turn a file's tree into rules share. */
+#pragma once
+
+#include "spec/spec.h"
+
+struct compiler {
+    struct spec *spec;
+    const char *file;
+    unsigned line;
+    char *error;     /* the first */
+    size_t api;      /* the index of the API being read */
+    bool knows_work; /* some row of the file is marked as work */
+    bool frozen;     /* the rows from here on are of functions that will never take more arguments */
+};
+
+PRINTF(2, 3) void compile_error(struct compiler *compiler, const char *cause, ...);
+
+/* A type of the API. NULL after a mistake. */
+struct spec_type *compile_type_name(struct compiler *compiler, const char *name);
+
+/* The text of a label, or 0 for "_". */
+uint32_t compile_label(struct compiler *compiler, const struct node *label);
+
+/* The status of a 'fails'. */
+int32_t compile_failure(struct compiler *compiler, const struct node *fails);
+
+/* row.c. If the row is another with more said about it, `refined` is that other. */
+void compile_row(struct compiler *compiler, const struct node *node, const struct node *refined);
+
+/* refine.c */
+void compile_refinement(struct compiler *compiler, const struct node *refinement);

@@ -1,0 +1,178 @@
+#include "spec/grammar.h"
+
+#include "formats/rules.h"
+
+#define ROLE(member) .meaning = offsetof(struct rule, member)
+
+static const struct form type_words[] = {
+    {"as LABEL", .kind = NODE_LABEL},
+    {"in POOL", .kind = NODE_IN},
+    {"advise \"TEXT\"", .kind = NODE_ADVISE},
+    {"repeats", NODE_FLAG, .flags = TYPE_REPEATS},
+    {"permanent", NODE_FLAG, .flags = TYPE_PERMANENT},
+    {"lingers", NODE_FLAG, .flags = TYPE_LINGERS},
+    {"int32", NODE_FLAG, .flags = TYPE_NARROW},
+    {"scoped", NODE_FLAG, .flags = TYPE_SCOPED},
+    {"local", NODE_FLAG, .flags = TYPE_LOCAL | TYPE_SCOPED},
+    {"objc", NODE_FLAG, .flags = TYPE_OBJECT},
+    {"passed", NODE_FLAG, .flags = TYPE_PASSED},
+    {"trusted", NODE_FLAG, .flags = TYPE_TRUSTED | TYPE_PERMANENT},
+    {0},
+};
+
+static const struct form more_prefixes[] = {{"PREFIX *", .kind = NODE_LIFETIME}, {0}};
+
+const struct form grammar_lines[] = {
+    {"api NAME", .kind = NODE_API},
+    {"type NAME", NODE_TYPE, .words = type_words},
+    {"method \"SELECTOR\"", NODE_ROW, .meaning = RULE_METHOD},
+    {"refine FUNCTION", .kind = NODE_REFINE},
+    {"class NAME", .kind = NODE_CLASS},
+    {"library \"PART\" blind \"SENTENCE\"", .kind = NODE_LIBRARY},
+    {"covers \"TEXT\"", .kind = NODE_COVERS},
+    {"tested \"TEXT\"", .kind = NODE_TESTED},
+    {"runtime \"NAME\"", .kind = NODE_RUNTIME},
+    {"layers METHOD", .kind = NODE_LAYERS},
+    {"frozen", .kind = NODE_FROZEN},
+    {"tolerate STATUS", .kind = NODE_TOLERATE},
+    {"fails STATUS", .kind = NODE_FAILS},
+    {"lifetime PREFIX *", NODE_LIFETIME, .words = more_prefixes},
+    {"switch NAME \"HELP\"", .kind = NODE_SWITCH},
+    {"if SWITCH", .kind = NODE_IF},
+    {"wrapper function \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FUNCTION},
+    {"wrapper file \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FILE},
+    {"wrapper module \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_MODULE},
+    {"known entry \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_ENTRY},
+    {"known system \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SYSTEM},
+    {"known package \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_PACKAGE},
+    {"known starter \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_STARTER},
+    {"known language \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_LANGUAGE},
+    {"known dispatch \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_DISPATCH},
+    {"known vendor \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_VENDOR},
+    {"known private \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_PRIVATE},
+    {"known framework \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FRAMEWORK},
+    {"known foundation \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FOUNDATION},
+    {"known pool \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_POOL},
+    {"known segment \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SEGMENT},
+    {"known cache \"PATTERN\" N", NODE_PATTERN, .meaning = PATTERN_CACHE},
+    {"known sizes \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SIZES},
+    {"known fills \"PATTERN\" N", NODE_PATTERN, .meaning = PATTERN_FILLS},
+    {"known operators \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_OPERATORS},
+    {"known setup \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SETUP},
+    {"known work \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_WORK},
+    {"known pass \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_PASS},
+    {0},
+};
+
+static const struct form handle_words[] = {
+    {"[ ]", .kind = NODE_ARRAY},
+    {"as LABEL", .kind = NODE_LABEL},
+    {"| LABEL", .kind = NODE_NEXT_LABEL},
+    {0},
+};
+
+static const struct form release_words[] = {{"or TYPE", .kind = NODE_OR}, {.words = handle_words}};
+
+static const struct form new_words[] = {
+    {"lasting", NODE_FLAG, .flags = EFFECT_LASTING},
+    {"arena", NODE_FLAG, .flags = EFFECT_ARENA},
+    {"autoreleased", NODE_FLAG, .flags = EFFECT_AUTORELEASED},
+    {"listed", NODE_FLAG, .flags = EFFECT_LISTED},
+    {.words = handle_words},
+};
+
+const struct form grammar_fields[] = {
+    {"use HANDLE", NODE_HANDLE, EFFECT_USE, 0, handle_words},
+    {"new HANDLE", NODE_HANDLE, EFFECT_NEW, EFFECT_INDIRECT, new_words},
+    {"release HANDLE", NODE_HANDLE, EFFECT_RELEASE, 0, release_words},
+    {"retain HANDLE", NODE_HANDLE, EFFECT_RETAIN, 0, handle_words},
+    {"empty HANDLE", NODE_HANDLE, EFFECT_EMPTY, 0, handle_words},
+    {"keep HANDLE", NODE_HANDLE, EFFECT_KEEP, 0, handle_words},
+    {"contain HANDLE", NODE_HANDLE, EFFECT_CONTAIN, 0, handle_words},
+    {"adopt HANDLE", NODE_HANDLE, EFFECT_NEW, 0, new_words},
+    {"lend HANDLE", NODE_HANDLE, EFFECT_BORROW, 0, new_words},
+    {"end HANDLE", NODE_HANDLE, EFFECT_END, 0, handle_words},
+    {"autorelease HANDLE", NODE_HANDLE, EFFECT_AUTORELEASE, 0, handle_words},
+    {"count", .kind = NODE_COUNT},
+    {"size", NODE_ROLE, ROLE(size)},
+    {"times", NODE_ROLE, ROLE(times)},
+    {"device", NODE_ROLE, ROLE(device)},
+    {"owner POOL", NODE_OWNER, ROLE(owner)},
+    {"on TYPE", NODE_HOST, ROLE(host)},
+    {0},
+};
+
+static const struct form status_words[] = {{"or STATUS", .kind = NODE_OR}, {0}};
+
+const struct form grammar_arguments[] = {
+    {"_", .kind = NODE_IGNORED},
+    {"float", .kind = NODE_FLOAT},
+    {"struct N", .kind = NODE_STRUCT},
+    {"hidden", .kind = NODE_HIDDEN},
+    {"{", .kind = NODE_FIELDS},
+    {"borrow HANDLE", NODE_HANDLE, EFFECT_BORROW, EFFECT_INDIRECT, new_words},
+    {"optional new HANDLE", NODE_HANDLE, EFFECT_NEW, EFFECT_INDIRECT | EFFECT_OPTIONAL, new_words},
+    {"signed size", NODE_SIGNED_SIZE, ROLE(size)},
+    {"direction N", NODE_DIRECTION, ROLE(direction)},
+    {"status", NODE_STATUS, ROLE(error), .words = status_words},
+    {"error", NODE_ROLE, ROLE(error)},
+    {"out function", NODE_ROLE, ROLE(function)},
+    {"out count", NODE_ROLE, ROLE(out_count)},
+    {"name", NODE_ROLE, ROLE(subject)},
+    {"version", NODE_ROLE, ROLE(version)},
+    {"unless", NODE_ROLE, ROLE(unless)},
+    {"within", NODE_ROLE, ROLE(within)},
+    {"which", NODE_ROLE, ROLE(which)},
+    {"purpose", NODE_ROLE, ROLE(purpose)},
+    {"key", NODE_ROLE, ROLE(key)},
+    {"argument", NODE_ROLE, ROLE(argument)},
+    {"arguments", NODE_ROLE, ROLE(arguments)},
+    {"contents", NODE_ROLE, ROLE(contents)},
+    {.words = grammar_fields},
+};
+
+static const struct form result_status_words[] = {{"partial", .kind = NODE_PARTIAL}, {.words = status_words}};
+
+const struct form grammar_results[] = {
+    {"status", NODE_RESULT, RESULT_STATUS, .words = result_status_words},
+    {"_", NODE_RESULT, .meaning = RESULT_IGNORED},
+    {"float", NODE_RESULT, .meaning = RESULT_IGNORED},
+    {"pointer", NODE_RESULT, .meaning = RESULT_POINTER},
+    {"always STATUS", .kind = NODE_ALWAYS},
+    {"function", NODE_ROLE, ROLE(function)},
+    {"new HANDLE", NODE_HANDLE, EFFECT_NEW, 0, new_words},
+    {"borrow HANDLE", NODE_HANDLE, EFFECT_BORROW, 0, new_words},
+    {0},
+};
+
+const struct form grammar_row_words[] = {
+    {"work", NODE_PART, .meaning = PART_WORK},
+    {"downloads", NODE_PART, .meaning = PART_DOWNLOAD},
+    {"submits", NODE_PART, .meaning = PART_SUBMIT},
+    {"prepares", NODE_PART, .meaning = PART_PREPARE},
+    {"binds", NODE_PART, .meaning = PART_BIND},
+    {"ends_frame", NODE_PART, .meaning = PART_FRAME},
+    {"ends_step", NODE_PART, .meaning = PART_STEP},
+    {"selects", NODE_VERB, .meaning = VERB_SELECTS},
+    {"pushes", NODE_VERB, .meaning = VERB_PUSHES},
+    {"pops", NODE_VERB, .meaning = VERB_POPS},
+    {"holds", NODE_VERB, .meaning = VERB_HOLDS},
+    {"drops", NODE_VERB, .meaning = VERB_DROPS},
+    {"resets", NODE_VERB, .meaning = VERB_RESETS},
+    {"names", NODE_VERB, .meaning = VERB_NAMES},
+    {"begins_arena", NODE_VERB, .meaning = VERB_BEGINS_ARENA},
+    {"ends_arena", NODE_VERB, .meaning = VERB_ENDS_ARENA},
+    {"lends", NODE_VERB, .meaning = VERB_LENDS},
+    {"begins_cache", NODE_VERB, .meaning = VERB_BEGINS_CACHE},
+    {"ends_cache", NODE_VERB, .meaning = VERB_ENDS_CACHE},
+    {"drains", NODE_VERB, .meaning = VERB_DRAINS},
+    {"poll", .kind = NODE_POLL},
+    {"fails STATUS", .kind = NODE_FAILS},
+    {"loads_classes", .kind = NODE_LOADS_CLASSES},
+    {"nested", .kind = NODE_NESTED},
+    {"blind \"SENTENCE\"", .kind = NODE_BLIND},
+    {"also + SUFFIX", .kind = NODE_ALSO_SUFFIX},
+    {"also NAME", .kind = NODE_ALSO},
+    {"is NAME from N", .kind = NODE_IS},
+    {0},
+};

@@ -1,0 +1,103 @@
+/*
+ * An .api file as a tree: what it says, with no name resolved and no argument placed.
+ *
+ *     f(size, new buffer lasting) -> status work
+ *
+ * is a NODE_ROW with two `entries`, a `result` and one of `words`. The second entry has a word of its own.
+ */
+#pragma once
+
+#include "base/memory.h"
+
+/* A comment says what the node's `meaning` is. */
+enum node_kind {
+    /* Lines */
+    NODE_API,
+    NODE_TYPE,
+    NODE_ROW, /* enum rule_kind */
+    NODE_REFINE,
+    NODE_CLASS,
+    NODE_LIBRARY,
+    NODE_COVERS,
+    NODE_TESTED,
+    NODE_RUNTIME,
+    NODE_LAYERS,
+    NODE_FROZEN,
+    NODE_TOLERATE,
+    NODE_FAILS, /* or a row's word */
+    NODE_LIFETIME,
+    NODE_SWITCH,
+    NODE_IF,
+    NODE_PATTERN, /* enum pattern_kind */
+
+    /* Entries and results */
+    NODE_IGNORED,
+    NODE_FLOAT,
+    NODE_STRUCT,
+    NODE_HIDDEN,
+    NODE_FIELDS, /* its entries have an `offset` */
+    NODE_HANDLE, /* enum effect_kind */
+    NODE_COUNT,
+    NODE_ROLE, /* the offset of an operand in struct rule, as for the next five */
+    NODE_OWNER,
+    NODE_HOST,
+    NODE_SIGNED_SIZE,
+    NODE_DIRECTION,
+    NODE_STATUS,
+    NODE_RESULT, /* enum result_kind */
+    NODE_ALWAYS,
+
+    /* Words that follow one of those */
+    NODE_FLAG, /* it has only `flags` */
+    NODE_LABEL,
+    NODE_NEXT_LABEL,
+    NODE_OR,
+    NODE_ARRAY,
+    NODE_PARTIAL,
+    NODE_IN,
+    NODE_ADVISE,
+    NODE_VERB, /* enum rule_verbs */
+    NODE_PART, /* enum rule_part */
+    NODE_POLL,
+    NODE_LOADS_CLASSES,
+    NODE_NESTED,
+    NODE_BLIND,
+    NODE_ALSO,
+    NODE_ALSO_SUFFIX,
+    NODE_IS,
+};
+
+struct node {
+    enum node_kind kind;
+    unsigned line;
+    unsigned meaning;
+    unsigned flags;     /* enum type_flags or enum effect_flags */
+    const char *form;   /* how the grammar writes it */
+    const char *text;   /* the first name or string in it, or NULL */
+    const char *detail; /* the second */
+    int32_t number;
+    uint16_t offset;
+    struct node *entries, *result, *words;
+    struct node *next; /* in the same list */
+};
+
+#define each_node(item, list) for (const struct node *(item) = (list); (item); (item) = (item)->next)
+
+/* Owns nodes and their texts. All zeroes is an empty one. */
+struct forest {
+    VEC(char *) blocks;
+    size_t used; /* of the last */
+};
+
+/*
+ * Returns the file's lines, without those that an 'if' leaves out. `switches` are the ones that are on.
+ * After a mistake, `*error` is a "file:line: cause" for the caller to free.
+ */
+struct node *tree_parse(struct forest *forest, const char *file, const char *text, const text_list *switches,
+                        char **error);
+
+/* A node with the same content, in no list. */
+struct node *tree_copy(struct forest *forest, const struct node *node);
+const char *tree_keep_text(struct forest *forest, const char *text);
+
+void forest_free(struct forest *forest);

@@ -1,0 +1,114 @@
+/*
+ * Random calls of the API in dice.api, right and wrong alike. With -DLIBRARY, it is that API.
+ *
+ * Usage: dice SEED CALLS
+ *
+ * The caller decides every answer, so that one seed gives the same handles in every run.
+ */
+#include <stdint.h>
+#include <stdlib.h>
+
+struct answer {
+    int status;
+    uint64_t handle;
+    void (*meanwhile)(void);
+};
+
+typedef uint64_t function(const struct answer *answer, uint64_t first, uint64_t second, uint64_t *made,
+                          void *null);
+
+/* With how often each is called. */
+#define FUNCTIONS(X)                                                                                         \
+    X(die_make, 30)                                                                                          \
+    X(die_make_on, 10)                                                                                       \
+    X(die_free, 30) X(die_free_on, 10) X(die_free_at, 5) X(die_free_either, 5) X(die_free_last, 1)           \
+        X(die_retain, 2) X(die_roll, 10) X(die_load, 3) X(die_bind, 3) X(die_pass, 5) X(die_keep, 1)         \
+            X(die_lend, 1) X(die_swap, 5) X(die_wrap, 5) X(chip_open, 5) X(chip_free, 10) X(card_free, 5)    \
+                X(card_show, 3) X(board_make, 2) X(board_free, 1) X(cup_make, 1) X(cup_free, 1)              \
+                    X(bean_make, 2) X(bean_free, 2) X(seat_make, 2) X(seat_free, 2) X(table_select, 1)       \
+                        X(table_reset, 1) X(table_show, 1) X(table_cache, 1) X(table_uncache, 4)
+
+#define DECLARE(name, weight) function name;
+FUNCTIONS(DECLARE)
+
+#ifdef LIBRARY
+
+static uint64_t give(const struct answer *answer, uint64_t *made, int returns_handle)
+{
+    if (answer->meanwhile)
+        answer->meanwhile();
+    *made = answer->handle;
+    if (returns_handle)
+        return answer->status ? 0 : answer->handle;
+    return (uint64_t)answer->status;
+}
+
+#define DEFINE(name, weight)                                                                                 \
+    uint64_t name(const struct answer *answer, uint64_t first, uint64_t second, uint64_t *made, void *null)  \
+    {                                                                                                        \
+        (void)first, (void)second, (void)null;                                                               \
+        return give(answer, made, (name) == chip_open);                                                      \
+    }
+FUNCTIONS(DEFINE)
+
+#else
+
+#define LIST(name, weight) {name, weight},
+static const struct choice {
+    function *call;
+    unsigned weight;
+} choices[] = {FUNCTIONS(LIST)};
+
+static unsigned seed, values, total_weight;
+
+static unsigned below(unsigned limit)
+{
+    return (unsigned)rand_r(&seed) % limit;
+}
+
+static uint64_t any_handle(void)
+{
+    return 0x10000 * (uint64_t)below(values);
+}
+
+static void play(void);
+
+/* The depth makes several stacks of one call. */
+static __attribute__((noinline)) void play_at(unsigned depth)
+{
+    if (depth) {
+        play_at(depth - 1);
+        __asm__ volatile("");
+        return;
+    }
+    const struct choice *choice = choices;
+    for (unsigned left = below(total_weight); left >= choice->weight; choice++)
+        left -= choice->weight;
+    struct answer answer = {.status = below(20) ? 0 : -1};
+    answer.handle = any_handle();
+    answer.meanwhile = below(30) ? NULL : play;
+    uint64_t first = choice->call == table_select ? below(3) : any_handle();
+    uint64_t second = any_handle();
+    uint64_t made = any_handle();
+    choice->call(&answer, first, second, &made, NULL);
+}
+
+static void play(void)
+{
+    play_at(below(3));
+}
+
+int main(int count, char **arguments)
+{
+    if (count != 3)
+        return 2;
+    seed = (unsigned)strtoul(arguments[1], NULL, 10);
+    values = 4U << seed % 8;
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
+        total_weight += choices[i].weight;
+    for (long calls = strtol(arguments[2], NULL, 10); calls > 0; calls--)
+        play();
+    return 0;
+}
+
+#endif
