@@ -21,7 +21,17 @@ def report_seconds(setting: Setting, folder: Path, *flags: str) -> float:
     return median_seconds(setting.caulk("report", "--fail-on", "never", *flags, folder), 3)
 
 
+def pools(setting: Setting) -> None:
+    setting.compile("libdice.so", PROGRAMS / "dice.c", "-DLIBRARY", "-shared", "-fPIC")
+    program = setting.compile("pools", PROGRAMS / "pools.c", "-ldice")
+    for others in (0, 1_000_000):
+        command = (*setting.run("--spec", PROGRAMS / "dice.api"), program, str(others), "10000", "10")
+        for what, time in zip(("pools", "devices"), output_of(command).split(), strict=True):
+            show(f"Ending 10,000 {what} among {others:,} other handles", float(time), "ns a member")
+
+
 def main(setting: Setting) -> None:
+    pools(setting)
     setting.widgets()
     program = setting.compile("many_stacks", PROGRAMS / "many_stacks.c", "-lwidget")
     folder, _ = record(setting, (program, str(1_000_000 // STACKS)))

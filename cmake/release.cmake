@@ -13,5 +13,11 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT "${libc_first}")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "${libc_first}")
 set(CMAKE_MODULE_LINKER_FLAGS_INIT "${libc_first}")
 
+# libiberty exists only as a static library, whose demanglers need nothing of a newer glibc.
+file(GLOB iberty /usr/lib/*-linux-gnu/libiberty.a)
+list(FILTER iberty INCLUDE REGEX "${CMAKE_HOST_SYSTEM_PROCESSOR}")
+set(LIBIBERTY_LIBRARY "${iberty}" CACHE FILEPATH "")
+set(LIBIBERTY_INCLUDE_DIR /usr/include/libiberty CACHE PATH "")
+
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "")
 set(CAULK_COMMAND_RPATH "$ORIGIN/../lib/caulk/bundled")

@@ -14,12 +14,16 @@ from typing import Any
 
 SYSTEM_TERMINFO = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
 GPL_3 = Path("/usr/share/common-licenses/GPL-3")
+LIBIBERTY_LICENCE = ["/usr/share/doc/libiberty-dev/copyright", "/usr/share/common-licenses/LGPL-2.1"]
 
 NOTICE = """\
 The libraries in lib/caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
 loads them, and each may be replaced by another build of the same name. They are unchanged, except that
 two texts in libtinfow make it find the system's descriptions of terminals. Each package's folder here holds
 its licence and, where that is the LGPL, the recipe and patches from which it was built.
+
+The caulk command also holds the demanglers of GNU libiberty, from Debian's libiberty-dev, under the LGPL 2.1 or
+later. To link it with another build of them, run `make dist` in caulk's source.
 """
 
 
@@ -82,6 +86,9 @@ def bundle(prefix: Path, environment: Path) -> None:
             names -= provided
     if names:
         sys.exit(f"no package, and so no licence, is known for {', '.join(names)}")
+    (licences / "libiberty").mkdir()
+    for text in LIBIBERTY_LICENCE:
+        shutil.copy(text, licences / "libiberty")
     (licences / "NOTICE").write_text(notice)
 
 

@@ -9,17 +9,21 @@ if(caulk_system STREQUAL "linux")
   find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h)
   find_library(LIBDW_LIBRARY dw)
   find_library(LIBELF_LIBRARY elf)
-  list(APPEND library_headers "${LIBDW_INCLUDE_DIR}")
-  list(APPEND libraries "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}")
+  find_path(LIBIBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
+  find_library(LIBIBERTY_LIBRARY iberty)
+  list(APPEND library_headers "${LIBDW_INCLUDE_DIR}" "${LIBIBERTY_INCLUDE_DIR}")
+  list(APPEND libraries "${LIBDW_LIBRARY}" "${LIBELF_LIBRARY}" "${LIBIBERTY_LIBRARY}")
 else()
+  find_library(ICONV_LIBRARY iconv)
+  list(APPEND libraries "${ICONV_LIBRARY}")
   find_library(NCURSES_LIBRARY NAMES ncursesw ncurses) # Apple's has the wide functions.
 endif()
 if(NOT TINFO_LIBRARY)
   set(TINFO_LIBRARY "${NCURSES_LIBRARY}") # Some systems build the two as one.
 endif()
 if("${library_headers};${libraries};${NCURSES_LIBRARY}" MATCHES "-NOTFOUND")
-  message(FATAL_ERROR "caulk needs the development packages of jansson, ncurses and, on Linux, libdw (elfutils); "
-                      "'scripts/packages build' installs or names them")
+  message(FATAL_ERROR "caulk needs the development packages of jansson, ncurses and, on Linux, "
+                      "libdw (elfutils) and libiberty (binutils); 'scripts/packages build' installs or names them")
 endif()
 
 # The command finds the agent by this path from its own folder, in the build tree and once installed.
@@ -45,7 +49,8 @@ platform_sources(core_sources base/*.c formats/*.c spec/*.c recording/*.c symbol
   launch/*.c bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
 add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_page.c
   bare/map.c bare/rank.c bare/text.c)
-target_include_directories(caulk-core PUBLIC . ${library_headers})
+target_include_directories(caulk-core PUBLIC .)
+target_include_directories(caulk-core SYSTEM PUBLIC ${library_headers})
 target_compile_definitions(caulk-core PRIVATE CAULK_AGENT_FOLDER="../${agent_folder}"
                                       PUBLIC CAULK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(caulk-core PUBLIC ${libraries} ${CMAKE_DL_LIBS})

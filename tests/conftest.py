@@ -46,6 +46,12 @@ def with_widget(build, libwidget):
 
 
 @pytest.fixture(scope="session")
+def with_dice(build):
+    build("libdice.so", "dice.c", "-DLIBRARY", "-shared", "-fPIC")
+    return lambda name, *arguments: build(name, *arguments, "-ldice")
+
+
+@pytest.fixture(scope="session")
 def opencl(build):
     return build("opencl", "opencl.c", "-lOpenCL")
 

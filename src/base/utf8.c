@@ -2,23 +2,23 @@
 
 #include "base/memory.h"
 
+#include <iconv.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
+/* The length of the first character, or 0. Unlike mbrtowc, iconv needs no locale to be installed. */
 static size_t decode(const char *text, uint32_t *code)
 {
-    static const uint32_t least[] = {0, 1, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xc0 ? 0 : bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    *code = length > 1 ? bytes[0] & (0xffU >> length) : bytes[0];
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < least[length] || *code > 0x10ffff || surrogate ? 0 : length;
+    *code = (unsigned char)*text;
+    if (*code < 0x80)
+        return *code != 0;
+    char *in = (char *)text;
+    char *out = (char *)code;
+    iconv_t converter = iconv_open("UCS-4LE", "UTF-8");
+    iconv(converter, &in, &(size_t){strnlen(text, 4)}, &out, &(size_t){sizeof *code});
+    iconv_close(converter);
+    return *code > 0x10ffff ? 0 : (size_t)(in - text);
 }
 
 size_t utf8_character(const char *text)

@@ -139,7 +139,7 @@ static char *qualify(Dwarf_Die *function, const char *name)
 static char *function_name(Dwarf_Die *function, Dwarf_Die *unit)
 {
     const char *symbol = linkage_name(function);
-    if (symbol && strncmp(symbol, "_Z", 2) == 0)
+    if (symbol && (strncmp(symbol, "_Z", 2) == 0 || strncmp(symbol, "_R", 2) == 0))
         return demangle(symbol);
     const char *name = die_text(function, DW_AT_name);
     if (!name)

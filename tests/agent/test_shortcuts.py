@@ -9,15 +9,14 @@ CALLS = 20_000
 
 
 @pytest.fixture(scope="module")
-def record(build, tmp_path_factory):
-    build("libdice.so", "dice.c", "-DLIBRARY", "-shared", "-fPIC")
-    dice = build("dice", "dice.c", "-ldice")
+def record(build, with_dice, tmp_path_factory):
+    dice = with_dice("dice", "dice.c")
     records = build("records", "records.c", f"-I{ROOT}/src")
 
     def record(seed, last):
         folder = tmp_path_factory.mktemp("dice")
         spec = folder / "dice.api"
-        spec.write_text((PROGRAMS / "dice.api").read_text().replace("LAST", last))
+        spec.write_text((PROGRAMS / "dice.api").read_text().replace("unless)", f"{last})"))
         done = execute(CAULK, "run", "--fail-on", "never", "--spec", spec, "-o", folder, dice, seed, CALLS)
         assert done.returncode == 0, done.stderr
         [recording] = folder.glob("*.caulk")

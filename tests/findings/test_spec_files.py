@@ -1,7 +1,7 @@
 """What a user's .api file can add: wrappers, refinements, switches and local names."""
 
 import pytest
-from harness import CAULK, caulk, execute, line_of, run, run_widgets
+from harness import CAULK, PROGRAMS, caulk, execute, frames, line_of, run, run_widgets
 
 
 @pytest.fixture
@@ -67,3 +67,13 @@ def test_a_refinement_adds_to_a_built_in_row(opencl, spec):
     refined = run(opencl, "buffers", "fixed", flags=spec('api mine\nrefine clCreateBuffer blind "A buffer was made."\n'))
     assert refined.blind_spots == "A buffer was made."
     assert (refined.findings, refined.created) == ([], run(opencl, "buffers", "fixed").created)
+
+
+@pytest.mark.parametrize("scenario", ["leak", "twice"])
+def test_equal_local_names_on_two_devices_are_two_handles(with_dice, scenario):
+    seats, flags = with_dice("seats", "seats.c", "-O0"), ("--spec", PROGRAMS / "dice.api")
+    result = run(seats, scenario, flags=flags)
+    finding = result.only() if scenario == "leak" else result.misuse()
+    assert finding["kind"] == {"leak": "leak", "twice": "double-release"}[scenario]
+    assert (finding["count"], frames(finding)[1]["line"]) == (1, line_of("seats.c", scenario))
+    run(seats, scenario, "fixed", flags=flags).assert_clean()

@@ -166,7 +166,7 @@ def command(folder, parser_flags):
         "base/utf8",
         "base/signal_wait_macos",
     ]
-    sources += [f"symbols/{name}" for name in ("atos_macos", "binary_macos", "demangle", "locate", "symbols")]
+    sources += [f"symbols/{name}" for name in ("atos_macos", "binary_macos", "demangle_macos", "locate", "symbols")]
     files = [ROOT / f"src/{name}.c" for name in sources]
     return compile_program(folder / "command", "command_macos.c", *parser_flags, *files)
 

@@ -20,6 +20,10 @@ static void names_read_as_in_the_source(void **state)
         {"_ZN1AlsIiEEvT_", "A::operator<< <int>"},
         {"_Z4nameB5cxx11v", "name"},
         {"_ZN1r4main28_$u7b$$u7b$closure$u7d$$u7d$17hbf850bcb39c1c9cdE", "r::main::{{closure}}"},
+        {"_ZN43_$LT$r..Pool$u20$as$u20$core..ops..Drop$GT$4drop17h0123456789abcdefE",
+         "<r::Pool as core::ops::Drop>::drop"},
+        {"_RNvNtCs1234_3gpu4pool4grow", "gpu::pool::grow"},
+        {"_RINvCs1234_3gpu4makelEB2_.llvm.42", "gpu::make::<i32>"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *name = demangle(cases[i][0]);
