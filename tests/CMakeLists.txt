@@ -21,7 +21,7 @@ foreach(file IN LISTS end_to_end_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
 set_tests_properties(real/counts real/verdicts languages/python languages/pytorch commands/ranks outputs/metrics
-                     outputs/html outputs/sarif PROPERTIES LABELS slow)
+                     outputs/html outputs/sarif docs/guides PROPERTIES LABELS slow)
 set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.

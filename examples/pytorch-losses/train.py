@@ -7,7 +7,7 @@ caulk run --torch-cpu -- python train.py
 import argparse
 import time
 
-import torch  # type: ignore[import-not-found, unused-ignore]
+import torch
 
 
 def main() -> None:
