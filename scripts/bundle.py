@@ -22,8 +22,8 @@ loads them, and each may be replaced by another build of the same name. They are
 two texts in libtinfow make it find the system's descriptions of terminals. Each package's folder here holds
 its licence and, where that is the LGPL, the recipe and patches from which it was built.
 
-The caulk command also holds the demanglers of GNU libiberty, from Debian's libiberty-dev, under the LGPL 2.1 or
-later. To link it with another build of them, run `make dist` in caulk's source.
+The caulk command also holds the demanglers of GNU libiberty, from Debian's libiberty-dev, under the LGPL 2.1
+or later. To link it with another build of them, run `make dist` in caulk's source.
 """
 
 

@@ -104,7 +104,7 @@ static void report(struct collection *collection)
     vec_each (finding, &verdict->findings)
         free(top_row(finding, 120));
     struct verdict *again = examine_all(collection, &settings);
-    difference_take(again, verdict);
+    difference_take(again, verdict, BEYOND_SWING);
     verdict_free(again);
     verdict_free(verdict);
     stacks_free(settings.stacks);

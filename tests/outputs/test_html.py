@@ -67,7 +67,7 @@ def report(page, server, tmp_path):
 
 
 def test_verdict_comes_first_and_then_the_rest(report):
-    assert report.texts("h1") == ["1 error, 2 warnings"]
+    assert report.texts("h1") == ["Faulty: 1 error, 2 warnings"]
     [worst] = report.texts("#worst")
     assert worst.startswith("300 cl_mem (1.2 MiB) leaked, still growing")
     assert f"server.c:{line_of('server.c', 'leak')}cl_mem scratch = clCreateBuffer(" in worst

@@ -47,7 +47,8 @@ def test_agent_interposes_every_function_of_metal_and_of_processes():
     assert sorted(int(place, 16) - 8 for place, _ in bound) == sorted(int(at, 16) for at in replacements)
 
     of_processes = set(re.findall(r'{"(\w+)", RULE_EX', (ROOT / "src/spec/spec.c").read_text()))
-    not_on_macos = {"__objc_exec_class", "__objc_load", "execvpe", "quick_exit"}
+    not_on_macos = {"__objc_exec_class", "__objc_load", "execvpe", "quick_exit", "execveat", "fexecve"}
+    not_on_macos |= {"execle", "popen", "system"}  # They exist there, but are not followed.
     expected = (rows_of("metal.api") | of_processes | {"dlsym", "exit"}) - not_on_macos
     assert {name for _, name in bound} == expected
 
@@ -166,7 +167,9 @@ def command(folder, parser_flags):
         "base/utf8",
         "base/signal_wait_macos",
     ]
-    sources += [f"symbols/{name}" for name in ("atos_macos", "binary_macos", "demangle_macos", "locate", "symbols")]
+    sources += [
+        f"symbols/{name}" for name in ("atos_macos", "binary_macos", "demangle_macos", "locate", "symbols")
+    ]
     files = [ROOT / f"src/{name}.c" for name in sources]
     return compile_program(folder / "command", "command_macos.c", *parser_flags, *files)
 

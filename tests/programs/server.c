@@ -107,6 +107,7 @@ int main(int count, char **arguments)
         for (long end = served + strtol(line, NULL, 10); served < end; served++) {
             look_up((unsigned)rand_r(&seed) % KEYS);
             scenario->run();
+            CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL) == CL_SUCCESS);
         }
         printf("%ld\n", served);
         fflush(stdout);

@@ -61,7 +61,9 @@ static double idleness(const struct question *question)
     const struct outline *outline = &question->outline;
     double idle = question->course->lifetime - outline->last_time;
     double pause = (outline->last_time - outline->first_time) / (double)MAX(outline->rises, 1);
-    return idle > MAX(IDLE_PERHAPS, 8 * pause) ? idle : 0;
+    /* An interpreter's shutdown shows only at its first release, which may follow a long collection. */
+    bool is_late = question->course->work.recording->header.flags & REC_HAS_SHUT_DOWN;
+    return idle > MAX(is_late ? IDLE_SURELY : IDLE_PERHAPS, 8 * pause) ? idle : 0;
 }
 
 /* The share of its work after which another rise would surely have come. */
