@@ -5,7 +5,13 @@
 #include "cli/rules.h"
 #include "report/printer.h"
 
+#include <string.h>
 #include <unistd.h>
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct spec_api *)a)->name, ((const struct spec_api *)b)->name);
+}
 
 int command_apis(int count, char **arguments)
 {
@@ -18,6 +24,7 @@ int command_apis(int count, char **arguments)
     struct spec *spec = rules_load_spec(&options);
     struct printer printer = {.out = stdout, .colour = printer_wants_colour(STDOUT_FILENO)};
     size_t width = 0;
+    vec_sort(&spec->apis, by_name);
     vec_each (api, &spec->apis)
         width = MAX(width, utf8_width(api->name) + 2);
     vec_each (api, &spec->apis) {

@@ -27,6 +27,7 @@ static const struct known_option {
     {"scratch", 0, OPTIONS_RUN, TEXT, AT(scratch), "DIR",
      "record here, and copy snapshots to the output folder"},
     {"fault", 0, OPTIONS_RUN, IDENTITY, AT(fault), "ID", "make one create fail, as 'caulk faults' did"},
+    {"break", 0, OPTIONS_RUN, FLAG, AT(breaks), NULL, "raise SIGTRAP at the first misuse, for a debugger"},
     {"max-runs", 0, OPTIONS_FAULTS, COUNT, AT(max_runs), "N", "make at most N creates fail (default 200)"},
     {"timeout", 0, OPTIONS_FAULTS, SECONDS, AT(timeout), "SECONDS",
      "call a run hung after this (default: 5 and ten times the first run)"},

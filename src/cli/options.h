@@ -31,6 +31,7 @@ struct options {
     long max_runs;
     double timeout; /* 0 if not given */
     uint64_t fault;
+    bool breaks;
     text_list specs, switches, classes, skipped_frames, suppressions, binaries;
     char **operands; /* ends with NULL */
 };

@@ -87,7 +87,7 @@ static struct child record(struct launch *launch, bool among_ranks)
     if (options->output)
         restart_look_back(&launch->filters, among_ranks);
     workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
-                                                         rules, options->fault});
+                                                         rules, options->fault, options->breaks});
     rules_free(&rules);
 
     text_list environment = environment_make(&files, workspace);

@@ -39,6 +39,7 @@ enum rec_header_flags {
     REC_HAS_WORK = 1,      /* its work is recorded, and its tallies are whole */
     REC_MARKS_STEPS = 2,   /* the steps are the program's own marks, and not frames */
     REC_HAS_SHUT_DOWN = 4, /* exit began with an interpreter's shutdown */
+    REC_HAS_RELATIONS = 8, /* pins, names, `peak_bytes` and calls in progress are recorded */
 };
 
 struct rec_header {
@@ -74,7 +75,9 @@ struct rec_header {
 
     /* The calls so far, less clean-up and each thread's latest few. Threads share this cache line only. */
     uint64_t clock;
-    uint64_t clock_padding[7];
+    uint64_t peak_bytes;   /* of all tallies that have REC_TALLY_COUNTED, and what their handles pin */
+    uint64_t devices_used; /* a bit for each number, modulo 64 */
+    uint64_t clock_padding[5];
 
     /* Nanoseconds after `started` at which the clock passed each step of history_time_step, or 0. */
     uint64_t times[REC_TIMES];
@@ -84,7 +87,7 @@ struct rec_header {
     uint32_t rank;    /* 1 + its rank in a job, or 0 */
     rec_ref resident; /* a REC_RESIDENT record */
     rec_ref fault;    /* the stack of the create that caulk made fail */
-    uint32_t spare;
+    rec_ref reset;    /* and that of the latest reset of a device, or end of an API */
 
     /* The first allocation that failed. Each tally has its counts of that moment. */
     struct rec_failed_allocation {
@@ -110,6 +113,8 @@ enum rec_kind {
     REC_LABEL,
     REC_WORK, /* a tally of one stack's work, whose `bytes` count its calls and `live` its rounds */
     REC_EDGE,
+    REC_FLIGHT,
+    REC_DEVICE,
     REC_KINDS
 };
 
@@ -193,6 +198,9 @@ enum rec_tally_flags {
     REC_TALLY_TRUSTED = 1024,  /* a framework releases them once nothing refers to them */
     REC_TALLY_PRESUMED = 2048, /* their API does not say what is work */
     REC_TALLY_EXITED = 4096,   /* `at_exit` is set, and the history has ended */
+    REC_TALLY_OVERLAYS = 8192, /* their bytes lie in other handles, or in the program's own memory */
+    REC_TALLY_COUNTED = 16384, /* their bytes are part of `peak_bytes` */
+    REC_TALLY_BLOCK = 32768,   /* their labels are a pool's, and no names */
 };
 
 /*
@@ -272,6 +280,14 @@ struct rec_tally {
 
 enum { REC_SHORT_TALLY_SIZE = 160 + 16 * REC_BUCKETS };
 
+/* A dead handle's record stays for as long as an edge leads to it. */
+enum rec_ties {
+    REC_TIED = 1,     /* it may have needs, pins or flights, or be the target of some */
+    REC_REMAINS = 2,  /* it is dead, and its record stays */
+    REC_PINNED = 4,   /* and so does its memory */
+    REC_SETTLING = 8, /* an edge to it has just gone */
+};
+
 struct rec_handle {
     uint32_t generation; /* odd while the handle lives; written last */
     rec_ref tally;
@@ -282,7 +298,8 @@ struct rec_handle {
     uint32_t references;     /* 1 + retains - releases */
     rec_ref first_reference; /* its retains, and releases but the last */
     rec_ref owner;           /* the pool that will free it */
-    rec_ref ended_by; /* the stack of a reset or teardown that took it before the program released it */
+    rec_ref
+        ended_by; /* the stack of a teardown that took it; once it is dead, that of a release that harms */
     union {
         rec_ref first_edge; /* of those that lead from it, but for `home` */
         rec_ref next_free;
@@ -290,10 +307,15 @@ struct rec_handle {
     rec_ref home;     /* the edge to its scope, which stays with the record */
     rec_ref shadowed; /* an older live handle with the same key */
     uint32_t scope;   /* names the device or context that it lives on, or 0 */
-    uint16_t kept;    /* the library may keep it alive after its last release */
-    uint16_t served;  /* it is one of its tally's */
+    uint8_t kept;     /* the library may keep it alive after its last release */
+    uint8_t ties;     /* enum rec_ties */
+    uint8_t served;   /* it is one of its tally's */
+    uint8_t suspect;  /* something that it needs may have ended */
     rec_ref label;    /* it stays with the record, and describes the handle of its own generation */
-    uint32_t pending; /* releases that autorelease pools have yet to make */
+    union {
+        uint32_t pending; /* releases that autorelease pools have yet to make */
+        uint32_t plan;    /* see plans.c */
+    };
 };
 
 /* What the end of an edge's target means for its source. */
@@ -301,20 +323,44 @@ enum rec_edge_kind {
     REC_EDGE_OWNED,    /* it ends too, and is no leak */
     REC_EDGE_LISTED,   /* the same, and it is a fault if it has already ended */
     REC_EDGE_LIVES_ON, /* it ends too, and stays a leak. The target is a scope */
+    REC_EDGE_NEEDS,    /* it is a fault to use the source afterwards, or for work to be using it */
+    REC_EDGE_MAY_NEED, /* the same, but only for what needs the source at that moment */
+    REC_EDGE_PINS,     /* the target stays allocated until the source ends */
 };
 
-/* Only the agent reads these. */
+/* Readers follow only pins. */
 struct rec_edge {
     uint32_t kind;
     rec_ref source;
     uint32_t target;        /* 0 while it is in no target's list */
     rec_ref next, previous; /* of the target's edges */
     rec_ref sibling;        /* the next of the source's */
-    rec_ref source_tally;
-    rec_ref released_by; /* the stack that ended a listed source */
+    union {
+        rec_ref source_tally;
+        uint32_t slot; /* of a need that a later one replaces, or 0 */
+    };
+    rec_ref stack; /* that ended a listed source, or that made a need */
 };
 
-/* What a pool's caller said about a block. Longer texts are cut. */
+/* Work that uses a handle, or tells of its end through one. Only the agent reads these. */
+struct rec_flight {
+    uint64_t serial; /* of the submission */
+    uint64_t value;  /* of a signal */
+    rec_ref stack;
+    rec_ref next; /* an earlier one of the same handle */
+    uint32_t queue;
+    uint32_t is_signal;
+};
+
+/* The call that first made a context on a device. */
+struct rec_device {
+    rec_ref stack; /* written last */
+    rec_ref api;   /* text */
+    uint32_t number;
+    uint32_t reserved;
+};
+
+/* What a pool's caller said about a block; or a handle's name, in `purpose`. Longer texts are cut. */
 struct rec_label {
     uint32_t generation;
     char purpose[124];
@@ -345,6 +391,9 @@ enum rec_misuse_kind {
     REC_RELEASE_AFTER_TEARDOWN,
     REC_UNKNOWN_RELEASE,
     REC_FAILED_RELEASE,
+    REC_RELEASED_IN_FLIGHT, /* from here on, a record has a `user` */
+    REC_CLEARED_IN_FLIGHT,
+    REC_NEEDED_LATER, /* its stack is that of the later use */
     REC_MISUSE_KINDS
 };
 
@@ -365,10 +414,16 @@ struct rec_misuse {
     rec_ref releaser;
     int32_t status; /* of a failed release */
     struct rec_life life;
-    struct rec_life other_life; /* of another handle that had the same value */
+    union {
+        struct rec_life other_life; /* of another handle that had the same value */
+        struct rec_user {
+            rec_ref work;
+            rec_ref links[2]; /* the first and last calls on the way from that work to the handle */
+        } user;
+    };
     uint64_t count;
     uint32_t in_progress; /* of those calls, how many have not returned */
-    uint32_t reserved;
+    rec_ref name;         /* text: of the first such handle */
 };
 
 /* Thread slots take a stack's tallies in turn. More would be shared less, and make a recording larger. */
@@ -380,7 +435,8 @@ struct rec_thread {
     int32_t tid;
     uint64_t clock;    /* at its latest call */
     uint64_t prepared; /* and at its latest upload */
-    uint64_t reserved[5];
+    rec_ref in_call;   /* the stack of the outermost hooked call that has not returned, or 0 */
+    uint32_t reserved[9];
 };
 
 _Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format");
@@ -389,7 +445,8 @@ _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
 _Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 176, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
-_Static_assert(sizeof(struct rec_edge) == 32, "stored format");
+_Static_assert(sizeof(struct rec_edge) == 32 && sizeof(struct rec_flight) == 32, "stored format");
+_Static_assert(sizeof(struct rec_device) == 16, "stored format");
 _Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");
 _Static_assert(sizeof(struct rec_reference) == 32, "stored format");

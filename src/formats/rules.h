@@ -6,11 +6,13 @@
  */
 #pragma once
 
+#include "formats/layouts.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_LAYOUT = 7, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_VERSION = 8, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -58,18 +60,19 @@ enum effect_flags {
     EFFECT_AUTORELEASED = 32, /* the new object's reference belongs to the thread's pool */
     EFFECT_LISTED = 64,       /* the object is an array of those meant */
     EFFECT_NAMESPACED = 128,  /* by the row's `within`, or as a TYPE_LOCAL */
+    EFFECT_PLANNED = 256,     /* in a graph, it comes into being only when that is run */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
 struct effect {
     uint8_t kind;
-    uint8_t flags;
+    uint8_t first_choice, last_choice; /* the values of the rule's `which` for which it applies */
+    uint16_t flags;
     uint16_t type;
     uint16_t alternative; /* another type that a release accepts, or the same */
     uint32_t label;       /* text: the type's name in reports */
     struct operand handle;
     struct operand count;
-    uint8_t first_choice, last_choice; /* the values of the rule's `which` for which it applies */
 };
 
 enum result_kind {
@@ -116,6 +119,14 @@ enum rule_verbs {
     VERB_BEGINS_CACHE = 1024,
     VERB_ENDS_CACHE = 2048,
     VERB_DRAINS = 4096, /* the releases inside it answer autoreleases */
+    VERB_OPENS = 8192,  /* makes a context on the device, whether or not the program goes on to use that */
+    VERB_FINALIZES = 16384,
+};
+
+enum rule_traits {
+    TRAIT_ORDERED = 1, /* its release waits for the work that needs the handle */
+    TRAIT_VISITS = 2,  /* it has business with the thread's current device */
+    TRAIT_HEAVY = 4,   /* it is worth a whole stack in case the process dies in it */
 };
 
 /* What a call has to do with the program's work, against which growth is judged. */
@@ -152,7 +163,7 @@ enum { SHORTCUT_USES_MAX = 3 };
 /* What such a rule's effects and operands come to. Operands are words of the thunk's frame. */
 struct shortcut {
     uint8_t kind;
-    uint8_t handle, host, size;
+    uint8_t handle, host;
     bool is_indirect; /* `handle` points to it */
     bool is_scoped;   /* the new handle lives on the thread's current device, unless there is a host */
     uint16_t type;
@@ -182,20 +193,30 @@ struct rule {
     bool wraps_nested;   /* a look-up whose results are wrapped even for a library's own use */
     bool writes_error;   /* always, and the caller may decline it */
     bool signed_size;    /* a size below 0 makes the call a release, and any other a create */
+    uint8_t traits;
+    uint8_t passes; /* those of its layout */
+    uint16_t layout;
     uint16_t verbs;
     uint16_t api;
-    int32_t other_success; /* a status besides 0 */
-    int32_t tolerated;     /* a status with which a release fails through no fault of the program */
-    int32_t failure;       /* the status of a create that has run out of memory */
-    uint32_t blind_spot;   /* text, or 0 */
-    uint32_t target;       /* RULE_ALIAS: the text of the function meant */
-    uint32_t since;        /* and from which version */
+    uint16_t plan_type;
+    uint16_t overlay_bits, only_value;
+    int32_t other_success;   /* a status besides 0 */
+    int32_t tolerated;       /* a status with which a release fails through no fault of the program */
+    int32_t failure;         /* the status of a create that has run out of memory */
+    int32_t lacks_memory[4]; /* all that its API has for that, or none if its file does not say */
+    uint32_t blind_spot;     /* text, or 0 */
+    uint32_t exception;      /* text: a part of the path of a library in which VERB_OPENS does not hold */
+    uint32_t target;         /* RULE_ALIAS: the text of the function meant */
+    uint32_t since;          /* and from which version */
     struct operand size, times;
     struct operand owner;
     struct operand host;   /* a handle on which the others live */
     struct operand device; /* or a device's number */
     struct operand within; /* with it, equal values are different handles */
     struct operand which;
+    struct operand plan;         /* a graph in which the new handle is planned, or whose plans it takes on */
+    struct operand overlay;      /* with one of `overlay_bits`, the new handle's bytes are another's */
+    struct operand only;         /* there is a new handle only if this is `only_value` */
     struct operand purpose, key; /* texts that describe the new handle */
     struct operand error;        /* where a status comes back */
     struct operand out_count;
@@ -215,24 +236,30 @@ enum type_flags {
     TYPE_PERMANENT = 2, /* some values are never seen created; retaining or releasing those is no fault */
     TYPE_OWNS = 4,
     TYPE_OWNED = 8,
-    TYPE_LINGERS = 16,   /* others keep it alive, so it can be used after its last release */
-    TYPE_NARROW = 32,    /* a 32-bit integer, for which 0 is a value like any other */
-    TYPE_SCOPED = 64,    /* it lives on the thread's current device or context */
-    TYPE_HOSTS = 128,    /* what lives on it ends with it */
-    TYPE_CONTAINS = 256, /* it destroys its members */
-    TYPE_OBJECT = 512,   /* an Objective-C object */
-    TYPE_TRUSTED = 1024, /* a framework releases it, so a release needs no stack */
-    TYPE_PASSED = 2048,  /* work may be passed it as a plain value, in any argument */
-    TYPE_LOCAL = 4096,   /* its values are unique only on one device or context */
+    TYPE_LINGERS = 16,         /* others keep it alive, so it can be used after its last release */
+    TYPE_NARROW = 32,          /* a 32-bit integer, for which 0 is a value like any other */
+    TYPE_SCOPED = 64,          /* it lives on the thread's current device or context */
+    TYPE_HOSTS = 128,          /* what lives on it ends with it */
+    TYPE_CONTAINS = 256,       /* it destroys its members */
+    TYPE_OBJECT = 512,         /* an Objective-C object */
+    TYPE_TRUSTED = 1024,       /* a framework releases it, so a release needs no stack */
+    TYPE_PASSED = 2048,        /* work may be passed it as a plain value, in any argument */
+    TYPE_LOCAL = 4096,         /* its values are unique only on one device or context */
+    TYPE_OUTLIVED = 1 << 13,   /* what lives on it keeps it allocated after its release */
+    TYPE_DEPENDENT = 1 << 14,  /* work that uses it uses what it needs too */
+    TYPE_AWAITED = 1 << 15,    /* it must not be released under unfinished work */
+    TYPE_RAW = 1 << 16,        /* a pointer into it may equal a dead one */
+    TYPE_OVERLAYS = 1 << 17,   /* its bytes lie in other handles */
+    TYPE_FINALIZED = 1 << 18,  /* it ends when its API is finalized */
+    TYPE_DESCRIPTOR = 1 << 19, /* a file descriptor, which ends when it is found closed */
 };
 
 struct handle_type {
     uint32_t api_name; /* text */
     uint32_t releaser; /* text: the function to advise, or 0 */
     uint16_t owner;    /* with TYPE_OWNED, the type whose handles own these */
-    uint16_t flags;
     uint16_t api;
-    uint16_t reserved;
+    uint32_t flags;
 };
 
 /*
@@ -284,20 +311,31 @@ struct rule_switch {
     uint32_t name, help;
 };
 
+/* A function that is looked up under a name which starts so, and has no row, is a blind spot. */
+struct lifetime_prefix {
+    uint32_t text;
+    uint32_t api;
+};
+
 /* The members after the counts are offsets from the table's start. So is a text. */
 struct rule_table {
-    uint32_t layout;
+    uint32_t version;
     uint32_t rule_count;
     uint32_t type_count;
     uint32_t pattern_count;
     uint32_t switch_count;
+    uint32_t factor_count;
+    uint32_t prefix_count;
     uint32_t rules; /* sorted by hash */
     uint32_t effects;
     uint32_t types;
     uint32_t patterns;
     uint32_t switches;
-    uint32_t lifetime_prefixes; /* texts end to end, and then an empty one */
-    uint32_t layer_function;    /* the Python method that runs each layer of a model, or 0 */
+    uint32_t layouts;
+    uint32_t members;
+    uint32_t factors;
+    uint32_t prefixes;
+    uint32_t layer_function; /* the Python method that runs each layer of a model, or 0 */
 };
 
 static inline const char *rules_text(const struct rule_table *table, uint32_t offset)
@@ -328,6 +366,17 @@ static inline const struct pattern *rules_patterns(const struct rule_table *tabl
 static inline const struct rule_switch *rules_switches(const struct rule_table *table)
 {
     return (const void *)rules_text(table, table->switches);
+}
+
+static inline const struct lifetime_prefix *rules_prefixes(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->prefixes);
+}
+
+/* Whether the bytes of a type with this label are the host's, and so count toward a container's limit. */
+static inline bool type_is_on_host(const char *label)
+{
+    return strcmp(label, "pinned_memory") == 0 || strcmp(label, "host_memory") == 0;
 }
 
 static inline bool rule_has(const struct rule *rule, enum effect_kind kind)

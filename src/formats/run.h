@@ -92,8 +92,9 @@ struct run_header {
     uint64_t copied;        /* as in a recording */
     uint32_t retold;        /* a later run need not print the verdict on this one */
     uint32_t wrappers_size; /* the 'wrapper' lines of the user's files follow the class patterns */
-    uint64_t alive; /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
-    uint32_t reserved[24];
+    uint64_t alive;  /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
+    uint32_t breaks; /* each process is to raise SIGTRAP at its first misuse */
+    uint32_t reserved[23];
     struct run_note notes[RUN_NOTES];
 };
 

@@ -17,6 +17,7 @@ struct workspace_plan {
     char **command;
     struct rule_set rules;
     uint64_t fault;
+    bool breaks;
 };
 
 struct workspace {

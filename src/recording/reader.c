@@ -21,7 +21,8 @@ static const size_t least_size[REC_KINDS] = {
     [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
     [REC_THREAD] = sizeof(struct rec_thread), [REC_MISUSE] = sizeof(struct rec_misuse),
     [REC_RESIDENT] = REC_SHORT_TALLY_SIZE,    [REC_LABEL] = sizeof(struct rec_label),
-    [REC_WORK] = sizeof(struct rec_tally),
+    [REC_WORK] = sizeof(struct rec_tally),    [REC_EDGE] = sizeof(struct rec_edge),
+    [REC_DEVICE] = sizeof(struct rec_device),
 };
 
 /* Another host may replace a snapshot at any time, which would turn a mapping's pages into SIGBUS. */
@@ -221,6 +222,7 @@ bool recording_thread(struct recording *recording, rec_ref ref, struct rec_threa
     thread->tid = load_relaxed(&stored->tid);
     thread->clock = load_relaxed(&stored->clock);
     thread->prepared = load_relaxed(&stored->prepared);
+    thread->in_call = load_relaxed(&stored->in_call);
     return thread->tid != 0;
 }
 
@@ -237,6 +239,25 @@ bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_
         return false;
     copy_steady(handle, stored, sizeof *handle, &stored->generation);
     return handle->generation % 2 == 1;
+}
+
+bool recording_pinned_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle)
+{
+    const struct rec_handle *stored = record(recording, ref, REC_HANDLE, 0);
+    if (stored)
+        copy_steady(handle, stored, sizeof *handle, &stored->generation);
+    return stored && handle->generation % 2 == 0 && handle->ties & REC_PINNED;
+}
+
+const struct rec_edge *recording_edge(struct recording *recording, rec_ref ref)
+{
+    return recording->header.flags & REC_HAS_RELATIONS ? record(recording, ref, REC_EDGE, 0) : NULL;
+}
+
+const struct rec_device *recording_device(struct recording *recording, rec_ref ref)
+{
+    const struct rec_device *device = record(recording, ref, REC_DEVICE, 0);
+    return device && load_acquire(&device->stack) ? device : NULL;
 }
 
 bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse)

@@ -4,7 +4,9 @@
 
 #include <string.h>
 
-enum { PIDS_SHOWN = 6 };
+enum { PIDS_SHOWN = 6, KEEPS_SHOWN = 3 };
+
+#define NEVER_RETURNED ", which never returned,"
 
 static const struct {
     const char *headline;
@@ -26,6 +28,12 @@ static const struct {
     [REC_UNKNOWN_RELEASE] = {"released, but never seen created", "released",
                              "release only what this process created and owns"},
     [REC_FAILED_RELEASE] = {"could not be released", "released in vain", "check the result of the release"},
+    [REC_RELEASED_IN_FLIGHT] = {"released while unfinished work needed it", "released",
+                                "wait for that work to end, and release it then"},
+    [REC_CLEARED_IN_FLIGHT] = {"reset while unfinished work needed it", "reset",
+                               "wait for that work to end, and reset it then"},
+    [REC_NEEDED_LATER] = {"released while it was still needed", "released",
+                          "release it after that use, or first replace what needs it"},
 };
 
 static bool is_death(const struct finding *finding)
@@ -82,6 +90,10 @@ char *say_headline(const struct verdict *verdict, const struct finding *finding)
     if (finding->kind == FINDING_CRASH)
         return format("the program crashed when it could not create a %s%s%s", finding->type,
                       finding->status ? ": " : "", finding->status ? strsignal(finding->status) : "");
+    if (finding->is_stray)
+        return finding->count == 1 ? format("a context on device %u, which nothing uses", finding->device)
+                                   : format("%s on devices that nothing uses",
+                                            words_for_amount(finding->count, "context").text);
     if (!finding_is_misuse(finding))
         return format("%s %s%s %s", words_for_count(finding->count).text, finding->type,
                       words_for_size(finding->bytes).text, say_fate(verdict, finding).text);
@@ -99,11 +111,20 @@ char *say_origin(const struct finding *finding)
         return format("%s was made to fail", finding->call);
     if (finding_is_misuse(finding))
         return format("%s by %s%s", wordings[finding->misuse].verb, finding->call,
-                      finding->fatal ? ", which never returned," : "");
+                      finding->fatal && finding->misuse != REC_NEEDED_LATER ? NEVER_RETURNED : "");
     /* The call by which a pool reports is none that the user has written. */
     if (finding->managed || strcmp(finding->api, "caulk") == 0)
         return copy_text("allocated from a pool");
     return format("%s by %s", finding->borrowed ? "retained" : "created", finding->call);
+}
+
+static char *say_user(const struct finding *finding, const struct related_stack *user)
+{
+    if (user->step)
+        return format("through %s", user->stack->call);
+    if (finding->misuse == REC_NEEDED_LATER)
+        return format("needed afterwards by %s%s", user->stack->call, finding->fatal ? NEVER_RETURNED : "");
+    return format("needed by the work of %s", user->stack->call);
 }
 
 char *say_related(const struct finding *finding, const struct related_stack *related)
@@ -113,6 +134,8 @@ char *say_related(const struct finding *finding, const struct related_stack *rel
                                         [ROLE_CREATE] = "created",
                                         [ROLE_RETAIN] = "retained"};
     const char *call = related->stack->call;
+    if (related->role == ROLE_USER)
+        return say_user(finding, related);
     if (related->role == ROLE_FAULT)
         return format("after %s was made to fail", call);
     if (finding_is_misuse(finding))
@@ -137,8 +160,31 @@ static void append_labels(char **text, const char *noun, const struct labels *la
 char *say_labels(const struct finding *finding)
 {
     char *text = NULL;
+    vec_each (name, &finding->names)
+        append(&text, "%s \"%s\"", text ? "," : "named", name->text);
+    if (finding->more_names)
+        append(&text, " and more");
     append_labels(&text, "purpose", &finding->purposes);
     append_labels(&text, "key", &finding->keys);
+    return text;
+}
+
+char *say_keeps(const struct finding *finding)
+{
+    if (!finding->keeps.count)
+        return NULL;
+    char *text = format("%s ", finding->count == 1 ? "it keeps" : "they keep");
+    if (finding->keeps_bytes)
+        append(&text, "%s allocated, in ", words_for_bytes(finding->keeps_bytes).text);
+    size_t shown = MIN(finding->keeps.count, KEEPS_SHOWN);
+    for (size_t i = 0; i < shown; i++)
+        append(&text, "%s%s %s",
+               !i                             ? ""
+               : i + 1 < finding->keeps.count ? ", "
+                                              : " and ",
+               words_for_count(finding->keeps.items[i].count).text, finding->keeps.items[i].type);
+    append(&text, "%s%s", shown < finding->keeps.count ? " and more" : "",
+           finding->keeps_bytes ? " that the program has released" : " alive, though released");
     return text;
 }
 
@@ -215,7 +261,7 @@ static char *say_release(const struct finding *finding)
 static char *blamed_binding(const struct finding *finding)
 {
     bool is_retained = finding->only_retained == finding->count && finding->related.count;
-    return finding->kind == FINDING_LEAK && !finding->managed
+    return finding->kind == FINDING_LEAK && !finding->managed && !finding->is_stray
                ? wrappers_binding(is_retained ? finding->related.items[0].stack
                                               : finding->stacks.items[0].stack)
                : NULL;
@@ -227,6 +273,11 @@ text_list say_clues(const struct verdict *verdict, const struct finding *finding
     char *text;
     if ((text = say_labels(finding)))
         *vec_add(&clues) = text;
+    if ((text = say_keeps(finding)))
+        *vec_add(&clues) = text;
+    if (finding->is_stray)
+        *vec_add(&clues) =
+            copy_text("choosing a device makes a context there, which takes some of its memory");
     if (finding->keeper == KEPT_BY_POOL)
         *vec_add(&clues) = copy_text("waiting in an autorelease pool that has not been drained");
     if (finding->keeper == KEPT_BY_OBJECTS)
@@ -296,6 +347,8 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
 {
     if (is_death(finding))
         return copy_text("check the call's result before going on");
+    if (finding->is_stray)
+        return copy_text("choose a device only to work on it; a new thread's device 0 needs no restoring");
     if (finding->misuse == REC_WRONG_FUNCTION && finding->releaser)
         return format("release it with %s", finding->releaser);
     if (finding_is_misuse(finding))

@@ -18,6 +18,7 @@ char *say_related(const struct finding *finding, const struct related_stack *rel
 text_list say_clues(const struct verdict *verdict, const struct finding *finding, bool verbose);
 
 /* NULL if it has none. */
+char *say_keeps(const struct finding *finding);
 char *say_labels(const struct finding *finding);
 char *say_ranks(const struct verdict *verdict, const struct finding *finding);
 char *say_advice(const struct verdict *verdict, const struct finding *finding);

@@ -45,6 +45,51 @@ static json_t *stack_array(struct frame_table *table, const struct stack *stack)
     return frames;
 }
 
+/* The frames of wrappers and bindings, between the API and the call site. */
+static json_t *inner_array(struct frame_table *table, const struct stack *stack)
+{
+    json_t *frames = json_array();
+    for (size_t i = 0; i < stack->site; i++)
+        json_array_append_new(frames, frame_number(table, &stack->frames.items[i]));
+    return frames;
+}
+
+/* Takes `title`. `link` says how the next box hangs from this one. */
+static void add_box(json_t *boxes, struct frame_table *table, char *title, const struct stack *stack,
+                    const char *link, bool is_subject)
+{
+    json_array_append_new(boxes, json_pack("{so so ss sb}", "title", json_words(title), "site",
+                                           frame_number(table, stack_site(stack)), "link", link, "subject",
+                                           is_subject));
+}
+
+/* What needs the finding's handles, and what they keep, each in a row from the holder to the held. */
+static json_t *diagram_array(struct frame_table *table, const struct finding *finding)
+{
+    enum { KEEPS_DRAWN = 3 };
+    json_t *boxes = json_array();
+    unsigned next_step = 0;
+    vec_each (user, &finding->related) {
+        if (user->role != ROLE_USER || user->step < next_step)
+            continue;
+        add_box(boxes, table, copy_text(user->stack->call), user->stack, "needs", false);
+        next_step = user->step + 1;
+    }
+    if (next_step || finding->keeps.count)
+        add_box(boxes, table,
+                next_step ? format("%s, ended by %s", finding->type, finding->call)
+                          : format("%s %s", words_for_count(finding->count).text, finding->type),
+                finding->stacks.items[0].stack, "keeps", true);
+    for (size_t i = 0; i < MIN(finding->keeps.count, KEEPS_DRAWN); i++) {
+        const struct kept_handles *kept = &finding->keeps.items[i];
+        add_box(boxes, table,
+                format("%s %s%s, released", words_for_count(kept->count).text, kept->type,
+                       words_for_size(kept->bytes).text),
+                kept->stack, "and", false);
+    }
+    return boxes;
+}
+
 /* Each value with how often it repeats, since most histories are flat. */
 static json_t *history_array(const uint64_t *values)
 {
@@ -64,27 +109,30 @@ static json_t *finding_object(struct frame_table *table, const struct verdict *v
     json_t *stacks = json_array();
     json_t *related = json_array();
     vec_each (counted, &finding->stacks)
-        json_array_append_new(stacks, json_pack("{so so so}", "count", json_count(counted->count), "bytes",
-                                                json_count(counted->bytes), "frames",
+        json_array_append_new(stacks, json_pack("{so so so so}", "count", json_count(counted->count), "bytes",
+                                                json_count(counted->bytes), "inner",
+                                                inner_array(table, counted->stack), "frames",
                                                 stack_array(table, counted->stack)));
     vec_each (other, &finding->related) {
         char *title = say_related(finding, other);
         if (other->other_handle)
             append(&title, " (another handle at this address)");
         json_array_append_new(related,
-                              json_pack("{so so so}", "title", json_words(title), "command",
-                                        words(other->command), "frames", stack_array(table, other->stack)));
+                              json_pack("{so so so so}", "title", json_words(title), "command",
+                                        words(other->command), "inner", inner_array(table, other->stack),
+                                        "frames", stack_array(table, other->stack)));
     }
     return json_pack(
-        "{ss ss sb sb sb so so so so so so so so so so so so so so}", "kind",
+        "{ss ss sb sb sb so so so so so so so so so so so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
         finding_grows(finding), "byBytes", finding->by_bytes, "misuse", finding_is_misuse(finding), "api",
         words(finding->api), "type", words(finding->type), "count", json_count(finding->count), "bytes",
         json_count(finding->bytes), "headline", json_words(say_headline(verdict, finding)), "origin",
         json_words(say_origin(finding)), "advice", json_words(say_advice(verdict, finding)), "ranks",
         json_words(say_ranks(verdict, finding)), "clues", json_words_array(say_clues(verdict, finding, true)),
-        "site", frame_number(table, finding_site(finding)), "stacks", stacks, "related", related,
-        "handleRuns", history_array(finding->history), "byteRuns", history_array(finding->byte_history));
+        "site", frame_number(table, finding_site(finding)), "stacks", stacks, "related", related, "diagram",
+        diagram_array(table, finding), "handleRuns", history_array(finding->history), "byteRuns",
+        history_array(finding->byte_history));
 }
 
 /* Takes `title`. */
@@ -108,12 +156,13 @@ static json_t *process_object(const struct process_summary *process)
     char *command = copy_text("");
     for (size_t at = 0; at < process->command_size; at += strlen(process->command + at) + 1)
         append(&command, "%s%s", at ? " " : "", process->command + at);
-    return json_pack(
-        "{si si so so ss si so so so so so}", "pid", process->pid, "rank", process->rank, "host",
-        words(process->host), "command", json_words(command), "state", process_state_names[process->state],
-        "status", process->status, "created", json_count(process->created), "handles",
-        json_count(process->memory.handles), "device", json_count(process->memory.device_bytes), "pinned",
-        json_count(process->memory.host_bytes), "resident", json_count(process->memory.resident));
+    return json_pack("{si si so so ss si so so so so so so}", "pid", process->pid, "rank", process->rank,
+                     "host", words(process->host), "command", json_words(command), "state",
+                     process_state_names[process->state], "status", process->status, "created",
+                     json_count(process->created), "handles", json_count(process->memory.handles), "device",
+                     json_count(process->memory.device_bytes), "pinned",
+                     json_count(process->memory.host_bytes), "resident", json_count(process->memory.resident),
+                     "peak", json_count(process->memory.peak_bytes));
 }
 
 json_t *html_data(const struct verdict *verdict)
@@ -132,15 +181,21 @@ json_t *html_data(const struct verdict *verdict)
     add_moment(moments, &table, say_failed_allocation(verdict), &verdict->failed_allocation.moment,
                verdict->failed_allocation.stack);
     add_moment(moments, &table, say_peak(verdict), &verdict->peak, NULL);
+    json_t *deaths = json_array();
+    vec_each (process, &verdict->processes)
+        if (process->died_in && verdict->kind == VERDICT_OF_RUN)
+            json_array_append_new(deaths, json_pack("{so so so}", "title", json_words(say_death(process)),
+                                                    "inner", inner_array(&table, process->died_in), "frames",
+                                                    stack_array(&table, process->died_in)));
     char *growth = say_unexplained_growth(verdict);
     if (growth)
         append(&growth, "; " UNEXPLAINED_GROWTH_ADVICE);
     map_clear(&table.numbers);
-    return json_pack("{ss so so so sb so so so so so so so}", "verdict", outcome_names[outcome_of(verdict)],
-                     "remedies", json_words_array(say_remedies(verdict)), "outcome",
-                     json_words(say_outcome(verdict)), "coverage", json_words(say_coverage(verdict)),
-                     "hasHistory", verdict->kind != VERDICT_OF_FAULTS, "growth", json_words(growth),
-                     "remarks", json_words_array(say_remarks(verdict, false)), "blindSpots", blind_spots,
-                     "moments", moments, "processes", processes, "findings", findings, "frames",
-                     table.frames);
+    return json_pack(
+        "{ss so so so sb so so so so so so so so so}", "verdict", outcome_names[outcome_of(verdict)],
+        "remedies", json_words_array(say_remedies(verdict)), "outcome", json_words(say_outcome(verdict)),
+        "coverage", json_words(say_coverage(verdict)), "hasHistory", verdict->kind != VERDICT_OF_FAULTS,
+        "growth", json_words(growth), "remarks", json_words_array(say_remarks(verdict, false)), "blindSpots",
+        blind_spots, "shortage", json_words(say_shortage(verdict)), "deaths", deaths, "moments", moments,
+        "processes", processes, "findings", findings, "frames", table.frames);
 }

@@ -51,6 +51,20 @@ static json_t *pids_array(const struct verdict *verdict, const struct finding *f
     return pids;
 }
 
+static json_t *relations_object(const struct finding *finding)
+{
+    json_t *names = json_array();
+    json_t *keeps = json_array();
+    vec_each (name, &finding->names)
+        json_array_append_new(names, json_text(name->text));
+    vec_each (kept, &finding->keeps)
+        json_array_append_new(keeps, json_pack("{so so so so}", "type", json_text(kept->type), "count",
+                                               json_count(kept->count), "bytes", json_count(kept->bytes),
+                                               "site", frame_object(stack_site(kept->stack))));
+    return json_pack("{so so so}", "names", names, "keeps_bytes", json_count(finding->keeps_bytes), "keeps",
+                     keeps);
+}
+
 static json_t *finding_object(const struct verdict *verdict, const struct finding *finding)
 {
     json_t *ranks = json_array();
@@ -66,7 +80,7 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
                               json_pack("{ss so so so}", "role", role_names[other->role], "call",
                                         json_text(other->stack->call), "reproduce", json_text(other->command),
                                         "frames", frames_array(other->stack)));
-    return json_pack(
+    json_t *object = json_pack(
         "{ss ss sb so so so so so so so so so so ss so so so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
         finding_grows(finding), "trend",
@@ -78,6 +92,8 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
         keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans), "pids",
         pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank), "site",
         frame_object(finding_site(finding)), "stacks", stacks, "related", related);
+    json_object_update_new(object, relations_object(finding));
+    return object;
 }
 
 static json_t *process_object(const struct process_summary *process)
@@ -86,11 +102,15 @@ static json_t *process_object(const struct process_summary *process)
     json_t *command = json_array();
     for (size_t at = 0; at < process->command_size; at += strlen(process->command + at) + 1)
         json_array_append_new(command, json_text(process->command + at));
-    return json_pack("{si so so so ss so so s{so so so so so sb}}", "pid", process->pid, "rank",
+    json_t *died_in = process->died_in ? json_pack("{so so}", "call", json_text(process->died_in->call),
+                                                   "frames", frames_array(process->died_in))
+                                       : json_null();
+    return json_pack("{si so so so ss so so so so s{so so so so so sb}}", "pid", process->pid, "rank",
                      rank_or_null(process->rank), "host", json_text(process->host), "command", command,
                      "state", process_state_names[process->state], "status",
                      process->status == STATUS_UNKNOWN ? json_null() : json_integer(process->status),
-                     "created", json_count(process->created), "memory", "handles",
+                     "created", json_count(process->created), "died_in", died_in, "peak_bytes",
+                     memory->knows_peak ? json_count(memory->peak_bytes) : json_null(), "memory", "handles",
                      json_count(memory->handles), "device_bytes", json_count(memory->device_bytes),
                      "host_bytes", json_count(memory->host_bytes), "resident_bytes",
                      json_count_or_null(memory->resident), "resident_bytes_per_second",

@@ -30,6 +30,13 @@ static char *say_doubts(const struct verdict *verdict)
     size_t findings = outcome_doubtful_findings(verdict);
     size_t spots = outcome_doubtful_blind_spots(verdict);
     char *text = findings ? format("%s may be leaking", words_for_amount(findings, "site").text) : NULL;
+    bool crashed = false;
+    vec_each (process, &verdict->processes)
+        crashed |= process->crashed && verdict->kind == VERDICT_OF_RUN;
+    if (crashed && spots) {
+        append(&text, "%sthe program died before its end", text ? ", and " : "");
+        spots--;
+    }
     if (spots)
         append(&text, "%s%s could hide a leak", text ? ", and " : "",
                words_for_amount(spots, "blind spot").text);
@@ -127,6 +134,8 @@ static void add_remedies_for_findings(text_list *remedies, const struct verdict 
 static char *remedy_for_blind_spot(const char *sentence)
 {
     static const char *const remedies[][2] = {
+        {"crashed, so", "mend the crash, and run it again"},
+        {"lack of memory, so", "give it more memory, or less work, and run it again"},
         {"--max-runs", "raise --max-runs"},
         {"--objc-class", "correct the pattern of --objc-class"},
         {"pools its memory", "turn the framework's pool off for one run, so that caulk sees each block"},

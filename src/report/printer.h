@@ -13,7 +13,8 @@ struct printer {
     FILE *out;
     bool colour;
     bool verbose;
-    bool deep; /* whole stacks, though not all of them */
+    bool deep;         /* whole stacks, though not all of them */
+    struct map *shown; /* with it, frames that an earlier stack has shown are folded */
 };
 
 /* Colour is for a terminal, unless NO_COLOR is set. */

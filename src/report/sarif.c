@@ -6,6 +6,7 @@
 #include "report/outcome_words.h"
 #include "report/project.h"
 #include "report/text_stack.h"
+#include "report/verdict_words.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -24,6 +25,7 @@ static const char *const descriptions[FINDING_KINDS] = {
     [FINDING_RELEASE_AFTER_TEARDOWN] = "A handle was released after a reset or teardown had ended it",
     [FINDING_UNKNOWN_RELEASE] = "A handle was released that was never seen created",
     [FINDING_FAILED_RELEASE] = "A release returned an error",
+    [FINDING_RELEASED_IN_USE] = "A handle was released while another, or unfinished work, needed it",
     [FINDING_CRASH] = "The program crashed when a create failed",
     [FINDING_HANG] = "The program hung when a create failed",
 };
@@ -230,6 +232,11 @@ void report_sarif(FILE *out, const struct verdict *verdict)
     vec_each (sentence, &verdict->blind_spots)
         json_array_append_new(
             notices, json_pack("{ss so}", "level", "warning", "message", message(copy_text(*sentence))));
+    vec_each (process, &verdict->processes)
+        if (process->died_in)
+            json_array_append_new(notices, json_pack("{ss so s[o]}", "level", "note", "message",
+                                                     message(say_death(process)), "locations",
+                                                     location(root, frame_to_show(root, process->died_in))));
     text_list remedies = say_remedies(verdict);
     vec_each (remedy, &remedies)
         json_array_append_new(notices, json_pack("{ss so}", "level", "note", "message",

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { ERRORS_IN_FULL = 5, OTHERS_IN_FULL = 2, FAULTS_IN_FULL = 20, HOLDINGS_SHOWN = 5 };
+enum { ERRORS_IN_FULL = 5, OTHERS_IN_FULL = 2, FAULTS_IN_FULL = 20, HOLDINGS_SHOWN = 5, DEATHS_SHOWN = 3 };
 
 static bool has_source(const struct finding *finding)
 {
@@ -21,7 +21,7 @@ static bool has_source(const struct finding *finding)
 static size_t count_in_full(const struct printer *printer, const struct finding *group, size_t count,
                             bool leads)
 {
-    if (printer->verbose)
+    if (printer->verbose || group->is_stray)
         return count;
     if (group->trend == TREND_UNSURE)
         return leads ? MIN(count, OTHERS_IN_FULL) : 0;
@@ -39,7 +39,7 @@ static size_t count_in_full(const struct printer *printer, const struct finding 
 /* Leaks that are errors belong together however their processes ended. */
 static bool in_one_group(const struct finding *a, const struct finding *b)
 {
-    return a->severity == b->severity && a->trend == b->trend &&
+    return a->severity == b->severity && a->trend == b->trend && a->is_stray == b->is_stray &&
            (a->severity == SEVERITY_ERROR ? finding_family(a) == finding_family(b) : a->kind == b->kind);
 }
 
@@ -120,10 +120,45 @@ static void print_moments(const struct printer *printer, const struct verdict *v
         print_holdings(printer, &failed_allocation->moment);
     }
     const struct moment *peak = &verdict->peak;
-    bool was_killed = peak->known && verdict->processes.items[peak->process].state == STATE_KILLED;
+    const struct process_summary *holder = peak->known ? &verdict->processes.items[peak->process] : NULL;
+    bool was_killed = holder && holder->state == STATE_KILLED && (!holder->crashed || holder->starved);
     if ((printer->verbose || (was_killed && !failed_allocation->stack && !verdict->fault)) &&
         print_note(printer, PLAIN, say_peak(verdict)))
         print_holdings(printer, peak);
+}
+
+/* A misuse that never returned has already shown the call. */
+static bool is_explained(const struct verdict *verdict, const struct process_summary *process)
+{
+    vec_each (finding, &verdict->findings)
+        vec_each (share, &finding->shares)
+            if (finding->fatal && &verdict->processes.items[share->process] == process)
+                return true;
+    return false;
+}
+
+static void print_deaths(const struct printer *printer, const struct verdict *verdict)
+{
+    size_t count = 0;
+    vec_each (process, &verdict->processes) {
+        if (!process->died_in || verdict->kind != VERDICT_OF_RUN ||
+            (++count > DEATHS_SHOWN && !printer->verbose))
+            continue;
+        char *text = say_death(process);
+        if (is_explained(verdict, process)) {
+            print_note(printer, PLAIN, text);
+            continue;
+        }
+        append(&text, ", called in");
+        print_note(printer, process->crashed ? BOLD : PLAIN, text);
+        (process->crashed ? print_stack : print_brief_stack)(printer, process->died_in);
+        if (process->reset && process->crashed) {
+            print(printer, PLAIN, "  after %s in", process->reset->call);
+            end_line(printer);
+            print_brief_stack(printer, process->reset);
+        }
+        end_line(printer);
+    }
 }
 
 static void print_debug_hint(const struct printer *printer, const struct verdict *verdict)
@@ -180,8 +215,19 @@ void report_text(const struct printer *printer, const struct verdict *verdict)
         print_line(printer, "  " UNEXPLAINED_GROWTH_ADVICE);
         end_line(printer);
     }
+    bool ran_out = print_note(printer, BOLD, say_shortage(verdict));
+    if (ran_out) {
+        print_moments(printer, verdict);
+        end_line(printer);
+    }
+    bool has_error = verdict_fails(verdict, SEVERITY_ERROR);
+    if (!has_error)
+        print_deaths(printer, verdict);
     print_findings(printer, verdict);
-    print_moments(printer, verdict);
+    if (has_error)
+        print_deaths(printer, verdict);
+    if (!ran_out)
+        print_moments(printer, verdict);
     print_debug_hint(printer, verdict);
     text_list remarks = say_remarks(verdict, printer->verbose);
     vec_each (remark, &remarks)

@@ -45,16 +45,44 @@ static void print_rest(const struct printer *printer, size_t count, const char *
     end_line(printer);
 }
 
+/* Stacks that differ only in frames that are not shown are shown as one. */
 static void print_retains(const struct printer *printer, const struct finding *finding)
 {
-    size_t count = 0;
+    struct finding distinct = *finding;
+    distinct.related.items = NULL;
+    distinct.related.count = 0;
+    struct map numbers = {0};
     vec_each (retain, &finding->related) {
-        if (retain->role == ROLE_RETAIN && (++count <= RETAINS_SHOWN || printer->verbose)) {
-            print_lead_in(printer, say_related(finding, retain));
-            print_stack(printer, retain->stack);
+        if (retain->role != ROLE_RETAIN)
+            continue;
+        uint64_t look = stack_look(printer, retain->stack);
+        size_t number = map_get(&numbers, look, retain->uncertain);
+        if (number) {
+            distinct.related.items[number - 1].count += retain->count;
+            continue;
         }
+        *vec_add(&distinct.related) = *retain;
+        map_set(&numbers, look, retain->uncertain, distinct.related.count);
     }
-    print_rest(printer, printer->verbose ? 0 : count - MIN(count, RETAINS_SHOWN), "more retain");
+    size_t shown = printer->verbose ? distinct.related.count : MIN(distinct.related.count, RETAINS_SHOWN);
+    for (size_t i = 0; i < shown; i++) {
+        print_lead_in(printer, say_related(&distinct, &distinct.related.items[i]));
+        print_stack(printer, distinct.related.items[i].stack);
+    }
+    print_rest(printer, distinct.related.count - shown, "more retain");
+    free(distinct.related.items);
+    map_clear(&numbers);
+}
+
+static void print_keeps(const struct printer *printer, const struct finding *finding)
+{
+    vec_each (kept, &finding->keeps) {
+        if (!printer->verbose && (kept != finding->keeps.items || !kept->bytes))
+            continue;
+        print_lead_in(printer, format("keeping %s %s%s, created by %s", words_for_count(kept->count).text,
+                                      kept->type, words_for_size(kept->bytes).text, kept->stack->call));
+        print_brief_stack(printer, kept->stack);
+    }
 }
 
 static void print_lives(const struct printer *printer, const struct finding *finding)
@@ -70,7 +98,8 @@ static void print_lives(const struct printer *printer, const struct finding *fin
             end_line(printer);
         }
         /* Of each role, the likeliest comes first. */
-        if (printer->verbose || !previous || previous->role != related->role || starts_other) {
+        if (printer->verbose || !previous || previous->role != related->role ||
+            previous->step != related->step || starts_other) {
             print_lead_in(printer, say_related(finding, related));
             print_brief_stack(printer, related->stack);
         }
@@ -93,9 +122,12 @@ static void print_faults(const struct printer *printer, const struct finding *fi
     print_rest(printer, printer->verbose ? 0 : count - MIN(count, 1), "more such failure");
 }
 
-void print_finding(const struct printer *printer, const struct verdict *verdict,
-                   const struct finding *finding)
+void print_finding(const struct printer *given, const struct verdict *verdict, const struct finding *finding)
 {
+    struct map shown = {0};
+    struct printer folding = *given;
+    const struct printer *printer = &folding;
+    folding.shown = given->verbose ? &shown : NULL;
     char *headline = say_headline(verdict, finding);
     print_severity(printer, finding->severity);
     print(printer, BOLD, "%s", headline);
@@ -109,7 +141,9 @@ void print_finding(const struct printer *printer, const struct verdict *verdict,
     print_lead_in(printer, say_origin(finding));
     print_stacks(printer, finding);
     (finding_is_misuse(finding) ? print_lives : print_retains)(printer, finding);
+    print_keeps(printer, finding);
     print_faults(printer, finding);
+    map_clear(&shown);
     text_list clues = say_clues(verdict, finding, printer->verbose);
     vec_each (clue, &clues) {
         print(printer, PLAIN, "  %s", *clue);
@@ -128,7 +162,7 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
     for (size_t i = 0; i < count; i++) {
         alike &= same_text(say_fate(verdict, &findings[i]).text, say_fate(verdict, findings).text);
         handles += findings[i].count;
-        bytes += findings[i].bytes;
+        bytes += findings[i].overlays ? 0 : findings[i].bytes;
     }
     bool one = handles == 1;
     static const char *const nouns[2][2] = {{"handle", "more handle"}, {"call", "more call"}};
@@ -182,6 +216,8 @@ void print_finding_table(const struct printer *printer, const struct verdict *ve
         if (!site->place->line)
             print(printer, DIM, "  %s", finding->call);
         print_aside(printer, say_labels(finding));
+        if (finding->keeps_bytes)
+            print_aside(printer, format("keeps %s", words_for_bytes(finding->keeps_bytes).text));
         print_aside(printer, verdict->rank_count > 1 ? say_ranks(verdict, finding) : NULL);
         print_aside(printer, finding->keeper == KEPT_BY_POOL ? copy_text("in an autorelease pool") : NULL);
         end_line(printer);

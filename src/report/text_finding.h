@@ -6,8 +6,7 @@
 
 void print_severity(const struct printer *printer, enum severity severity);
 
-void print_finding(const struct printer *printer, const struct verdict *verdict,
-                   const struct finding *finding);
+void print_finding(const struct printer *given, const struct verdict *verdict, const struct finding *finding);
 
 /* The findings share a severity and a trend, and misuse its kind. `more` says that others like them were
  * printed in full. */

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { FRAMES_SHOWN = 4, CALLERS_SHOWN = 4 };
+enum { FRAMES_SHOWN = 4, CALLERS_SHOWN = 4, FOLD_LEAST = 2 };
 
 static char *address_of(const struct frame *frame)
 {
@@ -83,23 +83,68 @@ static void print_source(const struct printer *printer, const struct frame *fram
     free(line);
 }
 
+typedef VEC(const struct frame *) frame_list;
+
+static frame_list frames_to_show(const struct printer *printer, const struct stack *stack, size_t end)
+{
+    frame_list shown = {0};
+    for (size_t i = printer->verbose ? 0 : stack->site; i < end; i++)
+        if (printer->verbose || ((shown.count < FRAMES_SHOWN || printer->deep) && !adds_nothing(stack, i)))
+            *vec_add(&shown) = &stack->frames.items[i];
+    return shown;
+}
+
+uint64_t stack_look(const struct printer *printer, const struct stack *stack)
+{
+    frame_list shown = frames_to_show(printer, stack, stack_useful_end(stack));
+    uint64_t hash = hash_text(0, stack->call);
+    vec_each (frame, &shown)
+        hash = hash_mix(hash + 1, frame_key(*frame));
+    free(shown.items);
+    return hash;
+}
+
+/* Returns how many frames from one end an earlier stack has shown, and remembers them all. */
+static size_t count_known(struct map *known, const frame_list *frames, bool from_outside)
+{
+    size_t count = 0;
+    uint64_t hash = 0;
+    for (size_t i = 0; known && i < frames->count; i++) {
+        hash = hash_mix(hash + 1, frame_key(frames->items[from_outside ? frames->count - 1 - i : i]));
+        count += map_get(known, hash, from_outside);
+        map_set(known, hash, from_outside, true);
+    }
+    return count;
+}
+
+static void print_fold(const struct printer *printer, size_t count)
+{
+    if (!count)
+        return;
+    print(printer, DIM, "    (%s as above)", words_for_amount(count, "frame").text);
+    end_line(printer);
+}
+
 static void print_frames(const struct printer *printer, const struct stack *stack, size_t end)
 {
-    VEC(const struct frame *) shown = {0};
+    frame_list shown = frames_to_show(printer, stack, end);
+    /* The nearest frame of each fold stays, to tell which stack above is meant. */
+    size_t inner = count_known(printer->shown, &shown, false);
+    size_t outer = count_known(printer->shown, &shown, true);
+    inner = inner > FOLD_LEAST ? inner - 1 : 0;
+    outer = outer > FOLD_LEAST ? MIN(outer, shown.count - inner) - 1 : 0;
     size_t width = 0;
-    for (size_t i = printer->verbose ? 0 : stack->site; i < end; i++) {
-        if (printer->verbose || ((shown.count < FRAMES_SHOWN || printer->deep) && !adds_nothing(stack, i))) {
-            *vec_add(&shown) = &stack->frames.items[i];
-            width = widen(width, &stack->frames.items[i]);
-        }
-    }
-    vec_each (frame, &shown) {
+    for (size_t i = inner; i < shown.count - outer; i++)
+        width = widen(width, shown.items[i]);
+    print_fold(printer, inner);
+    for (size_t i = inner; i < shown.count - outer; i++) {
         print(printer, PLAIN, "    ");
-        print_frame(printer, *frame, *frame == stack_site(stack) ? BOLD : PLAIN, width);
+        print_frame(printer, shown.items[i], shown.items[i] == stack_site(stack) ? BOLD : PLAIN, width);
         end_line(printer);
-        if (*frame == stack_site(stack))
-            print_source(printer, *frame);
+        if (shown.items[i] == stack_site(stack))
+            print_source(printer, shown.items[i]);
     }
+    print_fold(printer, outer);
     free(shown.items);
 }
 

@@ -19,7 +19,10 @@ size_t stack_useful_end(const struct stack *stack);
 /* From the call site, with its line of source, toward main. */
 void print_stack(const struct printer *printer, const struct stack *stack);
 
-/* The same, with fewer frames. */
+/* Equal for stacks that it prints alike. */
+uint64_t stack_look(const struct printer *printer, const struct stack *stack);
+
+/* As print_stack, with fewer frames. */
 void print_brief_stack(const struct printer *printer, const struct stack *stack);
 
 /* What a finding's stacks share, and then each caller at which they part, with its count. */

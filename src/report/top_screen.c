@@ -71,7 +71,7 @@ static void draw_finding(const struct verdict *verdict, const struct finding *fi
 {
     char *text = NULL;
     size_t size = 0;
-    struct printer printer = {open_memstream(&text, &size), false, false, true};
+    struct printer printer = {.out = open_memstream(&text, &size), .deep = true};
     if (!printer.out)
         return;
     print_finding(&printer, verdict, finding);

@@ -66,6 +66,39 @@ char *say_peak(const struct verdict *verdict)
     return text;
 }
 
+char *say_death(const struct process_summary *process)
+{
+    char *text = say_process(process);
+    append(&text, " died during %s", process->died_in->call);
+    return text;
+}
+
+static bool ran_out_of_memory(const struct verdict *verdict)
+{
+    const struct failed_allocation *failure = &verdict->failed_allocation;
+    bool ran_out = failure->stack && !verdict->fault &&
+                   verdict->processes.items[failure->moment.process].state != STATE_RUNNING &&
+                   verdict->processes.items[failure->moment.process].status != 0;
+    vec_each (process, &verdict->processes)
+        ran_out |= process->starved;
+    return ran_out && verdict->kind == VERDICT_OF_RUN;
+}
+
+char *say_shortage(const struct verdict *verdict)
+{
+    if (!ran_out_of_memory(verdict))
+        return NULL;
+    const struct process_summary *victim =
+        &verdict->processes.items[verdict->failed_allocation.moment.process];
+    vec_each (process, &verdict->processes)
+        victim = process->starved && !verdict->failed_allocation.stack ? process : victim;
+    char *text = say_process(victim);
+    append(&text, " ran out of %smemory", verdict->failed_allocation.stack ? "" : "the host's ");
+    if (victim->memory.peak_bytes)
+        append(&text, "; at its peak it held %s on devices", words_for_bytes(victim->memory.peak_bytes).text);
+    return text;
+}
+
 static char *say_ending(const struct process_summary *process)
 {
     char *text = say_process(process);
@@ -90,6 +123,8 @@ static char *say_memory(const struct process_summary *process)
     append(&text, " %s %s, with %s on devices and %s on the host",
            process->state == STATE_RUNNING ? "has" : "had", words_for_amount(memory->handles, "handle").text,
            words_for_bytes(memory->device_bytes).text, words_for_bytes(memory->host_bytes).text);
+    if (memory->peak_bytes > memory->device_bytes + memory->device_bytes / 16)
+        append(&text, "; at most %s on devices", words_for_bytes(memory->peak_bytes).text);
     if (memory->resident)
         append(&text, "; its own memory: %s", words_for_bytes(memory->resident).text);
     if (memory->rise)

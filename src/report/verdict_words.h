@@ -14,6 +14,8 @@ char *say_unexplained_growth(const struct verdict *verdict);
 
 /* NULL if the verdict has none. */
 char *say_failed_allocation(const struct verdict *verdict);
+char *say_death(const struct process_summary *process); /* it must have a `died_in` */
+char *say_shortage(const struct verdict *verdict); /* if a lack of memory seems to have ended a process */
 char *say_peak(const struct verdict *verdict);
 
 /* How processes ended, what memory they had, and what was left out. */

@@ -62,7 +62,7 @@ static void compile_handle(struct row *row, const struct node *entry, struct ope
     unsigned flags =
         entry->flags | compile_handle_words(row, entry->words, add_effect(row, kind, type, handle));
     for (size_t i = first; i < row->spec->effects.count; i++)
-        row->spec->effects.items[i].flags = (uint8_t)flags;
+        row->spec->effects.items[i].flags = (uint16_t)flags;
     if ((kind == EFFECT_AUTORELEASE || flags & (EFFECT_AUTORELEASED | EFFECT_LISTED)) &&
         !(type->compiled.flags & TYPE_OBJECT))
         compile_error(row->compiler, "'%s' is no Objective-C object; declare it with 'type %s objc'",
@@ -76,6 +76,9 @@ static void compile_handle(struct row *row, const struct node *entry, struct ope
 
 static void take_count(struct row *row, struct operand count)
 {
+    if (count.place == PLACE_ARGUMENT)
+        layout_add_entry(row->compiler, &row->layout, &(struct node){.kind = NODE_COUNT},
+                         offset_in_call(count));
     row->count = count;
     for (size_t i = row->rule->first_effect; i < row->spec->effects.count; i++)
         if (row->spec->effects.items[i].count.place == PLACE_LATER)
@@ -91,6 +94,36 @@ static struct spec_type *compile_parent_type(struct row *row, const char *name)
     return type;
 }
 
+static struct effect *add_use(struct row *row, const struct spec_type *type, struct operand handle)
+{
+    return add_effect(row, EFFECT_USE, type, handle);
+}
+
+static void compile_kernel_argument(struct row *row, const struct node *types, struct operand operand)
+{
+    struct node need = {NODE_MEMBER, .meaning = MEMBER_NEED, .flags = MEMBER_INDIRECT | MEMBER_SIZED,
+                        .text = types->text, .words = types->next};
+    layout_add_entry(row->compiler, &row->layout, &need, offset_in_call(operand));
+}
+
+/* A handle among the arguments is also a use, which is what shortcuts and the growth model know. */
+static void compile_relation(struct row *row, const struct node *entry, struct operand operand)
+{
+    layout_add_entry(row->compiler, &row->layout, entry, offset_in_call(operand));
+    if (entry->kind != NODE_MEMBER || row->compiler->error)
+        return;
+    const struct member *member = &row->spec->members.items[row->spec->members.count - 1];
+    bool is_handle =
+        member->kind == MEMBER_HOLDER || (member->kind >= MEMBER_USE && member->kind <= MEMBER_CLEAR);
+    const struct spec_type *type = is_handle ? &row->spec->types.items[member->target] : NULL;
+    if (!type || type->compiled.flags & TYPE_RAW || member->flags & (MEMBER_IF | MEMBER_LACKING))
+        return;
+    struct effect *use = add_use(row, type, operand);
+    use->flags = member->flags & MEMBER_INDIRECT;
+    if (member->flags & MEMBER_COUNTED)
+        use->count = row->count.place ? row->count : (struct operand){.place = PLACE_LATER};
+}
+
 /* An entry that a row can have once. */
 static void compile_role(struct row *row, const struct node *entry, struct operand operand)
 {
@@ -101,14 +134,26 @@ static void compile_role(struct row *row, const struct node *entry, struct opera
     *role = operand;
     rule->signed_size |= entry->kind == NODE_SIGNED_SIZE;
     rule->writes_error |= entry->kind == NODE_STATUS;
-    each_node (other_success, entry->words)
+    each_node (other_success, entry->kind == NODE_STATUS ? entry->words : NULL)
         rule->other_success = other_success->number;
+    if (entry->kind == NODE_ARGUMENT && entry->words)
+        compile_kernel_argument(row, entry->words, operand);
     if (entry->kind == NODE_OWNER)
         row->owner_type = compile_parent_type(row, entry->text);
     struct spec_type *host = entry->kind == NODE_HOST ? compile_parent_type(row, entry->text) : NULL;
     if (host) {
-        host->compiled.flags |= TYPE_HOSTS;
+        host->compiled.flags |= entry->flags;
         row->host_type = host;
+    }
+    const struct spec_type *graph = entry->kind == NODE_PLAN ? compile_parent_type(row, entry->text) : NULL;
+    if (graph) {
+        rule->plan_type = (uint16_t)(graph - row->spec->types.items);
+        add_use(row, graph, operand);
+    }
+    if (entry->kind == NODE_OVERLAY || entry->kind == NODE_ONLY) {
+        if (entry->number > UINT16_MAX)
+            compile_error(row->compiler, "%d is too large; the limit is %d", entry->number, UINT16_MAX);
+        *(entry->kind == NODE_ONLY ? &rule->only_value : &rule->overlay_bits) = (uint16_t)entry->number;
     }
     if (entry->kind == NODE_DIRECTION) {
         if (entry->number > UINT8_MAX)
@@ -124,6 +169,8 @@ void compile_entry(struct row *row, const struct node *entry, struct operand ope
         compile_handle(row, entry, operand);
     else if (entry->kind == NODE_COUNT)
         take_count(row, operand);
+    else if (entry->kind == NODE_MEMBER || entry->kind == NODE_SELECTOR)
+        compile_relation(row, entry, operand);
     else if (entry->kind != NODE_IGNORED && entry->kind != NODE_FIELDS)
         compile_role(row, entry, operand);
 }
@@ -142,6 +189,9 @@ void compile_arguments(struct row *row)
             compile_entry(row, entry, argument);
             each_node (field, entry->entries)
                 compile_entry(row, field, (struct operand){PLACE_FIELD, argument.word, field->offset});
+            /* What a refinement has added to a struct in braces. */
+            each_node (added, entry->kind == NODE_FIELDS ? entry->words : NULL)
+                compile_entry(row, added, argument);
         }
     }
 }

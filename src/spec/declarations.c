@@ -1,6 +1,6 @@
 /* Compiles a file's tree line by line. */
 #include "formats/run.h"
-#include "spec/compiler.h"
+#include "spec/layouts.h"
 
 void compile_error(struct compiler *compiler, const char *cause, ...)
 {
@@ -57,7 +57,9 @@ static void compile_api(struct compiler *compiler, const char *name)
 static void compile_type(struct compiler *compiler, const struct node *line)
 {
     struct spec *spec = compiler->spec;
-    if (find_type(compiler, line->text))
+    /* A user's file may declare a type under a name that a built-in one has since come to import. */
+    const struct spec_type *known = find_type(compiler, line->text);
+    if (known && known->compiled.api == compiler->api)
         compile_error(compiler, "the type '%s' is declared twice", line->text);
     if (spec->types.count >= RULES_MAX)
         compile_error(compiler, "there are more than %d types", RULES_MAX);
@@ -67,7 +69,7 @@ static void compile_type(struct compiler *compiler, const struct node *line)
     type.compiled.api_name = spec->apis.items[compiler->api].stored_name;
     each_node (word, line->words) {
         struct spec_type *owner = word->kind == NODE_IN ? compile_type_name(compiler, word->text) : NULL;
-        type.compiled.flags |= (uint16_t)(owner ? TYPE_OWNED : word->flags);
+        type.compiled.flags |= owner ? TYPE_OWNED : word->flags;
         if (owner) {
             owner->compiled.flags |= TYPE_OWNS;
             type.compiled.owner = (uint16_t)(owner - spec->types.items);
@@ -80,6 +82,39 @@ static void compile_type(struct compiler *compiler, const struct node *line)
     *vec_add(&spec->types) = type;
     map_set(&spec->types_by_name, hash_text(0, line->text), (uint32_t)compiler->api, spec->types.count);
     spec->apis.items[compiler->api].type_count++;
+}
+
+static void compile_import(struct compiler *compiler, const struct node *line)
+{
+    struct spec *spec = compiler->spec;
+    uint64_t name = hash_text(0, line->text);
+    for (size_t api = 0; api < spec->apis.count; api++) {
+        uint32_t number = map_get(&spec->types_by_name, name, (uint32_t)api);
+        if (number && strcmp(spec->apis.items[api].name, line->detail) == 0) {
+            map_set(&spec->types_by_name, name, (uint32_t)compiler->api, number);
+            return;
+        }
+    }
+    compile_error(compiler, "there is no api %s with a type '%s'", line->detail, line->text);
+}
+
+static void compile_fails(struct compiler *compiler, const struct node *line, struct spec_api *api)
+{
+    memset(api->lacks_memory, 0, sizeof api->lacks_memory);
+    api->failure = api->lacks_memory[0] = compile_failure(compiler, line);
+    size_t count = 1;
+    each_node (other, line->words) {
+        if (count < COUNT_OF(api->lacks_memory))
+            api->lacks_memory[count++] = compile_failure(compiler, other);
+        else
+            compile_error(compiler, "'fails' takes at most %zu statuses", count);
+    }
+}
+
+static void add_prefix(struct compiler *compiler, const char *text)
+{
+    *vec_add(&compiler->spec->prefixes) =
+        (struct lifetime_prefix){spec_store_text(compiler->spec, text), (uint32_t)compiler->api};
 }
 
 static void compile_pattern(struct compiler *compiler, const struct node *line)
@@ -109,6 +144,15 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
     case NODE_TYPE:
         compile_type(compiler, line);
         break;
+    case NODE_IMPORT:
+        compile_import(compiler, line);
+        break;
+    case NODE_LAYOUT:
+        compile_struct(compiler, line);
+        break;
+    case NODE_FACTOR:
+        compile_factor(compiler, line);
+        break;
     case NODE_PATTERN:
         compile_pattern(compiler, line);
         break;
@@ -131,7 +175,7 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         api->tolerated = line->number;
         break;
     case NODE_FAILS:
-        api->failure = compile_failure(compiler, line);
+        compile_fails(compiler, line, api);
         break;
     case NODE_LAYERS:
         spec->layer_function = spec_store_text(spec, line->text);
@@ -140,9 +184,9 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         compiler->frozen = true;
         break;
     case NODE_LIFETIME:
-        text_list_add_once(&spec->lifetime_prefixes, copy_text(line->text));
+        add_prefix(compiler, line->text);
         each_node (prefix, line->words)
-            text_list_add_once(&spec->lifetime_prefixes, copy_text(prefix->text));
+            add_prefix(compiler, prefix->text);
         break;
     case NODE_SWITCH:
         *vec_add(&spec->switches) =

@@ -17,14 +17,34 @@ static const struct form type_words[] = {
     {"objc", NODE_FLAG, .flags = TYPE_OBJECT},
     {"passed", NODE_FLAG, .flags = TYPE_PASSED},
     {"trusted", NODE_FLAG, .flags = TYPE_TRUSTED | TYPE_PERMANENT},
+    {"dependent", NODE_FLAG, .flags = TYPE_DEPENDENT},
+    {"awaited", NODE_FLAG, .flags = TYPE_AWAITED},
+    {"raw", NODE_FLAG, .flags = TYPE_RAW},
+    {"overlays", NODE_FLAG, .flags = TYPE_OVERLAYS},
+    {"finalized", NODE_FLAG, .flags = TYPE_FINALIZED},
+    {"descriptor", NODE_FLAG, .flags = TYPE_DESCRIPTOR | TYPE_NARROW},
     {0},
 };
 
 static const struct form more_prefixes[] = {{"PREFIX *", .kind = NODE_LIFETIME}, {0}};
 
+static const struct form status_words[] = {{"or STATUS", .kind = NODE_OR}, {0}};
+static const struct form struct_words[] = {{"tag N", .kind = NODE_TAG}, {0}};
+
+static const struct form factor_words[] = {
+    {"/ N", .kind = NODE_DIVISOR},
+    {"for N", .kind = NODE_CHOICE},
+    {", N", .kind = NODE_CHOICE},
+    {"to N", .kind = NODE_UP_TO},
+    {0},
+};
+
 const struct form grammar_lines[] = {
     {"api NAME", .kind = NODE_API},
     {"type NAME", NODE_TYPE, .words = type_words},
+    {"import TYPE from API", .kind = NODE_IMPORT},
+    {"struct NAME N", NODE_LAYOUT, .words = struct_words},
+    {"factor TABLE N", NODE_FACTOR, .words = factor_words},
     {"method \"SELECTOR\"", NODE_ROW, .meaning = RULE_METHOD},
     {"refine FUNCTION", .kind = NODE_REFINE},
     {"class NAME", .kind = NODE_CLASS},
@@ -35,7 +55,7 @@ const struct form grammar_lines[] = {
     {"layers METHOD", .kind = NODE_LAYERS},
     {"frozen", .kind = NODE_FROZEN},
     {"tolerate STATUS", .kind = NODE_TOLERATE},
-    {"fails STATUS", .kind = NODE_FAILS},
+    {"fails STATUS", NODE_FAILS, .words = status_words},
     {"lifetime PREFIX *", NODE_LIFETIME, .words = more_prefixes},
     {"switch NAME \"HELP\"", .kind = NODE_SWITCH},
     {"if SWITCH", .kind = NODE_IF},
@@ -76,6 +96,7 @@ static const struct form release_words[] = {{"or TYPE", .kind = NODE_OR}, {.word
 static const struct form new_words[] = {
     {"lasting", NODE_FLAG, .flags = EFFECT_LASTING},
     {"arena", NODE_FLAG, .flags = EFFECT_ARENA},
+    {"planned", NODE_FLAG, .flags = EFFECT_ARENA | EFFECT_PLANNED},
     {"autoreleased", NODE_FLAG, .flags = EFFECT_AUTORELEASED},
     {"listed", NODE_FLAG, .flags = EFFECT_LISTED},
     {.words = handle_words},
@@ -98,11 +119,58 @@ const struct form grammar_fields[] = {
     {"times", NODE_ROLE, ROLE(times)},
     {"device", NODE_ROLE, ROLE(device)},
     {"owner POOL", NODE_OWNER, ROLE(owner)},
-    {"on TYPE", NODE_HOST, ROLE(host)},
+    {"on TYPE", NODE_HOST, ROLE(host), .flags = TYPE_HOSTS},
     {0},
 };
 
-static const struct form status_words[] = {{"or STATUS", .kind = NODE_OR}, {0}};
+static const struct form member_words[] = {
+    {"[ ]", .kind = NODE_ARRAY},
+    {"if N", NODE_CHOICE, .flags = MEMBER_IF},
+    {"or N", .kind = NODE_CHOICE},
+    {"lacking N", NODE_CHOICE, .flags = MEMBER_LACKING},
+    {0},
+};
+
+static const struct form need_words[] = {
+    {"slot N", .kind = NODE_SLOT}, {"loose", NODE_FLAG, .flags = MEMBER_LOOSE}, {.words = member_words}};
+static const struct form pin_words[] = {{"kept", NODE_FLAG, .flags = MEMBER_KEPT}, {.words = member_words}};
+static const struct form argument_words[] = {{"of TYPE", .kind = NODE_OR}, {"or TYPE", .kind = NODE_OR}, {0}};
+
+_Static_assert((int)MEMBER_INDIRECT == EFFECT_INDIRECT, "the star of a HANDLE");
+
+const struct form grammar_relations[] = {
+    {"with STRUCT", NODE_MEMBER, MEMBER_STRUCT, MEMBER_INDIRECT, member_words},
+    {"holder HANDLE", NODE_MEMBER, .meaning = MEMBER_HOLDER},
+    {"need HANDLE", NODE_MEMBER, MEMBER_NEED, 0, need_words},
+    {"pin HANDLE", NODE_MEMBER, MEMBER_PIN, 0, pin_words},
+    {"run HANDLE", NODE_MEMBER, MEMBER_RUN, 0, member_words},
+    {"await HANDLE", NODE_MEMBER, MEMBER_AWAIT, 0, member_words},
+    {"signal HANDLE", NODE_MEMBER, MEMBER_SIGNAL, 0, member_words},
+    {"wait HANDLE", NODE_MEMBER, MEMBER_WAIT, 0, member_words},
+    {"clear HANDLE", NODE_MEMBER, MEMBER_CLEAR, 0, member_words},
+    {"take HANDLE", NODE_MEMBER, MEMBER_TAKE, 0, member_words},
+    {"named HANDLE", NODE_MEMBER, MEMBER_NAMED, 0, member_words},
+    {"excuse TYPE", NODE_MEMBER, MEMBER_EXCUSE, 0, member_words},
+    {"queue", NODE_MEMBER, .meaning = MEMBER_QUEUE},
+    {"slot", NODE_MEMBER, .meaning = MEMBER_SLOT},
+    {"value", NODE_MEMBER, MEMBER_VALUE, 0, member_words},
+    {"reached", NODE_MEMBER, MEMBER_REACHED, .flags = MEMBER_INDIRECT},
+    {"text", NODE_MEMBER, .meaning = MEMBER_TEXT},
+    {"blocking", NODE_MEMBER, .meaning = MEMBER_BLOCKING},
+    {"scale64", NODE_MEMBER, MEMBER_SCALE, 0, member_words},
+    {"scale32", NODE_MEMBER, MEMBER_SCALE32, 0, member_words},
+    {"scale TABLE", NODE_MEMBER, MEMBER_SCALE_BY, 0, member_words},
+    {"levels", NODE_MEMBER, .meaning = MEMBER_LEVELS},
+    {"kind", .kind = NODE_SELECTOR},
+    {"count", .kind = NODE_COUNT},
+    {0},
+};
+
+const struct form grammar_members[] = {
+    {"use HANDLE", NODE_MEMBER, MEMBER_USE, 0, member_words},
+    {"chain STRUCT", NODE_MEMBER, .meaning = MEMBER_CHAIN},
+    {.words = grammar_relations},
+};
 
 const struct form grammar_arguments[] = {
     {"_", .kind = NODE_IGNORED},
@@ -125,7 +193,11 @@ const struct form grammar_arguments[] = {
     {"which", NODE_ROLE, ROLE(which)},
     {"purpose", NODE_ROLE, ROLE(purpose)},
     {"key", NODE_ROLE, ROLE(key)},
-    {"argument", NODE_ROLE, ROLE(argument)},
+    {"argument", NODE_ARGUMENT, ROLE(argument), .words = argument_words},
+    {"from TYPE", NODE_HOST, ROLE(host), .flags = TYPE_OUTLIVED},
+    {"plan TYPE", NODE_PLAN, ROLE(plan)},
+    {"overlay N", NODE_OVERLAY, ROLE(overlay)},
+    {"only N", NODE_ONLY, ROLE(only)},
     {"arguments", NODE_ROLE, ROLE(arguments)},
     {"contents", NODE_ROLE, ROLE(contents)},
     {.words = grammar_fields},
@@ -166,6 +238,13 @@ const struct form grammar_row_words[] = {
     {"begins_cache", NODE_VERB, .meaning = VERB_BEGINS_CACHE},
     {"ends_cache", NODE_VERB, .meaning = VERB_ENDS_CACHE},
     {"drains", NODE_VERB, .meaning = VERB_DRAINS},
+    {"opens", NODE_VERB, .meaning = VERB_OPENS},
+    {"except \"PART\"", .kind = NODE_EXCEPT},
+    {"finalizes", NODE_VERB, .meaning = VERB_FINALIZES},
+    {"visits", NODE_TRAIT, .meaning = TRAIT_VISITS},
+    {"ordered", NODE_TRAIT, .meaning = TRAIT_ORDERED},
+    {"ends_work", NODE_MEMBER, .meaning = MEMBER_ENDS_WORK},
+    {"hides_work", NODE_MEMBER, .meaning = MEMBER_HIDES_WORK},
     {"poll", .kind = NODE_POLL},
     {"fails STATUS", .kind = NODE_FAILS},
     {"loads_classes", .kind = NODE_LOADS_CLASSES},

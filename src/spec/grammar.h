@@ -16,5 +16,8 @@ struct form {
 };
 
 /* A table ends with a form without a text, whose `words` is a table that it also includes, or NULL. */
-extern const struct form grammar_lines[], grammar_arguments[], grammar_fields[], grammar_results[],
-    grammar_row_words[];
+extern const struct form grammar_lines[], grammar_arguments[], grammar_fields[], grammar_members[],
+    grammar_results[], grammar_row_words[];
+
+/* What may stand both among a row's arguments and in a struct. */
+extern const struct form grammar_relations[];

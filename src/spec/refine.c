@@ -18,7 +18,10 @@ static struct node *merge_entries(struct compiler *compiler, const struct node *
             !(is_placed_as_integer(added) && is_placed_as_integer(entry)))
             compile_error(compiler, "'%s' cannot take the place of '%s', which is passed in another way",
                           added->form, entry->form);
-        *end = tree_copy(&compiler->spec->forest, replaces ? added : entry);
+        bool joins = replaces && entry->kind == NODE_FIELDS && added->kind == NODE_MEMBER;
+        *end = tree_copy(&compiler->spec->forest, replaces && !joins ? added : entry);
+        if (joins)
+            (*end)->words = tree_copy(&compiler->spec->forest, added);
         end = &(*end)->next;
         added = added ? added->next : NULL;
     }

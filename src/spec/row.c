@@ -46,6 +46,12 @@ static void compile_word(struct row *row, const struct node *word)
         rule->verbs |= (uint16_t)word->meaning;
     else if (word->kind == NODE_PART)
         set_part(row, word->meaning);
+    else if (word->kind == NODE_TRAIT)
+        rule->traits |= (uint8_t)word->meaning;
+    else if (word->kind == NODE_MEMBER)
+        layout_add_entry(row->compiler, &row->layout, word, 0);
+    else if (word->kind == NODE_EXCEPT)
+        rule->exception = spec_store_text(row->spec, word->text);
     else if (word->kind == NODE_POLL)
         rule->ticks_clock = false;
     else if (word->kind == NODE_FAILS)
@@ -66,7 +72,7 @@ static enum rule_family family_of(const struct row *row)
     bool simple = true;
     for (size_t i = rule->first_effect; i < spec->effects.count; i++) {
         const struct effect *effect = &spec->effects.items[i];
-        uint16_t flags = spec->types.items[effect->type].compiled.flags;
+        uint32_t flags = spec->types.items[effect->type].compiled.flags;
         objects += (flags & TYPE_OBJECT) != 0;
         simple &= !effect->count.place && !(flags & (TYPE_NARROW | TYPE_OWNED | TYPE_OWNS));
     }
@@ -116,6 +122,45 @@ static void finish_row(const struct row *row)
     }
 }
 
+static void finish_relations(struct row *row)
+{
+    struct spec *spec = row->spec;
+    struct rule *rule = row->rule;
+    for (size_t i = 0; i < row->layout.layout.member_count; i++) {
+        struct member *member = &spec->members.items[row->layout.layout.first_member + i];
+        if (member->flags & MEMBER_SIZED)
+            member->count = offset_in_call(rule->size);
+    }
+    for (size_t i = rule->first_effect; i < spec->effects.count; i++) {
+        const struct effect *effect = &spec->effects.items[i];
+        if ((rule->part == PART_WORK || rule->part == PART_DOWNLOAD) && effect->kind == EFFECT_USE &&
+            spec->types.items[effect->type].compiled.flags & TYPE_DEPENDENT &&
+            effect->handle.place == PLACE_ARGUMENT &&
+            !(effect->flags & (EFFECT_INDIRECT | EFFECT_NAMESPACED)))
+            layout_add_member(row->compiler, &row->layout, MEMBER_RUN, offset_in_call(effect->handle))
+                ->target = effect->type;
+    }
+    rule->layout = layout_finish(row->compiler, &row->layout);
+    rule->passes = spec->layouts.items[rule->layout].passes;
+    if (!rule_has(rule, EFFECT_NEW))
+        rule->passes &= ~(PASS_CREATED | PASS_SIZE);
+    if (rule->layout && rule->family != FAMILY_HANDLES)
+        compile_error(row->compiler, "a row of objects, or of a pool's blocks, can have no relations");
+}
+
+static void add_traits(const struct row *row)
+{
+    struct rule *rule = row->rule;
+    bool changes_handles = rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RELEASE);
+    bool is_command = rule->part && rule->part != PART_BIND && rule->part != PART_STEP;
+    if (rule->family == FAMILY_HANDLES && (changes_handles || is_command))
+        rule->traits |= TRAIT_VISITS;
+    /* A command without a result is only written down, which programs do thousands of times in a frame. */
+    if (changes_handles || (is_command && rule->result != RESULT_IGNORED) ||
+        (rule->passes & PASS_SUCCEEDED && rule->ticks_clock))
+        rule->traits |= TRAIT_HEAVY;
+}
+
 /* A call whose size has a sign releases what it would otherwise create. */
 static void add_opposite(struct row *row)
 {
@@ -135,9 +180,11 @@ static struct rule setting_of(const struct compiler *compiler, const struct node
     if (is_refined)
         return spec_find_rule(compiler->spec, node->text)->compiled;
     const struct spec_api *api = &compiler->spec->apis.items[compiler->api];
-    return (struct rule){.failure = api->failure,
-                         .tolerated = api->tolerated,
-                         .spare_words = compiler->frozen ? 0 : SPARE_WORDS};
+    struct rule setting = {.failure = api->failure,
+                           .tolerated = api->tolerated,
+                           .spare_words = compiler->frozen ? 0 : SPARE_WORDS};
+    memcpy(setting.lacks_memory, api->lacks_memory, sizeof api->lacks_memory);
+    return setting;
 }
 
 void compile_row(struct compiler *compiler, const struct node *node, const struct node *refined)
@@ -151,6 +198,7 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
     rule->kind = (uint8_t)node->meaning;
     rule->api = (uint16_t)compiler->api;
     rule->failure = setting.failure;
+    memcpy(rule->lacks_memory, setting.lacks_memory, sizeof rule->lacks_memory);
     rule->tolerated = setting.tolerated;
     rule->spare_words = setting.spare_words;
     compile_arguments(&row);
@@ -169,6 +217,8 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
         add_effect(&row, EFFECT_USE, row.host_type, rule->host);
     finish_row(&row);
     rule->family = (uint8_t)family_of(&row);
+    finish_relations(&row);
+    add_traits(&row);
 
     row.spec->apis.items[compiler->api].function_count += refined ? 0 : row.own_names;
     rule->register_words = (uint8_t)row.integer_registers;

@@ -1,7 +1,7 @@
 /* What the parts that compile one function's row share. */
 #pragma once
 
-#include "spec/compiler.h"
+#include "spec/layouts.h"
 
 struct row {
     struct compiler *compiler;
@@ -10,6 +10,7 @@ struct row {
     struct rule *rule;
     unsigned integer_registers, float_registers, stack_words; /* used so far */
     struct operand count;                                     /* the latest one */
+    struct layout_draft layout;
     const struct spec_type *owner_type;
     const struct spec_type *host_type;
     text_list names;       /* the rule's is the first */
@@ -19,6 +20,11 @@ struct row {
 
 /* Until a later count is met, the place of an array that has none before it. */
 enum { PLACE_LATER = 0xff };
+
+static inline uint16_t offset_in_call(struct operand argument)
+{
+    return argument.word * sizeof(uint64_t);
+}
 
 /* convention.c: where the processor's calling convention puts the next argument. */
 struct operand take_integer(struct row *row);

@@ -27,7 +27,7 @@ void scanner_unexpected(struct scanner *scanner, const char *wanted)
         scanner->kind == TOKEN_WORD && scanner->line > scanner->opened_on && scanner_at_call(scanner);
     if (scanner->nesting && (ended || next_row)) {
         scanner->line = scanner->opened_on;
-        scanner_error(scanner, "the '(' on this line is never closed");
+        scanner_error(scanner, "the '%c' on this line is never closed", scanner->opener);
     } else if (ended) {
         scanner_error(scanner, "expected %s before the end of the line", wanted);
     } else {
@@ -109,9 +109,11 @@ static void scan_string(struct scanner *scanner, const char *start)
 static void scan_sign(struct scanner *scanner, const char *start)
 {
     set_token(scanner, TOKEN_SIGN, start, strncmp(start, "->", 2) == 0 ? 2 : MAX(utf8_character(start), 1));
-    if (*start == '(' && scanner->nesting++ == 0)
+    if ((*start == '(' || *start == '{') && scanner->nesting++ == 0) {
         scanner->opened_on = scanner->line;
-    if (*start == ')' && scanner->nesting)
+        scanner->opener = *start;
+    }
+    if ((*start == ')' || *start == '}') && scanner->nesting)
         scanner->nesting--;
 }
 

@@ -16,6 +16,7 @@ struct scanner {
     unsigned line;    /* of the current token */
     unsigned nesting; /* inside parentheses, a row goes on over the end of a line */
     unsigned opened_on;
+    char opener;
     enum token_kind kind;
     char token[TOKEN_MAX];
     char *error; /* once it is set, the token is TOKEN_END for good */

@@ -3,11 +3,11 @@
 static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, uint32_t index)
 {
     enum {
-        RELATED =
-            TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_LOCAL | TYPE_TRUSTED
+        RELATED = TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_LOCAL |
+                  TYPE_TRUSTED | TYPE_OUTLIVED
     };
     const struct effect *effect = &spec->effects.items[index];
-    uint16_t flags = spec->types.items[effect->type].compiled.flags;
+    uint32_t flags = spec->types.items[effect->type].compiled.flags;
     if (shortcut->kind != SHORTCUT_USE || flags & RELATED || effect->count.place ||
         effect->handle.place == PLACE_FIELD || effect->flags & (EFFECT_ARENA | EFFECT_LASTING) ||
         (effect->kind != EFFECT_NEW && effect->kind != EFFECT_RELEASE))
@@ -25,13 +25,13 @@ static bool is_simple(const struct rule *rule)
 {
     return rule->kind == RULE_API && rule->family == FAMILY_HANDLES && !rule->verbs && !rule->blind_spot &&
            !rule->function.place && !rule->out_count.place && !rule->unless.place && !rule->times.place &&
-           rule->host.place != PLACE_FIELD && rule->size.place != PLACE_FIELD &&
-           rule->result != RESULT_PARTIAL;
+           rule->host.place != PLACE_FIELD && !rule->plan.place && !rule->only.place &&
+           !(rule->passes & (PASS_CREATED | PASS_SUCCEEDED | PASS_SIZE)) && rule->result != RESULT_PARTIAL;
 }
 
 void shortcut_choose(const struct spec *spec, struct rule *rule)
 {
-    struct shortcut shortcut = {.kind = SHORTCUT_USE, .host = rule->host.word, .size = rule->size.word};
+    struct shortcut shortcut = {.kind = SHORTCUT_USE, .host = rule->host.word};
     for (uint32_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++) {
         const struct effect *effect = &spec->effects.items[i];
         if (effect->kind == EFFECT_USE && effect->flags & EFFECT_PLAIN &&

@@ -103,6 +103,7 @@ struct spec *spec_new(const text_list *switched_on)
     spec->switched_on = switched_on;
     while (spec->texts.count < sizeof(struct rule_table))
         *vec_add(&spec->texts) = '\0';
+    vec_add(&spec->layouts);
     add_process_rules(spec);
     for (const struct embedded_file *file = embedded_specs; file->name; file++) {
         char *error = spec_add_text(spec, file->name, file->text);
@@ -126,7 +127,12 @@ void spec_free(struct spec *spec)
     free(spec->rules.items);
     free(spec->effects.items);
     free(spec->texts.items);
-    text_list_free(&spec->lifetime_prefixes);
+    free(spec->layouts.items);
+    free(spec->members.items);
+    free(spec->factors.items);
+    free(spec->prefixes.items);
+    map_clear(&spec->layouts_by_name);
+    map_clear(&spec->tables_by_name);
     map_clear(&spec->rules_by_name);
     map_clear(&spec->types_by_name);
     free(spec);
@@ -161,37 +167,50 @@ static void copy_rules_by_hash(const struct spec *spec, struct rule *to)
     free(order);
 }
 
+/* Returns the offset of a part that is added to the table. */
+static uint32_t take_part(size_t *size, size_t count, size_t item_size)
+{
+    size_t offset = ROUND_UP(*size, 8);
+    *size = offset + count * item_size;
+    return (uint32_t)offset;
+}
+
+#define PART(list) take_part(size, spec->list.count, sizeof *spec->list.items)
+#define COPY(list) memcpy(table + header.list, spec->list.items, spec->list.count * sizeof *spec->list.items)
+
 struct rule_table *spec_compile(const struct spec *spec, size_t *size)
 {
-    struct rule_table header = {.layout = RULES_LAYOUT, .rule_count = (uint32_t)spec->rules.count};
-    header.type_count = (uint32_t)spec->types.count;
-    header.pattern_count = (uint32_t)spec->patterns.count;
-    header.switch_count = (uint32_t)spec->switches.count;
-    header.layer_function = spec->layer_function;
-    header.rules = (uint32_t)ROUND_UP(spec->texts.count, 8);
-    header.effects = header.rules + (uint32_t)(spec->rules.count * sizeof(struct rule));
-    header.types = header.effects + (uint32_t)(spec->effects.count * sizeof(struct effect));
-    header.patterns = header.types + (uint32_t)(spec->types.count * sizeof(struct handle_type));
-    header.switches = header.patterns + (uint32_t)(spec->patterns.count * sizeof(struct pattern));
-    header.lifetime_prefixes =
-        header.switches + (uint32_t)(spec->switches.count * sizeof(struct rule_switch));
-    *size = header.lifetime_prefixes + 1;
-    vec_each (prefix, &spec->lifetime_prefixes)
-        *size += strlen(*prefix) + 1;
+    struct rule_table header = {.version = RULES_VERSION,
+                                .rule_count = (uint32_t)spec->rules.count,
+                                .type_count = (uint32_t)spec->types.count,
+                                .pattern_count = (uint32_t)spec->patterns.count,
+                                .switch_count = (uint32_t)spec->switches.count,
+                                .factor_count = (uint32_t)spec->factors.count,
+                                .prefix_count = (uint32_t)spec->prefixes.count,
+                                .layer_function = spec->layer_function};
+    *size = spec->texts.count;
+    header.rules = take_part(size, spec->rules.count, sizeof(struct rule));
+    header.types = take_part(size, spec->types.count, sizeof(struct handle_type));
+    header.effects = PART(effects);
+    header.patterns = PART(patterns);
+    header.switches = PART(switches);
+    header.layouts = PART(layouts);
+    header.members = PART(members);
+    header.factors = PART(factors);
+    header.prefixes = PART(prefixes);
 
     char *table = allocate(*size, 1);
     memcpy(table, spec->texts.items, spec->texts.count);
     memcpy(table, &header, sizeof header);
     copy_rules_by_hash(spec, (struct rule *)(table + header.rules));
-    memcpy(table + header.effects, spec->effects.items, header.types - header.effects);
-    char *next = table + header.types;
-    vec_each (type, &spec->types)
-        next = mempcpy(next, &type->compiled, sizeof type->compiled);
-    vec_each (pattern, &spec->patterns)
-        next = mempcpy(next, pattern, sizeof *pattern);
-    vec_each (declared, &spec->switches)
-        next = mempcpy(next, declared, sizeof *declared);
-    vec_each (prefix, &spec->lifetime_prefixes)
-        next = stpcpy(next, *prefix) + 1;
+    for (size_t i = 0; i < spec->types.count; i++)
+        ((struct handle_type *)(table + header.types))[i] = spec->types.items[i].compiled;
+    COPY(effects);
+    COPY(patterns);
+    COPY(switches);
+    COPY(layouts);
+    COPY(members);
+    COPY(factors);
+    COPY(prefixes);
     return (struct rule_table *)table;
 }

@@ -13,6 +13,7 @@ struct spec_api {
     uint32_t stored_name;
     int32_t tolerated;
     int32_t failure;
+    int32_t lacks_memory[4];
     size_t function_count;
     size_t type_count;
 };
@@ -36,7 +37,10 @@ struct spec {
     VEC(struct effect) effects;
     VEC(char) texts;       /* what a rule table starts with, so that an offset here is one there */
     size_t built_in_texts; /* how much of that the built-in files have stored, or 0 while they load */
-    text_list lifetime_prefixes;
+    VEC(struct layout) layouts;
+    VEC(struct member) members;
+    VEC(struct factor) factors;
+    VEC(struct lifetime_prefix) prefixes;
     uint32_t layer_function;
     uint32_t class_pattern_count; /* the user's */
     VEC(struct pattern) patterns;
@@ -44,7 +48,7 @@ struct spec {
     VEC(struct rule_switch) switches;
     const text_list *switched_on;
     struct map rules_by_name;
-    struct map types_by_name;
+    struct map types_by_name, layouts_by_name, tables_by_name; /* and by API */
 };
 
 /* A spec of the APIs that ship with caulk. The names of the switches that are on must outlive it. */

@@ -146,13 +146,15 @@ static struct node *parse_form(struct parser *parser, const struct form *table, 
     return node;
 }
 
-static void parse_fields(struct parser *parser, struct node **end)
+static void parse_fields(struct parser *parser, const struct form *table, struct node **end)
 {
     do {
         uint16_t offset = (uint16_t)scanner_number(&parser->in, "a field's offset", UINT16_MAX);
         scanner_expect(&parser->in, ":");
-        *end =
-            parse_form(parser, grammar_fields, "what the field is, such as 'size', 'count' or 'owner TYPE'");
+        *end = parse_form(parser, table,
+                          table == grammar_fields
+                              ? "what the field is, such as 'size', 'count' or 'owner TYPE'"
+                              : "what the member is, such as 'use TYPE', 'count' or 'with STRUCT'");
         (*end)->offset = offset;
         end = &(*end)->next;
     } while (scanner_accept(&parser->in, ","));
@@ -165,10 +167,11 @@ static void parse_arguments(struct parser *parser, struct node **end)
     if (scanner_accept(&parser->in, ")"))
         return;
     do {
-        *end = parse_form(parser, grammar_arguments,
+        *end = parse_form(parser,
+                          find_form(&parser->in, grammar_relations) ? grammar_relations : grammar_arguments,
                           "an argument such as '_', 'size', 'new TYPE', 'use TYPE' or 'release TYPE'");
         if ((*end)->kind == NODE_FIELDS)
-            parse_fields(parser, &(*end)->entries);
+            parse_fields(parser, grammar_fields, &(*end)->entries);
         end = &(*end)->next;
     } while (scanner_accept(&parser->in, ","));
     if (!scanner_accept(&parser->in, ")"))
@@ -201,6 +204,10 @@ static struct node *parse_line(struct parser *parser)
                                    "a declaration such as 'type NAME', or a row such as 'name(...)'");
     if (line->kind == NODE_ROW || line->kind == NODE_REFINE)
         parse_row(parser, line);
+    if (line->kind == NODE_LAYOUT) {
+        scanner_expect(&parser->in, "{");
+        parse_fields(parser, grammar_members, &line->entries);
+    }
     if (line->kind == NODE_TYPE && parser->in.kind == TOKEN_WORD)
         scanner_unexpected(&parser->in, "an option such as 'repeats' or 'int32', or the end of the line");
     return line;

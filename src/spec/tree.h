@@ -29,6 +29,9 @@ enum node_kind {
     NODE_SWITCH,
     NODE_IF,
     NODE_PATTERN, /* enum pattern_kind */
+    NODE_IMPORT,
+    NODE_LAYOUT, /* its entries have an `offset` */
+    NODE_FACTOR,
 
     /* Entries and results */
     NODE_IGNORED,
@@ -37,10 +40,16 @@ enum node_kind {
     NODE_HIDDEN,
     NODE_FIELDS, /* its entries have an `offset` */
     NODE_HANDLE, /* enum effect_kind */
+    NODE_MEMBER, /* enum member_kind; or a row's word */
     NODE_COUNT,
-    NODE_ROLE, /* the offset of an operand in struct rule, as for the next five */
+    NODE_SELECTOR,
+    NODE_ROLE, /* the offset of an operand in struct rule, as for the next nine */
     NODE_OWNER,
     NODE_HOST,
+    NODE_PLAN,
+    NODE_OVERLAY,
+    NODE_ONLY,
+    NODE_ARGUMENT,
     NODE_SIGNED_SIZE,
     NODE_DIRECTION,
     NODE_STATUS,
@@ -53,11 +62,18 @@ enum node_kind {
     NODE_NEXT_LABEL,
     NODE_OR,
     NODE_ARRAY,
+    NODE_CHOICE,
+    NODE_UP_TO,
+    NODE_DIVISOR,
+    NODE_SLOT,
+    NODE_TAG,
     NODE_PARTIAL,
     NODE_IN,
     NODE_ADVISE,
-    NODE_VERB, /* enum rule_verbs */
-    NODE_PART, /* enum rule_part */
+    NODE_VERB,  /* enum rule_verbs */
+    NODE_PART,  /* enum rule_part */
+    NODE_TRAIT, /* enum rule_traits */
+    NODE_EXCEPT,
     NODE_POLL,
     NODE_LOADS_CLASSES,
     NODE_NESTED,
@@ -71,7 +87,7 @@ struct node {
     enum node_kind kind;
     unsigned line;
     unsigned meaning;
-    unsigned flags;     /* enum type_flags or enum effect_flags */
+    unsigned flags;     /* enum type_flags, effect_flags or member_flags */
     const char *form;   /* how the grammar writes it */
     const char *text;   /* the first name or string in it, or NULL */
     const char *detail; /* the second */

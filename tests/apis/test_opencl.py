@@ -48,6 +48,8 @@ def test_json_has_every_field(opencl):
         "state": "exited",
         "status": 0,
         "created": 32,
+        "died_in": None,
+        "peak_bytes": 122880,
     }
     [stack], site = finding.pop("stacks"), finding.pop("site")
     assert finding.pop("bytes_per_second") == pytest.approx(4096 * finding.pop("count_per_second"), rel=1e-4)
@@ -55,7 +57,7 @@ def test_json_has_every_field(opencl):
         "kind": "leak", "severity": "error", "growing": True, "api": "opencl", "type": "cl_mem",
         "call": "clCreateBuffer", "count": 30, "bytes": 122880, "pids": [pid], "related": [],
         "purpose": None, "key": None, "kept_by": "program", "left_by_ended_threads": 0, "ranks": [],
-        "odd_rank": None, "trend": "growing",
+        "odd_rank": None, "trend": "growing", "names": [], "keeps_bytes": 0, "keeps": [],
     }  # fmt: skip
     assert [report[key] for key in ("failed_allocation", "suppressions", "in_baseline")] == [None, [], 0]
     assert {"peak", "cgroup"} < set(report)

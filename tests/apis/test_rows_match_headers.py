@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import xml.etree.ElementTree as ElementTree
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +19,8 @@ class Function:
 
 def rows_of(text):
     """name -> (entries, result)"""
-    text = re.sub(r" (poll|work|downloads|submits|prepares|binds|ends_frame)\b", "", re.sub(r"#.*", "", text))
+    words = r" (poll|(ends_|hides_)?work|downloads|submits|prepares|binds|ends_frame|ordered|lasting|kept)\b"
+    text = re.sub(words, "", re.sub(r"#.*", "", text))
     rows = re.findall(r"^(\w+)\((.*?)\)(?: -> (.*?))?$", text, re.MULTILINE | re.DOTALL)
     return {
         name: ([e.strip() for e in re.findall(r"\s*\{.*?\}|[^,]+", entries)], result)
@@ -81,7 +83,7 @@ NOT_LIFETIMES = re.compile(r"clGetDeviceIDs|clEnqueueBarrier$|vkGetSwapchainImag
 LIFETIME_NAME = re.compile(
     r"cl(Create|Retain|Release|Clone|Link|Import)|cl(?!Get)\w*(Alloc|Free)|vk(Create|Destroy|Allocate|Free)"
 )
-RAW_MEMORY = {"svm": "void *", "usm": "void *"}
+RAW_MEMORY = {"svm": "void *", "usm": "void *", "mapping": "void *", "fd": "int"}
 
 
 def is_lifetime(name, function, types):
@@ -92,9 +94,8 @@ def is_lifetime(name, function, types):
 
 
 def entry_fits(entry, c_type, types):
-    if found := re.fullmatch(
-        r"(?:optional )?(new|use|retain|release|owner|empty|keep|on|borrow) (\w+)(\[\])?", entry
-    ):
+    verbs = "new|use|retain|release|owner|empty|keep|on|from|borrow|holder|need|pin|run"
+    if found := re.fullmatch(rf"(?:optional )?({verbs}) (\w+)(\[\])?", entry):
         handle = RAW_MEMORY.get(found[2], found[2])
         pointer = handle + ("*" if handle.endswith("*") else " *")
         if found[1] in ("new", "borrow"):
@@ -107,7 +108,14 @@ def entry_fits(entry, c_type, types):
         "status": ("cl_int *",),
         "status or -17": ("cl_int *",),
         "name": ("const char *",),
-        "argument": ("const void *",),
+        "argument of cl_mem or cl_sampler": ("const void *",),
+        "slot": ("cl_uint",),
+        "blocking": ("cl_bool",),
+        "scale64": ("size_t",),
+        "overlay 8": ("cl_mem_flags",),
+        "direction 1": ("cl_map_flags",),
+        "with cl_image_format": ("const cl_image_format *",),
+        "with cl_image_desc": ("const cl_image_desc *",),
         "contents": ("void *", "const void *"),
         "float": ("float", "double"),
     }
@@ -144,7 +152,7 @@ def faults(text, functions):
             r"\b(new|retain|release) ", f"{entries} {result}"
         ):
             yield f"{name} neither creates, retains nor releases"
-    for name in types:
+    for name in types - {"fd"}:
         for effect in ("new", "release"):
             if not re.search(rf"\b{effect} {name}\b", text):
                 yield f"{name} has no '{effect}'"
@@ -172,7 +180,7 @@ def test_rows_match_the_declarations(apis, api):
     [
         (
             "opencl",
-            "clCreateBuffer(use cl_context, _,",
+            "clCreateBuffer(use cl_context, overlay 8,",
             "clCreateBuffer(use cl_context,",
             "has 5 arguments, not 4",
         ),
@@ -201,7 +209,7 @@ def test_the_comparison_can_fail(apis, api, old, new, fault):
 
 def test_field_offsets(apis, tmp_path):
     text, functions = apis["vulkan"]
-    members = {"size": r"\w+Size", "count": r"\w+Count", "owner": r"\w+Pool", "new": r"pPipeline\w+"}
+    members = {"size": r"\w*[sS]ize", "count": r"\w+Count", "owner": r"\w+Pool", "new": r"pPipeline\w+"}
     header = Path("/usr/include/vulkan/vulkan_core.h").read_text()
     checks = []
     for name, (entries, _) in rows_of(text).items():
@@ -218,3 +226,32 @@ def test_field_offsets(apis, tmp_path):
         "\n".join(["#include <stddef.h>", "#include <vulkan/vulkan.h>", *checks])
     )
     compile_program(tmp_path / "offsets.o", "-c", tmp_path / "offsets.c")
+
+
+def test_vulkans_structs_are_those_of_the_registry():
+    done = execute(sys.executable, "-B", ROOT / "scripts/vulkan_structs.py")
+    assert (done.stderr, done.stdout) == ("", (ROOT / "apis/vulkan_structs.api").read_text())
+
+
+def test_opencls_structs_and_factors(tmp_path):
+    text = (ROOT / "apis/opencl.api").read_text()
+    members = {
+        "cl_image_format": ["image_channel_order", "image_channel_data_type"],
+        "cl_image_desc": [
+            "image_type",
+            "image_width",
+            "image_height",
+            "image_depth",
+            "image_array_size",
+            "buffer",
+        ],
+        "cl_buffer_region": ["size"],
+    }
+    checks = ["CL_R == 4272", "CL_ABGR == 4291", "CL_SNORM_INT8 == 4304", "CL_MEM_OBJECT_IMAGE2D == 4337"]
+    for name, size, body in re.findall(r"^struct (\w+) (\d+) {(.*?)}", text, re.MULTILINE | re.DOTALL):
+        offsets = zip(members.pop(name), re.findall(r"(\d+):", body), strict=True)
+        checks += [f"sizeof({name}) == {size}", *(f"offsetof({name}, {m}) == {at}" for m, at in offsets)]
+    assert members == {}
+    asserts = "".join(f'_Static_assert({check}, "");\n' for check in checks)
+    (tmp_path / "structs.c").write_text(f'#include "pocl.h"\n#include <stddef.h>\n{asserts}')
+    compile_program(tmp_path / "structs.o", "-c", tmp_path / "structs.c")

@@ -133,7 +133,7 @@ def faults(text, functions):
         if is_work(api, name) != (name in worded):
             yield f"{name} is {'' if is_work(api, name) else 'no '}work, but no row says so"
     for name, inside in rows.items():
-        entries = [entry.strip() for entry in inside.split(",") if entry.strip()]
+        entries = [entry.strip() for entry in re.findall(r"\s*{.*?}|[^,]+", inside) if entry.strip()]
         if name not in functions:
             if not EARLIER.fullmatch(name):
                 yield f"{name} is not declared"
@@ -166,3 +166,24 @@ def test_rows_match_the_headers(api, tmp_path):
     )
     assert any("no row" in fault for fault in faults(text.replace("release ", "use "), functions))
     assert api.startswith("nv") or any("is work" in f for f in faults(text.replace(" work", ""), functions))
+
+
+def test_cudas_structs(tmp_path):
+    need(CUDA / "include/cuda.h")
+    text = (ROOT / "apis/cuda.api").read_text()
+    [(size, pointer)] = set(re.findall(r"MemAllocNode\(.*?{(\d+): size, (\d+): adopt", text, re.DOTALL))
+    descriptor = re.search(r"struct external_memory \d+ {0: kind, (\d+): take fd if 1}", text)[1]
+    checks = [
+        f"offsetof(CUDA_MEM_ALLOC_NODE_PARAMS, bytesize) == {size}",
+        f"offsetof(CUDA_MEM_ALLOC_NODE_PARAMS, dptr) == {pointer}",
+        f"offsetof(struct cudaMemAllocNodeParams, bytesize) == {size}",
+        f"offsetof(struct cudaMemAllocNodeParams, dptr) == {pointer}",
+        f"offsetof(CUDA_EXTERNAL_MEMORY_HANDLE_DESC, handle.fd) == {descriptor}",
+        f"offsetof(struct cudaExternalMemoryHandleDesc, handle.fd) == {descriptor}",
+        "CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD == 1 && CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR == 1",
+    ]
+    asserts = "".join(f'_Static_assert({check}, "");\n' for check in checks)
+    (tmp_path / "s.c").write_text(
+        f"#include <cuda.h>\n#include <cuda_runtime_api.h>\n#include <stddef.h>\n{asserts}"
+    )
+    compile_program(tmp_path / "s.o", "-c", tmp_path / "s.c", *INCLUDES)

@@ -8,6 +8,7 @@ from harness import STANDINS, execute, frames, line_of, need, related_lines, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
 
 SHARED = ("-shared", "-fPIC", *INCLUDES)
+RELATIONS = "cuda_relations.c"
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +86,66 @@ def test_one_cuda_malloc_is_one_handle_at_the_users_line(cuda, scenario):
 
 def test_weights_that_a_graph_is_replayed_on_do_not_grow(cuda):
     assert run(cuda, "replay").summary() == [("leak", "warning", "device_memory", 30)]
+
+
+@pytest.fixture(scope="module")
+def relations(build, driver):
+    maths = build("libcuda_maths.so", STANDINS / "cuda_maths.c", *SHARED)
+    runtime = build("libcudart.so.13", STANDINS / "cuda_runtime.c", *SHARED)
+    return build(
+        "cuda_relations", RELATIONS, *INCLUDES, maths, runtime, driver, *CUDA_LIBRARIES, "-lcusparse"
+    )
+
+
+@pytest.mark.parametrize(
+    ("scenario", "type_name", "user"),
+    [("descriptor", "device_memory", "multiply"), ("stream", "CUstream", "scale")],
+)
+def test_released_under_a_library(relations, scenario, type_name, user):
+    finding = run(relations, scenario).only()
+    assert (finding["kind"], finding["type"]) == ("released-in-use", type_name)
+    assert finding["site"]["line"] == line_of(RELATIONS, scenario)
+    assert related_lines(finding, "user", RELATIONS)[0] == line_of(RELATIONS, user)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "summary", "size", "keeps"),
+    [
+        ("graph", ("leak", "error", "device_memory", 30), 30 * 4096, 0),
+        ("exported", ("leak", "error", "file_descriptor", 30), 0, 60 << 20),
+        ("stray", ("leak", "warning", "context", 1), 0, 0),
+    ],
+)
+def test_what_is_held_without_a_handle_of_the_usual_kind(relations, scenario, summary, size, keeps):
+    result = run(relations, scenario)
+    assert (result.summary(), result.only()["bytes"], result.only()["keeps_bytes"]) == (
+        [summary],
+        size,
+        keeps,
+    )
+    assert result.only()["site"]["line"] == line_of(RELATIONS, scenario)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "descriptor fixed",
+        "descriptor fixed same_address",
+        "stream fixed",
+        *(f"graph fixed {way}" for way in ("own_node", "after_each_run", "never_run")),
+        *(f"exported fixed {way}" for way in ("closed", "number_reused", "imported")),
+        "stray fixed",
+        "stray faulty both_used",
+    ],
+)
+def test_look_alike_is_legal(relations, arguments):
+    result = run(relations, *arguments.split())
+    result.assert_no_findings()
+    assert "handed out again" not in result.blind_spots
+
+
+def test_descriptors_that_the_program_closes_at_last_are_no_error(relations):
+    assert run(relations, "exported", "fixed", "closed_at_last").status == 0
 
 
 CACHES = {

@@ -4,12 +4,12 @@ import pytest
 from harness import frames, line_of, run
 
 LEAKS = {
-    "buffers": ("VkBuffer", "vkCreateBuffer", 0),
+    "buffers": ("VkBuffer", "vkCreateBuffer", 30 * 4096),
     "memory": ("VkDeviceMemory", "vkAllocateMemory", 30 * 65536),
     "pools": ("VkCommandPool", "vkCreateCommandPool", 0),
     "pipelines": ("VkPipeline", "vkCreateComputePipelines", 0),
     "extension": ("VkDebugUtilsMessengerEXT", "vkCreateDebugUtilsMessengerEXT", 0),
-    "teardown": ("VkBuffer", "vkCreateBuffer", 0),
+    "teardown": ("VkBuffer", "vkCreateBuffer", 30 * 4096),
 }
 
 

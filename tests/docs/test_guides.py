@@ -36,7 +36,9 @@ def follow(console, folder):
 @pytest.mark.parametrize("guide", ["tutorial", "adding-an-api"])
 def test_guide(guide, tmp_path):
     folder = shutil.copytree(EXAMPLES / guide, tmp_path / guide)
-    blocks = re.findall(r"^```(console|diff)\n(.*?)^```", (ROOT / f"docs/{guide}.md").read_text(), re.M | re.S)
+    blocks = re.findall(
+        r"^```(console|diff)\n(.*?)^```", (ROOT / f"docs/{guide}.md").read_text(), re.M | re.S
+    )
     assert len(blocks) >= 2
     for language, text in blocks:
         (follow if language == "console" else apply)(text, folder)

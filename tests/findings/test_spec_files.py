@@ -32,7 +32,9 @@ def test_wrappers_by_file_and_module(with_widget, spec, tmp_path, line):
     with_widget("libopener.so", tmp_path / "opener.c", "-shared", "-fPIC")
     program = with_widget("opener-user", tmp_path / "user.c", "-lopener")
     assert run_widgets(program).only()["site"]["function"] == "opener"
-    assert run_widgets(program, flags=spec(f"api mine\nwrapper {line}\n")).only()["site"]["function"] == "main"
+    assert (
+        run_widgets(program, flags=spec(f"api mine\nwrapper {line}\n")).only()["site"]["function"] == "main"
+    )
 
 
 SWITCHED = """api widget
@@ -64,7 +66,9 @@ def test_an_unknown_switch_is_refused():
 
 
 def test_a_refinement_adds_to_a_built_in_row(opencl, spec):
-    refined = run(opencl, "buffers", "fixed", flags=spec('api mine\nrefine clCreateBuffer blind "A buffer was made."\n'))
+    refined = run(
+        opencl, "buffers", "fixed", flags=spec('api mine\nrefine clCreateBuffer blind "A buffer was made."\n')
+    )
     assert refined.blind_spots == "A buffer was made."
     assert (refined.findings, refined.created) == ([], run(opencl, "buffers", "fixed").created)
 

@@ -123,6 +123,36 @@ static void other_context(void)
     CHECK(aclrtDestroyStream(stream) == 0);
 }
 
+static void under_dataset(void)
+{
+    void *memory;
+    void *inputs = aclmdlCreateDataset();
+    CHECK(aclrtMalloc(&memory, 64, 0) == 0);
+    void *buffer = aclCreateDataBuffer(memory, 64);
+    aclmdlAddDatasetBuffer(inputs, buffer);
+    if (!fixed)
+        aclrtFree(memory); /* @under_dataset */
+    aclmdlExecute(0, inputs, inputs);
+    if (fixed)
+        aclrtFree(memory);
+    aclDestroyDataBuffer(buffer);
+    aclmdlDestroyDataset(inputs);
+}
+
+/* A descriptor is the host's, and outlasts the runtime. */
+static void after_finalize(void)
+{
+    void *memory;
+    aclTensor *descriptor = tensor();
+    CHECK(aclrtMalloc(&memory, 64, 0) == 0);
+    if (fixed)
+        aclrtFree(memory);
+    aclFinalize();
+    if (!fixed)
+        aclrtFree(memory); /* @after_finalize */
+    aclDestroyTensor(descriptor);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"member_and_list", member_and_list},
@@ -134,6 +164,8 @@ int main(int count, char **arguments)
                                                 {"model", model},
                                                 {"last_reset", last_reset},
                                                 {"other_context", other_context},
+                                                {"under_dataset", under_dataset},
+                                                {"after_finalize", after_finalize},
                                                 {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;

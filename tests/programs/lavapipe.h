@@ -12,6 +12,14 @@ static VkDevice device;
 static const VkBufferCreateInfo buffer_info = {
     .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = 4096, .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
 
+/* SPIR-V for a compute shader whose main does nothing: the header, then one instruction after another. */
+static const uint32_t idle_code[] = {
+    0x07230203, 0x10000,    0,       5,       0, 0x20011, 1, 0x3000e, 0, 1,       0x5000f, 5,
+    1,          0x6e69616d, 0,       0x60010, 1, 17,      1, 1,       1, 0x20013, 2,       0x30021,
+    3,          2,          0x50036, 2,       1, 0,       3, 0x200f8, 4, 0x100fd, 0x10038};
+static const VkShaderModuleCreateInfo idle_shader = {
+    .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof idle_code, .pCode = idle_code};
+
 static inline void lavapipe_open(void)
 {
     const char *extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
@@ -34,7 +42,10 @@ static inline void lavapipe_open(void)
     float priority = 1;
     VkDeviceQueueCreateInfo queue_info = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+    VkPhysicalDeviceVulkan12Features features = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, .timelineSemaphore = VK_TRUE};
     VkDeviceCreateInfo device_info = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                      .pNext = &features,
                                       .queueCreateInfoCount = 1,
                                       .pQueueCreateInfos = &queue_info};
     CHECK(physical_device && vkCreateDevice(physical_device, &device_info, NULL, &device) == VK_SUCCESS);

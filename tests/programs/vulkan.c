@@ -97,20 +97,13 @@ static void descriptor_reset(void)
 
 static void pipelines(void)
 {
-    /* SPIR-V for a compute shader whose main does nothing: the header, then one instruction after another. */
-    static const uint32_t code[] = {
-        0x07230203, 0x10000,    0,       5,       0, 0x20011, 1, 0x3000e, 0, 1,       0x5000f, 5,
-        1,          0x6e69616d, 0,       0x60010, 1, 17,      1, 1,       1, 0x20013, 2,       0x30021,
-        3,          2,          0x50036, 2,       1, 0,       3, 0x200f8, 4, 0x100fd, 0x10038};
-    VkShaderModuleCreateInfo shader = {
-        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = sizeof code, .pCode = code};
     VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
     VkComputePipelineCreateInfo infos[2] = {
         {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
          .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                    .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                    .pName = "main"}}};
-    vkCreateShaderModule(device, &shader, NULL, &infos[0].stage.module);
+    vkCreateShaderModule(device, &idle_shader, NULL, &infos[0].stage.module);
     vkCreatePipelineLayout(device, &layout, NULL, &infos[0].layout);
     infos[1] = infos[0];
     for (int i = 0; i < ROUNDS; i++) {

@@ -210,6 +210,14 @@ int aclDestroyDataBuffer(const void *buffer)
 {
     return end(buffer, BUFFER);
 }
+int aclmdlExecute(uint32_t model, const void *inputs, void *outputs)
+{
+    return inputs && outputs ? 0 : INVALID;
+}
+int aclFinalize(void)
+{
+    return 0;
+}
 void *aclmdlCreateDataset(void)
 {
     return heap_take(DATASET, NO_HOME);

@@ -37,6 +37,8 @@ void *aclCreateDataBuffer(void *data, size_t size);
 int aclDestroyDataBuffer(const void *buffer);
 void *aclmdlCreateDataset(void);
 int aclmdlAddDatasetBuffer(void *dataset, void *buffer);
+int aclmdlExecute(uint32_t model, const void *inputs, void *outputs);
+int aclFinalize(void);
 int aclmdlDestroyDataset(const void *dataset);
 int aclmdlLoadFromFile(const char *path, uint32_t *model);
 int aclmdlUnload(uint32_t model);

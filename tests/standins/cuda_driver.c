@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { MEMORY = 1, PINNED, STREAM, GRAPH, CONTEXT, PHYSICAL, LIBRARY, EVENT };
+enum { MEMORY = 1, PINNED, STREAM, GRAPH, CONTEXT, PHYSICAL, LIBRARY, EVENT, IMPORT };
 
 static char primary[2];
 static int retains[2];
@@ -289,6 +290,27 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CU
 CUresult cuMemRelease(CUmemGenericAllocationHandle handle)
 {
     return end((void *)handle, PHYSICAL);
+}
+
+CUresult cuMemExportToShareableHandle(void *descriptor, CUmemGenericAllocationHandle handle,
+                                      CUmemAllocationHandleType type, unsigned long long flags)
+{
+    (void)handle, (void)type, (void)flags;
+    *(int *)descriptor = memfd_create("exported", 0);
+    return CUDA_SUCCESS;
+}
+
+/* The descriptor is the driver's from now on, and this one never closes it. */
+CUresult cuImportExternalMemory(CUexternalMemory *imported,
+                                const CUDA_EXTERNAL_MEMORY_HANDLE_DESC *description)
+{
+    (void)description;
+    return make(imported, IMPORT, home());
+}
+
+CUresult cuDestroyExternalMemory(CUexternalMemory imported)
+{
+    return end(imported, IMPORT);
 }
 
 CUresult cuIpcOpenMemHandle(CUdeviceptr *memory, CUipcMemHandle handle, unsigned flags)

@@ -101,8 +101,9 @@ static void a_refinement_keeps_the_rest_of_the_row(void **state)
     assert_false(rules_find(table, "clFinish", 0)->ticks_clock);
 
     const struct rule *barrier = rules_find(table, "clEnqueueBarrierWithWaitList", 0);
-    const struct effect *last = &rules_effects(table)[barrier->first_effect + barrier->effect_count - 1];
-    assert_string_equal(rules_text(table, last->label), "token");
+    const struct effect *made = &rules_effects(table)[barrier->first_effect + 1];
+    assert_int_equal(made->kind, EFFECT_NEW);
+    assert_string_equal(rules_text(table, made->label), "token");
     assert_true(rule_has(barrier, EFFECT_USE));
     free(table);
 }

@@ -1,5 +1,6 @@
 #include "agent/entry/dispatch.h"
 
+#include "agent/handles/devices.h"
 #include "agent/handles/misuse.h"
 #include "agent/handles/work.h"
 #include "agent/objc/classes.h"
@@ -9,6 +10,8 @@
 #include "agent/rules/children.h"
 #include "agent/rules/effects.h"
 #include "agent/rules/faults.h"
+#include "agent/rules/lookups.h"
+#include "agent/rules/relations.h"
 #include "agent/rules/shortcuts.h"
 
 static COLD void warn_once(struct hook *hook)
@@ -33,7 +36,7 @@ static APART long enter_other(struct call *call, const struct hook *hook)
     call->thread = NULL;
     call->is_short = false;
     if (!hook->rule)
-        run_note(agent_link.run, NOTE_UNKNOWN_FUNCTION, agent_link.unknown_names + hook->unknown_name, 0);
+        lookup_note_unknown_call(hook);
     else if (hook->rule->kind == RULE_EXIT)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)
@@ -102,13 +105,31 @@ static long words_to_copy(const struct call *call, const struct rule *rule)
     return (const uint64_t *)page_of(last_wanted) - call->stack;
 }
 
+/* What both ways into a call end with. */
+static INLINE long pass_on(struct call *call, const struct rule *rule)
+{
+    if (rule->passes & PASS_BEFORE)
+        relations_before(call, rule);
+    long words = words_to_copy(call, rule);
+    thread_leave();
+    if (unlikely(call->misuse))
+        misuse_break(call);
+    return words;
+}
+
+static inline void close_outermost(struct thread *thread)
+{
+    thread->depth = 0;
+    store_relaxed(&thread->record->in_call, 0);
+}
+
 static inline void open_call_at_depth(struct thread *thread, struct call *call, uint32_t depth)
 {
     *open_call_at(thread, depth) = (struct open_call){.frame = (uintptr_t)call};
     thread->depth = depth + 1;
     call->thread = thread;
     call->depth = depth;
-    call->misuse = call->released_tally = call->faulted = call->is_short = 0;
+    call->misuse = call->released_tally = call->located = call->faulted = call->is_short = 0;
     call->entered = thread->clock;
 }
 
@@ -134,6 +155,10 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);
+    if (!call->depth && rule->family == FAMILY_HANDLES) {
+        site_announce(thread, call, rule);
+        devices_note_call(thread, rule);
+    }
     call_await_error(call, rule);
     work_note_call(call, rule);
     if (unlikely(rule->blind_spot) && !load_relaxed(&hook->warned))
@@ -143,9 +168,7 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
         before_rare(call, rule);
     else if (rule->effect_count)
         interpret_before(call, rule);
-    long words = words_to_copy(call, rule);
-    thread_leave();
-    return words;
+    return pass_on(call, rule);
 }
 
 static APART HOT_PATH void leave_the_long_way(struct call *call)
@@ -168,6 +191,8 @@ static APART HOT_PATH void leave_the_long_way(struct call *call)
     if (unlikely(call->misuse))
         misuse_returned(call);
     thread->depth = MIN(thread->depth, call->depth);
+    if (!thread->depth)
+        close_outermost(thread);
     thread_leave();
 }
 
@@ -179,15 +204,15 @@ static INLINE long enter_shortly(struct call *call, struct thread *thread, bool 
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call_at_depth(thread, call, 0);
+    site_announce(thread, call, rule);
+    devices_note_call(thread, rule);
     call_await_error(call, rule);
     if (!releases)
         work_note_call(call, rule);
     call->is_short = true;
     if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))
         interpret_before(call, rule);
-    long words = words_to_copy(call, rule);
-    thread_leave();
-    return words;
+    return pass_on(call, rule);
 }
 
 /* Each case is a function of its own, so that the cheap ones need not save the registers of the others. */
@@ -206,7 +231,7 @@ static APART HOT_PATH void leave_create(struct call *call, struct thread *thread
     thread_begin();
     if (unlikely(!shortcut_create(thread, call, rule)))
         interpret_after(call, rule);
-    thread->depth = 0;
+    close_outermost(thread);
     thread_leave();
 }
 
@@ -228,5 +253,5 @@ __attribute__((used)) void call_leave(struct call *call)
     else if (rule->shortcut.kind == SHORTCUT_CREATE)
         leave_create(call, thread, rule);
     else
-        thread->depth = 0;
+        close_outermost(thread);
 }

@@ -1,11 +1,12 @@
 /* What the agent does when it is loaded. The auditor has filled in the link by then. */
-#include "agent/state/process.h"
+#include "agent/handles/descriptors.h"
 
 #include <stdlib.h>
 
 static void at_exit(int status, void *unused)
 {
     (void)unused;
+    descriptors_sweep_at_exit();
     process_exited(status);
 }
 

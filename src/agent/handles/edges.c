@@ -1,17 +1,20 @@
 #include "agent/handles/edges.h"
 
-static bool leads_to_scope(const struct rec_edge *edge)
+static enum edge_list list_of(const struct rec_edge *edge)
 {
-    return edge->kind == REC_EDGE_LIVES_ON;
+    static const uint8_t lists[] = {
+        [REC_EDGE_OWNED] = EDGES_OF_MEMBERS,      [REC_EDGE_LISTED] = EDGES_OF_MEMBERS,
+        [REC_EDGE_LIVES_ON] = EDGES_OF_RESIDENTS, [REC_EDGE_NEEDS] = EDGES_OF_NEEDS,
+        [REC_EDGE_MAY_NEED] = EDGES_OF_NEEDS,     [REC_EDGE_PINS] = EDGES_OF_PINS};
+    return lists[edge->kind];
 }
 
-/* The caller of these four holds the edges' lock. */
-static bool join_target(struct process *process, rec_ref ref, uint32_t target)
+bool edge_join_target(struct process *process, rec_ref ref, uint32_t target)
 {
     struct rec_edge *edge = edge_at(process, ref);
     edge->previous = 0;
-    edge->next = map_get(&process->first_edges, target, leads_to_scope(edge));
-    if (!process_remember(process, &process->first_edges, target, leads_to_scope(edge), ref))
+    edge->next = edges_first(process, target, list_of(edge));
+    if (!process_remember(process, &process->first_edges, target, list_of(edge), ref))
         return false;
     if (edge->next)
         edge_at(process, edge->next)->previous = ref;
@@ -19,9 +22,9 @@ static bool join_target(struct process *process, rec_ref ref, uint32_t target)
     return true;
 }
 
-static void leave_target(struct process *process, struct rec_edge *edge)
+void edge_leave_target(struct process *process, struct rec_edge *edge)
 {
-    struct map_entry *first = map_find(&process->first_edges, edge->target, leads_to_scope(edge));
+    struct map_entry *first = map_find(&process->first_edges, edge->target, list_of(edge));
     if (edge->next)
         edge_at(process, edge->next)->previous = edge->previous;
     if (edge->previous)
@@ -33,7 +36,7 @@ static void leave_target(struct process *process, struct rec_edge *edge)
     store_relaxed(&edge->target, 0);
 }
 
-static rec_ref new_edge(struct process *process, enum rec_edge_kind kind, rec_ref source)
+static rec_ref take_record(struct process *process, enum rec_edge_kind kind, rec_ref source)
 {
     rec_ref ref = process->free_edges;
     if (ref)
@@ -45,10 +48,29 @@ static rec_ref new_edge(struct process *process, enum rec_edge_kind kind, rec_re
     return ref;
 }
 
-static void free_edge(struct process *process, rec_ref ref)
+static void return_record(struct process *process, rec_ref ref)
 {
     edge_at(process, ref)->next = process->free_edges;
     process->free_edges = ref;
+}
+
+rec_ref edge_new(struct process *process, enum rec_edge_kind kind, rec_ref source)
+{
+    struct rec_handle *handle = handle_at(process, source);
+    rec_ref ref = take_record(process, kind, source);
+    if (ref) {
+        edge_at(process, ref)->sibling = handle->first_edge;
+        store_relaxed(&handle->first_edge, ref);
+    }
+    return ref;
+}
+
+/* The source may be dying in another thread, which is free to use its record again once it sees no edge. */
+void edge_free(struct process *process, rec_ref *link)
+{
+    rec_ref ref = *link;
+    store_release(link, edge_at(process, ref)->sibling);
+    return_record(process, ref);
 }
 
 APART bool edges_add(struct process *process, enum rec_edge_kind kind, rec_ref source, rec_ref target)
@@ -56,13 +78,12 @@ APART bool edges_add(struct process *process, enum rec_edge_kind kind, rec_ref s
     struct rec_handle *handle = handle_at(process, source);
     lock_take(&process->edges_lock);
     rec_ref ref =
-        load_acquire(&handle_at(process, target)->generation) & 1 ? new_edge(process, kind, source) : 0;
-    bool is_added = ref && join_target(process, ref, target);
-    if (is_added) {
+        load_acquire(&handle_at(process, target)->generation) & 1 ? edge_new(process, kind, source) : 0;
+    bool is_added = ref && edge_join_target(process, ref, target);
+    if (is_added)
         edge_at(process, ref)->source_tally = handle->tally;
-        edge_at(process, ref)->sibling = handle->first_edge;
-        store_relaxed(&handle->first_edge, ref);
-    }
+    else if (ref)
+        edge_free(process, &handle->first_edge);
     lock_drop(&process->edges_lock);
     return is_added;
 }
@@ -72,55 +93,54 @@ APART void edges_move_home(struct process *process, rec_ref source, uint32_t sco
     struct rec_handle *handle = handle_at(process, source);
     lock_take(&process->edges_lock);
     if (!handle->home)
-        handle->home = new_edge(process, REC_EDGE_LIVES_ON, source);
+        handle->home = take_record(process, REC_EDGE_LIVES_ON, source);
     else if (edge_at(process, handle->home)->target)
-        leave_target(process, edge_at(process, handle->home));
+        edge_leave_target(process, edge_at(process, handle->home));
     if (handle->home)
-        join_target(process, handle->home, scope);
+        edge_join_target(process, handle->home, scope);
     lock_drop(&process->edges_lock);
 }
 
 APART void edges_leave(struct process *process, rec_ref source, rec_ref released_by)
 {
-    struct rec_handle *handle = handle_at(process, source);
     lock_take(&process->edges_lock);
-    for (rec_ref ref; (ref = handle->first_edge);) {
-        struct rec_edge *edge = edge_at(process, ref);
-        store_relaxed(&handle->first_edge, edge->sibling);
-        edge->source = 0;
-        edge->released_by = released_by;
-        if (edge->kind != REC_EDGE_LISTED) {
-            leave_target(process, edge);
-            free_edge(process, ref);
+    for (rec_ref *link = &handle_at(process, source)->first_edge; *link;) {
+        struct rec_edge *edge = edge_at(process, *link);
+        if (edge->kind == REC_EDGE_OWNED) {
+            edge_leave_target(process, edge);
+            edge_free(process, link);
+        } else if (edge->kind == REC_EDGE_LISTED) {
+            store_relaxed(link, edge->sibling);
+            edge->source = 0;
+            edge->stack = released_by;
+        } else {
+            link = &edge->sibling;
         }
     }
     lock_drop(&process->edges_lock);
 }
 
-/* The source may be dying in another thread, which is free to use its record again once it sees no edge. */
 static void leave_source(struct process *process, rec_ref ref)
 {
-    const struct rec_edge *edge = edge_at(process, ref);
-    rec_ref *link = &handle_at(process, edge->source)->first_edge;
+    rec_ref *link = &handle_at(process, edge_at(process, ref)->source)->first_edge;
     while (*link != ref)
         link = &edge_at(process, *link)->sibling;
-    store_release(link, edge->sibling);
+    edge_free(process, link);
 }
 
-APART bool edges_take(struct process *process, uint32_t target, bool is_scope, struct dependant *dependant)
+APART bool edges_take(struct process *process, uint32_t target, enum edge_list list,
+                      struct dependant *dependant)
 {
     lock_take(&process->edges_lock);
-    rec_ref ref = map_get(&process->first_edges, target, is_scope);
+    rec_ref ref = edges_first(process, target, list);
     if (ref) {
         struct rec_edge *edge = edge_at(process, ref);
         dependant->edge = *edge;
         dependant->generation =
             edge->source ? load_acquire(&handle_at(process, edge->source)->generation) : 0;
-        leave_target(process, edge);
-        if (!is_scope && edge->source)
-            leave_source(process, ref);
-        if (!is_scope)
-            free_edge(process, ref);
+        edge_leave_target(process, edge);
+        if (list == EDGES_OF_MEMBERS)
+            (edge->source ? leave_source : return_record)(process, ref);
     }
     lock_drop(&process->edges_lock);
     return ref;

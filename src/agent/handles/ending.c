@@ -1,24 +1,26 @@
 #include "agent/handles/ending.h"
 
-#include "agent/handles/edges.h"
 #include "agent/handles/misuse.h"
+#include "agent/handles/needs.h"
 #include "agent/handles/references.h"
+#include "agent/handles/ties.h"
+
+enum { TYPE_IS_TARGET = TYPE_OWNS | TYPE_CONTAINS | TYPE_HOSTS | TYPE_OUTLIVED };
 
 /* Returns false if the source had already died. */
 static bool end_source(struct site *site, const struct dependant *dependant, enum ending ending)
 {
     struct process *process = site->thread->process;
-    if (!(dependant->generation & 1))
+    struct slot slot = peer_lock_source(process, dependant);
+    if (!slot.key)
         return false;
-    const struct rec_handle *handle = handle_at(process, dependant->edge.source);
-    struct slot slot = slot_lock(process, handle->key, tally_of(process, handle)->type_id);
-    bool lives = load_acquire(&handle->generation) == dependant->generation;
     /* The edge to a scope may be left over from an earlier handle of this record. */
-    if (lives && (ending != ENDING_TEARDOWN || handle->scope == dependant->edge.target))
+    if (ending != ENDING_TEARDOWN ||
+        handle_at(process, dependant->edge.source)->scope == dependant->edge.target)
         handle_end(site, &slot, dependant->edge.source, ending);
     else
         slot_unlock(&slot);
-    return lives;
+    return true;
 }
 
 static COLD void note_dead_member(struct site *site, const struct rec_edge *edge)
@@ -26,13 +28,14 @@ static COLD void note_dead_member(struct site *site, const struct rec_edge *edge
     const struct rec_tally *tally = record_at(site->thread->process, edge->source_tally);
     misuse_note(site, &(struct misuse){.kind = REC_MEMBER_RELEASED,
                                        .tally = edge->source_tally,
-                                       .life = {tally->stack, edge->released_by, 0}});
+                                       .life = {tally->stack, edge->stack, 0}});
 }
 
 /* A list that was only replaced may have been handed on by the call that made it, with its members. */
 static void end_dependants(struct site *site, rec_ref target, bool was_released)
 {
-    for (struct dependant dependant; edges_take(site->thread->process, target, false, &dependant);) {
+    for (struct dependant dependant;
+         edges_take(site->thread->process, target, EDGES_OF_MEMBERS, &dependant);) {
         bool is_listed = dependant.edge.kind == REC_EDGE_LISTED;
         if ((was_released || !is_listed) && !end_source(site, &dependant, ENDING_RELEASE) && is_listed)
             note_dead_member(site, &dependant.edge);
@@ -48,15 +51,103 @@ COLD void handle_end_scope(struct site *site, uint32_t scope)
 {
     site_locate(site);
     for (struct dependant dependant;
-         site->stack && edges_take(site->thread->process, scope, true, &dependant);)
+         site->stack && edges_take(site->thread->process, scope, EDGES_OF_RESIDENTS, &dependant);)
         end_source(site, &dependant, ENDING_TEARDOWN);
 }
 
-static APART void end_as_target(struct site *site, rec_ref ref, uint16_t type, bool was_released)
+/* Returns a locked slot, or one without a key. `place` goes through the shard's entries. */
+static struct slot next_of_api(struct site *site, struct shard *shard, size_t *place, rec_ref *ref)
 {
+    struct process *process = site->thread->process;
+    lock_take(&shard->lock);
+    for (; *place <= map_mask(&shard->handles); ++*place) {
+        struct map_entry *entry = &map_entries(&shard->handles)[*place];
+        const struct handle_type *type = type_at((uint16_t)entry->subkey);
+        if (!entry->value || !(type->flags & TYPE_FINALIZED) || type->api != site_rule(site)->api)
+            continue;
+        for (*ref = entry->value; *ref; *ref = handle_at(process, *ref)->shadowed)
+            if (!handle_at(process, *ref)->ended_by)
+                return (struct slot){entry->key, (uint16_t)entry->subkey, shard, entry,
+                                     tombstone_place(process, entry->key, (uint16_t)entry->subkey)};
+    }
+    lock_drop(&shard->lock);
+    return (struct slot){0};
+}
+
+/* It happens once in a run, so it is not worth an edge from each handle. */
+COLD void handle_end_api(struct site *site)
+{
+    struct process *process = site->thread->process;
+    site_locate(site);
+    for (struct shard *shard = process->shards; site->stack && shard < process->shards + SHARDS; shard++) {
+        size_t place = 0;
+        rec_ref ref;
+        for (struct slot slot; (slot = next_of_api(site, shard, &place, &ref)).key;)
+            handle_end(site, &slot, ref, ENDING_TEARDOWN);
+    }
+}
+
+static APART void end_as_target(struct site *site, rec_ref ref, const struct handle_type *type,
+                                bool was_released)
+{
+    uint32_t scope = scope_of_host(type->api, handle_at(site->thread->process, ref)->key);
     end_dependants(site, ref, was_released);
-    if (was_released && type_at(type)->flags & TYPE_HOSTS)
-        handle_end_scope(site, scope_of_host(type_at(type)->api, handle_at(site->thread->process, ref)->key));
+    if (was_released && type->flags & TYPE_HOSTS)
+        handle_end_scope(site, scope);
+    else if (was_released && type->flags & TYPE_OUTLIVED)
+        ties_pin_host(site, ref, scope);
+}
+
+static APART void tear_down(struct site *site, const struct slot *slot, rec_ref ref)
+{
+    struct process *process = site->thread->process;
+    struct rec_handle *handle = handle_at(process, ref);
+    bool is_news = !handle->ended_by;
+    if (is_news) {
+        handle->ended_by = site->stack;
+        table_mark_dead(process, slot, handle, 0, TOMBSTONE_DEAD);
+        totals_remove(site->thread, tally_of(process, handle), handle->bytes);
+    }
+    if (is_news && handle->ties)
+        needs_note_end(site, ref, false);
+    slot_unlock(slot);
+}
+
+/* What needs a handle can go on if that may still be there, or if another live handle has its value. */
+static bool end_does_harm(struct process *process, const struct slot *slot, enum ending ending)
+{
+    rec_ref twin = map_get(&slot->shard->handles, slot->key, slot->type);
+    return ending == ENDING_RELEASE && slot->tombstone->state == TOMBSTONE_DEAD &&
+           (!twin || handle_at(process, twin)->ended_by);
+}
+
+static APART void end_relations(struct site *site, const struct slot *slot, rec_ref ref, enum ending ending)
+{
+    struct thread *thread = site->thread;
+    struct process *process = thread->process;
+    struct rec_handle *handle = handle_at(process, ref);
+    const struct handle_type *type = type_at(slot->type);
+    bool does_harm = end_does_harm(process, slot, ending);
+    uint64_t bytes = handle->bytes;
+    /* A teardown has already taken its memory. */
+    if (handle->ended_by)
+        handle->bytes = 0;
+    handle->ended_by = does_harm ? site->stack : 0;
+    slot_unlock(slot);
+
+    tally_remove(thread, tally_of(process, handle), bytes);
+    if (does_harm && (handle->ties || type->flags & TYPE_OWNS))
+        needs_note_end(site, ref, true);
+    if (load_acquire(&handle->first_edge))
+        edges_leave(process, ref, ending == ENDING_REPLACED ? 0 : site->stack);
+    if (type->flags & TYPE_IS_TARGET)
+        end_as_target(site, ref, type, ending != ENDING_REPLACED);
+    if (handle->ties) {
+        ties_bury(thread, ref);
+        return;
+    }
+    totals_remove(thread, tally_of(process, handle), handle->bytes);
+    free_list_return(thread, handle, ref);
 }
 
 void handle_end(struct site *site, const struct slot *slot, rec_ref ref, enum ending ending)
@@ -65,25 +156,22 @@ void handle_end(struct site *site, const struct slot *slot, rec_ref ref, enum en
     struct process *process = thread->process;
     struct rec_handle *handle = handle_at(process, ref);
     if (ending == ENDING_TEARDOWN) {
-        if (!handle->ended_by) {
-            handle->ended_by = site->stack;
-            table_mark_dead(slot, handle, 0, TOMBSTONE_DEAD);
-        }
-        slot_unlock(slot);
+        tear_down(site, slot, ref);
         return;
     }
     table_remove(process, slot, ref);
     if (ending != ENDING_REPLACED)
-        table_mark_dead(slot, handle, site->stack,
+        table_mark_dead(process, slot, handle, site->stack,
                         ending == ENDING_RELEASE ? TOMBSTONE_DEAD : TOMBSTONE_DOUBTFUL);
     if (unlikely(handle->first_reference))
         references_drop(process, slot->shard, ref);
+    if (unlikely(handle->ties | handle->ended_by | load_acquire(&handle->first_edge) |
+                 (type_at(slot->type)->flags & TYPE_IS_TARGET))) {
+        end_relations(site, slot, ref, ending);
+        return;
+    }
     slot_unlock(slot);
-
     tally_remove(thread, tally_of(process, handle), handle->bytes);
-    if (unlikely(load_acquire(&handle->first_edge)))
-        edges_leave(process, ref, ending == ENDING_REPLACED ? 0 : site->stack);
-    if (unlikely(type_at(slot->type)->flags & (TYPE_OWNS | TYPE_CONTAINS | TYPE_HOSTS)))
-        end_as_target(site, ref, slot->type, ending != ENDING_REPLACED);
+    totals_remove(thread, tally_of(process, handle), handle->bytes);
     free_list_return(thread, handle, ref);
 }

@@ -18,3 +18,6 @@ void handle_end_members(struct site *site, rec_ref pool);
 
 /* Tears down what lives on a device or context. */
 void handle_end_scope(struct site *site, uint32_t scope);
+
+/* And what does not outlast the call's API. */
+void handle_end_api(struct site *site);

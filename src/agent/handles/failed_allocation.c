@@ -8,6 +8,15 @@ static int32_t status_of(struct call *call, const struct rule *rule)
     return rule->result == RESULT_STATUS ? (int32_t)call->result : error ? *error : 0;
 }
 
+/* Without a status that tells, any failure of a call that asks for bytes may be one. */
+static bool lacks_memory(const struct rule *rule, int32_t status, uint64_t bytes)
+{
+    bool may_be = !status || !rule->lacks_memory[0];
+    for (size_t i = 0; i < COUNT_OF(rule->lacks_memory); i++)
+        may_be |= status == rule->lacks_memory[i];
+    return status == rule->failure || (bytes && may_be);
+}
+
 /* The caller holds the catalogue's lock. */
 static void count_holders(struct process *process)
 {
@@ -21,14 +30,13 @@ static void count_holders(struct process *process)
     }
 }
 
-COLD void failed_allocation_note(struct site *site)
+COLD void failed_allocation_note(struct site *site, uint64_t bytes)
 {
     struct process *process = site->thread->process;
     struct rec_failed_allocation *failed_allocation = &process->writer.header->failed_allocation;
     const struct rule *rule = site_rule(site);
     int32_t status = status_of(site->call, rule);
-    uint64_t bytes = call_size(site->call, rule);
-    if (!bytes && status != rule->failure)
+    if (!lacks_memory(rule, status, bytes))
         return;
     /* The outer call will fail too, or has found another way. */
     site_locate(site);

@@ -2,6 +2,7 @@
 
 #include "agent/handles/ending.h"
 #include "agent/handles/misuse.h"
+#include "agent/handles/plans.h"
 #include "agent/handles/references.h"
 #include "agent/handles/scopes.h"
 
@@ -16,18 +17,22 @@ static COLD void displace(struct site *site, struct slot *slot)
         fetch_add(&tally->forwarded, 1);
     else if (is_leak && !(tally->flags & REC_TALLY_ARENA))
         return;
-    else if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_BORROWED | REC_TALLY_ARENA)))
+    else if (!(tally->flags & (REC_TALLY_NESTED | REC_TALLY_BORROWED | REC_TALLY_ARENA)) &&
+             !(type_at(slot->type)->flags & TYPE_DESCRIPTOR))
         fetch_add(&process->writer.header->unseen_releases, 1);
     handle_end(site, slot, slot->entry->value, ENDING_REPLACED);
     *slot = slot_lock(process, slot->key, slot->type);
 }
 
-rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t key, uint64_t bytes)
+rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t key, struct birth birth)
 {
     struct process *process = site->thread->process;
     site_locate(site);
-    struct birth birth = {.bytes = bytes, .scope = scope_of_new(site, effect, key)};
-    birth.in_arena = unlikely(effect->flags & EFFECT_ARENA) && scope_in_arena(site);
+    birth.scope = scope_of_new(site, effect, key);
+    birth.in_arena =
+        unlikely(effect->flags & EFFECT_ARENA) && (scope_in_arena(site) || site_rule(site)->plan.place);
+    if (unlikely(birth.in_arena) && effect->flags & EFFECT_PLANNED)
+        birth.scope = plans_scope_of_new(site);
     birth.pool = table_find_pool(site, effect->type);
     /* The end of a pool that was not seen created would not be seen to end its members. */
     birth.in_arena |= !birth.pool && type_at(effect->type)->flags & TYPE_OWNED;
@@ -36,6 +41,8 @@ rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t k
     if (unlikely(slot.entry->value))
         displace(site, &slot);
     rec_ref ref = table_add(site, &slot, effect, birth);
+    if (unlikely(birth.in_arena) && ref && effect->flags & EFFECT_PLANNED)
+        handle_at(process, ref)->plan = (uint32_t)(effect - agent_link.effects) + 1;
     slot_unlock(&slot);
     return birth.in_arena ? 0 : ref;
 }
@@ -59,12 +66,12 @@ APART void handle_retain(struct site *site, const struct effect *effect, uint64_
     slot_unlock(&slot);
 }
 
-static COLD void examine_use(struct site *site, const struct effect *effect, uint64_t key)
+static COLD void examine_use(struct site *site, uint16_t type, uint64_t key)
 {
     struct process *process = site->thread->process;
-    struct slot slot = slot_lock(process, key, effect->type);
-    struct tombstone tombstone = *slot.tombstone;
-    bool dead = slot_tombstone(&slot) && tombstone.state == TOMBSTONE_DEAD &&
+    struct slot slot = slot_lock(process, key, type);
+    struct remains remains = epitaph_read(process, &slot);
+    bool dead = remains.tombstone.state == TOMBSTONE_DEAD &&
                 (!slot.entry->value || handle_at(process, slot.entry->value)->ended_by);
     slot_unlock(&slot);
     if (!dead)
@@ -72,20 +79,20 @@ static COLD void examine_use(struct site *site, const struct effect *effect, uin
     /* A callback can be given a new handle before the call that makes it has returned. */
     site_locate(site);
     if (!site->nested)
-        misuse_of_dead(site, REC_USE_AFTER_RELEASE, &tombstone);
+        misuse_of_dead(site, REC_USE_AFTER_RELEASE, &remains);
 }
 
 /* Uses are the commonest calls, so one of a live handle takes no lock and no stack. */
-void handle_use(struct site *site, const struct effect *effect, uint64_t key)
+void handle_use(struct site *site, uint16_t type, uint64_t key)
 {
-    if (unlikely(table_may_be_dead(site->thread->process, key, effect->type)))
-        examine_use(site, effect, key);
+    if (unlikely(table_may_be_dead(site->thread->process, key, type)))
+        examine_use(site, type, key);
 }
 
-APART void handle_keep(struct site *site, const struct effect *effect, uint64_t key)
+APART void handle_keep(struct site *site, uint16_t type, uint64_t key)
 {
     struct process *process = site->thread->process;
-    struct slot slot = slot_lock(process, key, effect->type);
+    struct slot slot = slot_lock(process, key, type);
     if (slot.entry->value)
         handle_at(process, slot.entry->value)->kept = true;
     slot_unlock(&slot);
@@ -102,7 +109,7 @@ APART void handle_borrow(struct site *site, const struct effect *effect, uint64_
 COLD void handle_doubt(struct site *site, const struct effect *effect, uint64_t key)
 {
     struct slot slot = slot_lock(site->thread->process, key, effect->type);
-    table_mark_dead(&slot, &(struct rec_handle){0}, 0, TOMBSTONE_DOUBTFUL);
+    table_mark_dead(site->thread->process, &slot, &(struct rec_handle){0}, 0, TOMBSTONE_DOUBTFUL);
     slot_unlock(&slot);
 }
 

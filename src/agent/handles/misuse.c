@@ -1,6 +1,8 @@
 #include "agent/handles/misuse.h"
 
-#include "agent/handles/table.h"
+#include "agent/os/foreign.h"
+
+#include <signal.h>
 
 /* The caller holds the catalogue's lock. */
 static rec_ref find_or_add(const struct site *site, const struct misuse *misuse)
@@ -39,6 +41,8 @@ static rec_ref find_or_add(const struct site *site, const struct misuse *misuse)
     ref = writer_add(&process->writer, REC_MISUSE, sizeof record);
     if (!process_remember(process, &process->misuses, hash, site->stack, ref))
         return 0;
+    if (misuse->name && *misuse->name)
+        record.name = process_bytes(process, misuse->name, strlen(misuse->name));
     struct rec_misuse *stored = record_at(process, ref);
     *stored = record;
     store_release(&stored->stack, site->stack);
@@ -68,9 +72,10 @@ static rec_ref stack_of(const struct site *site, rec_ref tally)
     return tally ? ((const struct rec_tally *)record_at(site->thread->process, tally))->stack : 0;
 }
 
-COLD void misuse_of_dead(struct site *site, enum rec_misuse_kind kind, const struct tombstone *tombstone)
+COLD void misuse_of_dead(struct site *site, enum rec_misuse_kind kind, const struct remains *remains)
 {
-    struct misuse misuse = {.kind = kind, .tally = tombstone->tally};
+    const struct tombstone *tombstone = &remains->tombstone;
+    struct misuse misuse = {.kind = kind, .tally = tombstone->tally, .name = remains->epitaph.name};
     misuse.life =
         (struct rec_life){stack_of(site, tombstone->tally), tombstone->released_by, tombstone->torn_down_by};
     /* A stale release that hit a new owner of the address shows only now. A loop's own past explains nothing.
@@ -80,6 +85,34 @@ COLD void misuse_of_dead(struct site *site, enum rec_misuse_kind kind, const str
         (earlier.created != misuse.life.created || earlier.released != misuse.life.released))
         misuse.other_life = earlier;
     misuse_note(site, &misuse);
+}
+
+/* A library's handler is for crashes, and would swallow the signal. LLVM has one. */
+static uintptr_t trap(void *unused)
+{
+    (void)unused;
+    struct sigaction action;
+    sigset_t wanted, mask;
+    sigaction(SIGTRAP, NULL, &action);
+    const struct module *handler = link_find_module(&agent_link, (uintptr_t)action.sa_handler);
+    if (!handler || !handler->is_program)
+        sigaction(SIGTRAP, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGTRAP);
+    pthread_sigmask(SIG_UNBLOCK, &wanted, &mask);
+    raise(SIGTRAP);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return (uintptr_t)sigaction(SIGTRAP, &action, NULL);
+}
+
+COLD void misuse_break(const struct call *call)
+{
+    struct process *process = call->thread->process;
+    const struct rec_misuse *misuse = record_at(process, call->misuse);
+    bool is_inherited = misuse->kind == REC_UNKNOWN_RELEASE && process->writer.header->forked;
+    if (agent_link.run->breaks && !misuse->nested && !is_inherited &&
+        !__atomic_exchange_n(&process->has_broken, true, __ATOMIC_RELAXED))
+        call_foreign(trap, NULL);
 }
 
 COLD void misuse_returned(const struct call *call)

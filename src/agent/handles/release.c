@@ -2,6 +2,7 @@
 
 #include "agent/handles/ending.h"
 #include "agent/handles/misuse.h"
+#include "agent/handles/plans.h"
 #include "agent/handles/references.h"
 #include "agent/handles/scopes.h"
 
@@ -51,7 +52,8 @@ static COLD enum ending misplaced(struct site *site, const struct slot *slot, co
 {
     struct process *process = site->thread->process;
     struct misuse misuse = {.tally = handle->tally,
-                            .life = {tally_of(process, handle)->stack, 0, handle->ended_by}};
+                            .life = {tally_of(process, handle)->stack, 0, handle->ended_by},
+                            .name = epitaph_name_of(process, handle)};
     const struct tombstone *tombstone = slot_tombstone(slot);
     if (handle->ended_by) {
         misuse.kind = REC_RELEASE_AFTER_TEARDOWN;
@@ -80,13 +82,18 @@ static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool rig
     struct rec_handle *handle = ref ? handle_at(process, ref) : NULL;
     /* What an arena or a graph owns can be freed any number of times, or never. */
     if (!handle || tally_of(process, handle)->flags & REC_TALLY_ARENA) {
+        /* Some graph frees it, or the program does. */
+        if (handle && handle->plan)
+            handle->scope = 0;
         slot_unlock(&slot);
         return handle;
     }
     /* A forked child may still have the references that it inherited. */
     bool inherited =
         unlikely(tally_of(process, handle)->flags & REC_TALLY_BORROWED) && process->writer.header->forked;
-    enum ending ending = inherited ? ENDING_DOUBTFUL : ENDING_RELEASE;
+    /* What a graph has allocated is there again each time that the graph is run. */
+    bool may_return = handle->plan == PLAN_CARRIED_OUT;
+    enum ending ending = inherited || may_return ? ENDING_DOUBTFUL : ENDING_RELEASE;
     if (unlikely(handle->ended_by || !right_function || (scope && handle->scope && scope != handle->scope)))
         ending = misplaced(site, &slot, handle, right_function);
     call->released_key = key;
@@ -97,7 +104,7 @@ static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool rig
         slot_unlock(&slot);
         return true;
     }
-    *bytes = handle->bytes;
+    *bytes = tally_of(process, handle)->flags & REC_TALLY_OVERLAYS ? 0 : handle->bytes;
     handle_end(site, &slot, ref, ending);
     if (unlikely(type_at(type)->flags & TYPE_HOSTS))
         scope_leave(site, key);
@@ -107,7 +114,7 @@ static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool rig
 static COLD uint64_t release_stranger(struct site *site, const struct effect *effect, uint64_t key)
 {
     struct process *process = site->thread->process;
-    uint16_t flags = type_at(effect->type)->flags;
+    uint32_t flags = type_at(effect->type)->flags;
     uint64_t value = flags & TYPE_LOCAL ? key ^ namespace_of(site, effect) : key;
     bool is_address = value >= LEAST_ADDRESS && !(flags & TYPE_NARROW);
     uint64_t bytes = 0;
@@ -123,17 +130,17 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
 
     for (uint16_t type = effect->type;; type = effect->alternative) {
         struct slot slot = slot_lock(process, key, type);
-        struct tombstone tombstone = slot_tombstone(&slot) ? *slot.tombstone : (struct tombstone){0};
+        struct remains remains = epitaph_read(process, &slot);
         slot_unlock(&slot);
-        if (tombstone.state == TOMBSTONE_DEAD || tombstone.state == TOMBSTONE_KEPT)
-            misuse_of_dead(site, REC_DOUBLE_RELEASE, &tombstone);
-        if (tombstone.state != TOMBSTONE_REUSED)
+        if (remains.tombstone.state == TOMBSTONE_DEAD || remains.tombstone.state == TOMBSTONE_KEPT)
+            misuse_of_dead(site, REC_DOUBLE_RELEASE, &remains);
+        if (remains.tombstone.state != TOMBSTONE_REUSED)
             return 0;
         if (type == effect->alternative)
             break;
     }
     bool may_be_unset = flags & TYPE_NARROW ? (int32_t)value <= 0 : !is_address;
-    if (!may_be_unset)
+    if (!may_be_unset && !epitaph_unknown_calls(process, effect->type))
         misuse_note(site, &(struct misuse){.kind = REC_UNKNOWN_RELEASE, .effect = effect});
     return 0;
 }

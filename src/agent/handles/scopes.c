@@ -87,7 +87,7 @@ static COLD void forget_name(const struct site *site, uint64_t host)
 
 uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint64_t value)
 {
-    uint16_t flags = type_at(effect->type)->flags;
+    uint32_t flags = type_at(effect->type)->flags;
     if (unlikely(flags & TYPE_HOSTS))
         forget_name(site, value);
     if (effect->flags & EFFECT_LASTING)
@@ -148,6 +148,8 @@ COLD void scope_apply(struct site *site, uint64_t handle)
         pop(site);
     if (rule->verbs & (VERB_BEGINS_ARENA | VERB_ENDS_ARENA))
         set_own(site, KEY_ARENA, rule->verbs & (VERB_BEGINS_ARENA | VERB_LENDS));
+    if (rule->verbs & VERB_BEGINS_ARENA)
+        site->thread->plan = 0;
 
     uint32_t *cache_depth = &site->thread->cache_depth;
     *cache_depth += (rule->verbs & VERB_BEGINS_CACHE) != 0;
@@ -155,6 +157,11 @@ COLD void scope_apply(struct site *site, uint64_t handle)
 
     bool last_hold_gone = rule->verbs & (VERB_HOLDS | VERB_DROPS) && count_holds(site, scope);
     /* A reset is a device's, and leaves alone a context that the program has made. */
-    if ((last_hold_gone || rule->verbs & VERB_RESETS) && scope & DEVICE_BIT)
+    bool resets = (last_hold_gone || rule->verbs & VERB_RESETS) && scope & DEVICE_BIT;
+    if (resets)
         handle_end_scope(site, scope);
+    if (rule->verbs & VERB_FINALIZES)
+        handle_end_api(site);
+    if ((resets || rule->verbs & VERB_FINALIZES) && !site->nested)
+        store_relaxed(&site->thread->header->reset, site->stack);
 }

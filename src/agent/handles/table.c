@@ -1,6 +1,7 @@
 #include "agent/handles/table.h"
 
 #include "agent/handles/edges.h"
+#include "agent/handles/epitaphs.h"
 
 #include <errno.h>
 
@@ -71,7 +72,7 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
     handle->ended_by = 0;
     handle->shadowed = shadowed;
     handle->scope = birth.scope;
-    handle->kept = handle->served = false;
+    handle->kept = handle->ties = handle->served = handle->suspect = 0;
     handle->pending = 0;
     tally_add(thread, record_at(process, tally), birth.bytes);
     edges_set_home(process, handle, ref);
@@ -81,8 +82,8 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
     return ref;
 }
 
-void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, rec_ref released_by,
-                     enum tombstone_state state)
+void table_mark_dead(struct process *process, const struct slot *slot, const struct rec_handle *handle,
+                     rec_ref released_by, enum tombstone_state state)
 {
     struct tombstone *tombstone = slot->tombstone;
     bool known = slot_tombstone(slot);
@@ -95,6 +96,8 @@ void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, r
     tombstone->torn_down_by = handle->ended_by;
     bool kept = handle->kept || type_at(slot->type)->flags & TYPE_LINGERS;
     tombstone->state = (uint8_t)(state == TOMBSTONE_DEAD && kept ? TOMBSTONE_KEPT : state);
+    if (unlikely(load_relaxed(&process->has_epitaphs)))
+        epitaph_write(process, slot, handle);
 }
 
 void table_remove(struct process *process, const struct slot *slot, rec_ref ref)

@@ -83,8 +83,8 @@ rec_ref table_add(const struct site *site, const struct slot *slot, const struct
 rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth);
 
 /* Sets up the key's tombstone for a handle that has ended, or that a teardown has taken. */
-void table_mark_dead(const struct slot *slot, const struct rec_handle *handle, rec_ref released_by,
-                     enum tombstone_state state);
+void table_mark_dead(struct process *process, const struct slot *slot, const struct rec_handle *handle,
+                     rec_ref released_by, enum tombstone_state state);
 
 /* Takes a handle out of its slot, whose entry is then stale. Only handle_end may. */
 void table_remove(struct process *process, const struct slot *slot, rec_ref ref);

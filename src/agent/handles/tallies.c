@@ -1,9 +1,22 @@
 #include "agent/handles/tallies.h"
 
+/* What a library makes inside a create is counted under the handle that it then hands out. */
+static uint16_t flags_of_bytes(const struct rule *rule, const struct effect *effect, uint32_t kind)
+{
+    if (rule->family == FAMILY_BLOCKS)
+        return REC_TALLY_BLOCK;
+    if (kind & TALLY_OVERLAYS || agent_link.types[effect->type].flags & TYPE_OVERLAYS)
+        return REC_TALLY_OVERLAYS;
+    return kind & (TALLY_NESTED | TALLY_IN_ARENA) ||
+                   type_is_on_host(rules_text(agent_link.rules, effect->label))
+               ? 0
+               : REC_TALLY_COUNTED;
+}
+
 static uint16_t flags_of(const struct site *site, const struct effect *effect, uint32_t kind)
 {
     const struct rule *rule = site_rule(site);
-    uint16_t type = agent_link.types[effect->type].flags;
+    uint32_t type = agent_link.types[effect->type].flags;
     bool from_factory = type & TYPE_OBJECT && *rules_text(agent_link.rules, rule->name) != '+';
     return (kind & TALLY_NESTED ? REC_TALLY_NESTED : 0) | (kind & TALLY_IN_ARENA ? REC_TALLY_ARENA : 0) |
            (kind & TALLY_IN_CACHE ? REC_TALLY_CACHE : 0) |
@@ -13,7 +26,7 @@ static uint16_t flags_of(const struct site *site, const struct effect *effect, u
            (type & TYPE_CONTAINS ? REC_TALLY_CONTAINER : 0) | (type & TYPE_OBJECT ? REC_TALLY_OBJECT : 0) |
            (type & TYPE_TRUSTED ? REC_TALLY_TRUSTED : 0) | (from_factory ? REC_TALLY_FACTORY : 0) |
            (rule->part == PART_TURNOVER ? REC_TALLY_PRESUMED : 0) |
-           (rule_can_fail(rule) ? REC_TALLY_CAN_FAIL : 0);
+           (rule_can_fail(rule) ? REC_TALLY_CAN_FAIL : 0) | flags_of_bytes(rule, effect, kind);
 }
 
 static rec_ref add_tally(const struct site *site, const struct effect *effect, uint32_t kind, rec_ref api,

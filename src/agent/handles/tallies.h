@@ -1,6 +1,7 @@
 /* Finds the tally that a new handle belongs to, and keeps its counts. */
 #pragma once
 
+#include "agent/handles/totals.h"
 #include "agent/handles/work.h"
 #include "agent/stacks/site.h"
 #include "formats/history.h"
@@ -11,9 +12,10 @@ struct birth {
     uint32_t scope;
     rec_ref api, label; /* texts in place of the effect's, or 0 */
     bool in_arena;
+    bool overlays; /* its bytes are another's */
 };
 
-enum { TALLY_NESTED = 1, TALLY_IN_ARENA = 2, TALLY_IN_CACHE = 4, TALLY_VARIETIES = 8 };
+enum { TALLY_NESTED = 1, TALLY_IN_ARENA = 2, TALLY_IN_CACHE = 4, TALLY_OVERLAYS = 8, TALLY_VARIETIES = 16 };
 
 rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, uint32_t kind, rec_ref api,
                           rec_ref label);
@@ -22,7 +24,8 @@ rec_ref tally_find_slowly(const struct site *site, const struct effect *effect, 
 static inline rec_ref tally_find(const struct site *site, const struct effect *effect, struct birth birth)
 {
     uint32_t kind = (uint32_t)(effect - agent_link.effects) * TALLY_VARIETIES + site->nested * TALLY_NESTED +
-                    birth.in_arena * TALLY_IN_ARENA + (site->thread->cache_depth > 0) * TALLY_IN_CACHE;
+                    birth.in_arena * TALLY_IN_ARENA + (site->thread->cache_depth > 0) * TALLY_IN_CACHE +
+                    birth.overlays * TALLY_OVERLAYS;
     rec_ref tally = map_get(&site->thread->tallies, (uint64_t)birth.label << 32 | site->stack, kind);
     return likely(tally) ? tally : tally_find_slowly(site, effect, kind, birth.api, birth.label);
 }
@@ -38,6 +41,8 @@ static inline void tally_add(struct thread *thread, struct rec_tally *tally, uin
     if (unlikely(tally->flags & REC_TALLY_PRESUMED) &&
         load_relaxed(&tally->live) < load_relaxed(&tally->peak))
         work_note_turnover(thread, tally);
+    if (tally->flags & REC_TALLY_COUNTED)
+        totals_add(thread, bytes);
     lock_take(&tally->lock);
     if (likely(tally->phase == thread->phase) || tally_enter_phase(thread, tally)) {
         bool in_number = tally->live >= tally->peak;

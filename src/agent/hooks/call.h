@@ -37,12 +37,14 @@ struct call {
     rec_ref misuse;
     rec_ref released_tally;
     uint32_t released_scope;
-    uint32_t faulted;  /* the function is not called, and is said to have failed */
-    uint32_t is_short; /* it has taken its shortcut */
+    rec_ref located;   /* its stack, once that has been taken */
+    uint16_t faulted;  /* the function is not called, and is said to have failed */
+    uint16_t is_short; /* it has taken its shortcut */
     int32_t error;     /* stands in for a declined status, or is what the caller's held before the call */
     union {
         uint64_t released_key;
-        uint64_t exec_result; /* of a call that the agent has made in the program's place */
+        struct memo_entry *recalled; /* where a shortcut found `located`, or NULL */
+        uint64_t exec_result;        /* of a call that the agent has made in the program's place */
     };
 
     uint64_t scratch;

@@ -22,7 +22,7 @@ bool link_open(struct link *link, char *const *environment)
         run->rules_offset + run->rules_size <= size)
         link->rules = sys_map_file(fd, run->rules_offset, run->rules_size, PROT_READ);
     sys_close(fd);
-    if (!link->rules || link->rules->layout != RULES_LAYOUT)
+    if (!link->rules || link->rules->version != RULES_VERSION)
         return false;
     link->effects = rules_effects(link->rules);
     link->types = rules_types(link->rules);

@@ -93,7 +93,7 @@ void objects_after(struct site *site)
             continue;
         uint64_t object = key_of(site, effect);
         if (!object && effect->kind == EFFECT_NEW)
-            failed_allocation_note(site);
+            failed_allocation_note(site, call_size(site->call, site_rule(site)));
         else if (object && effect->kind == EFFECT_NEW)
             receive(site, effect, object);
         else if (object)

@@ -38,7 +38,7 @@ void blocks_before(struct site *site)
         else if (key && effect->kind == EFFECT_END)
             reclaim(site, effect, key);
         else if (key && effect->kind != EFFECT_BORROW)
-            handle_use(site, effect, key);
+            handle_use(site, effect->type, key);
     }
 }
 
@@ -69,7 +69,7 @@ void blocks_after(struct site *site)
         if (key && effect->kind == EFFECT_NEW && rule->signed_size)
             thread_tick(site->thread, true);
         if (key && effect->kind == EFFECT_NEW)
-            handle = handle_create(site, effect, key, call_size(site->call, rule));
+            handle = handle_create(site, effect, key, (struct birth){.bytes = call_size(site->call, rule)});
         else if (key && effect->kind == EFFECT_RETAIN)
             handle_retain(site, effect, key);
         if (handle)

@@ -1,11 +1,15 @@
 #include "agent/rules/effects.h"
 
+#include "agent/handles/descriptors.h"
+#include "agent/handles/devices.h"
 #include "agent/handles/failed_allocation.h"
 #include "agent/handles/handles.h"
+#include "agent/handles/plans.h"
 #include "agent/handles/release.h"
 #include "agent/handles/scopes.h"
 #include "agent/handles/table.h"
 #include "agent/rules/lookups.h"
+#include "agent/rules/relations.h"
 
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
 static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_key)
@@ -38,6 +42,8 @@ static void release_all(struct site *site, const struct effect *effect, struct v
     if (call_value(site->call, site_rule(site)->unless) ||
         (unlikely(site->call->depth) && is_forwarded(site, effect, key_at(values, 0))))
         return;
+    if (unlikely(load_relaxed(&site->thread->process->descriptors.count)))
+        descriptors_sweep(site->thread);
     for (uint32_t i = 0; i < values.count; i++)
         if (key_at(values, i))
             count_inner_bytes(site, -(int64_t)release_handle(site, effect, key_at(values, i)));
@@ -49,9 +55,9 @@ static void look_at_all(struct site *site, const struct effect *effect, struct v
         uint64_t key = key_at(values, i);
         if (!key)
             continue;
-        handle_use(site, effect, key);
+        handle_use(site, effect->type, key);
         if (unlikely(effect->kind == EFFECT_KEEP))
-            handle_keep(site, effect, key);
+            handle_keep(site, effect->type, key);
         else if (unlikely(effect->kind == EFFECT_EMPTY))
             handle_empty(site, effect, key);
     }
@@ -91,7 +97,7 @@ void effects_before(struct call *call, const struct rule *rule)
 
     rule_each_effect (effect, rule) {
         if (likely(effect->flags & EFFECT_PLAIN) && effect->kind == EFFECT_USE) {
-            handle_use(&site, effect, *call_word(call, effect->handle.word));
+            handle_use(&site, effect->type, *call_word(call, effect->handle.word));
             continue;
         }
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW) {
@@ -128,6 +134,32 @@ static APART void fill_container(struct site *site, const struct rule *rule, rec
     }
 }
 
+static void create(struct site *site, const struct rule *rule, const struct effect *effect, uint64_t key)
+{
+    uint32_t flags = type_at(effect->type)->flags;
+    /* Beside a result, what the caller may decline is an event or the like, and not what has the size. */
+    bool is_by_product = effect->flags & EFFECT_OPTIONAL && rule->result == RESULT_POINTER;
+    struct birth birth = {.bytes = is_by_product ? 0 : bytes_of_new(site, rule),
+                          .overlays = call_value(site->call, rule->overlay) & rule->overlay_bits};
+    if (unlikely(rule->passes & PASS_SIZE))
+        relations_measure(site, &birth);
+    rec_ref handle = handle_create(site, effect, key, birth);
+    if (!birth.overlays && !(flags & TYPE_OVERLAYS))
+        count_inner_bytes(site, (int64_t)birth.bytes);
+    if (!handle)
+        return;
+    if (unlikely(rule_has(rule, EFFECT_CONTAIN)))
+        fill_container(site, rule, handle);
+    if (unlikely(rule->passes & PASS_CREATED))
+        relations_of_new(site, key, effect->type);
+    if (unlikely(rule->plan.place || rule->verbs & VERB_ENDS_ARENA))
+        plans_hand_on(site, handle);
+    if (unlikely(flags & TYPE_DESCRIPTOR)) {
+        descriptors_add(site->thread->process, key, effect->type);
+        descriptors_sweep(site->thread);
+    }
+}
+
 /* Returns the last of the handles. */
 static uint64_t receive_all(struct site *site, const struct rule *rule, const struct effect *effect)
 {
@@ -144,11 +176,7 @@ static uint64_t receive_all(struct site *site, const struct rule *rule, const st
             handle_borrow(site, effect, key);
             continue;
         }
-        uint64_t bytes = bytes_of_new(site, rule);
-        rec_ref handle = handle_create(site, effect, key, bytes);
-        count_inner_bytes(site, (int64_t)bytes);
-        if (unlikely(rule_has(rule, EFFECT_CONTAIN)) && handle)
-            fill_container(site, rule, handle);
+        create(site, rule, effect, key);
     }
     return key;
 }
@@ -167,6 +195,8 @@ static APART void retain_all(struct site *site, const struct effect *effect)
 static uint64_t receive(struct site *site, const struct rule *rule)
 {
     uint64_t handle = 0;
+    if (unlikely(rule->only.place) && call_count(site->call, rule->only) != rule->only_value)
+        return 0;
     rule_each_effect (effect, rule) {
         if (effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW)
             handle = receive_all(site, rule, effect);
@@ -176,20 +206,34 @@ static uint64_t receive(struct site *site, const struct rule *rule)
     return handle;
 }
 
+static COLD void note_failed_create(struct site *site, const struct rule *rule)
+{
+    struct birth birth = {.bytes = call_size(site->call, rule)};
+    if (rule->passes & PASS_SIZE)
+        relations_measure(site, &birth);
+    failed_allocation_note(site, birth.overlays ? 0 : birth.bytes);
+}
+
 void effects_after(struct call *call, const struct rule *rule)
 {
     enum { LATE_EFFECTS = 1U << EFFECT_NEW | 1U << EFFECT_RETAIN | 1U << EFFECT_BORROW };
     struct site site = site_of(call);
     if (likely(call_succeeded(call, rule))) {
         uint64_t handle = rule->effect_kinds & LATE_EFFECTS ? receive(&site, rule) : 0;
-        if (unlikely(rule->verbs))
+        if (unlikely(rule->verbs)) {
             scope_apply(&site, handle);
+            devices_apply(&site);
+        }
+        if (rule->passes & PASS_SUCCEEDED)
+            relations_succeeded(&site);
         if (unlikely(rule->function.place != PLACE_NONE))
             lookup_wrap(&site);
         return;
     }
+    if (rule->layout)
+        relations_failed(&site);
     if (rule_has(rule, EFFECT_NEW))
-        failed_allocation_note(&site);
+        note_failed_create(&site, rule);
     rule_each_effect (effect, rule)
         if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
             handle_doubt(&site, effect, key_of(&site, effect));

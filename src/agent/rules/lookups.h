@@ -5,3 +5,6 @@
 
 /* The call is a look-up that has succeeded. */
 void lookup_wrap(struct site *site);
+
+/* Comes before the call of a function that was looked up, and has no row. */
+void lookup_note_unknown_call(const struct hook *hook);

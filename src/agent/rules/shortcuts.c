@@ -2,7 +2,6 @@
 
 #include "agent/handles/ending.h"
 #include "agent/handles/scopes.h"
-#include "agent/stacks/stacks.h"
 
 bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule)
 {
@@ -20,12 +19,6 @@ static inline uint64_t key_in(struct call *call, const struct shortcut *shortcut
     return shortcut->is_indirect && key ? *(const uint64_t *)key : key;
 }
 
-/* Python's frames are in no memo. */
-static inline struct memo_entry *recall(struct thread *thread, struct call *call, const struct rule *rule)
-{
-    return likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
-}
-
 static inline uint32_t scope_on(struct thread *thread, struct call *call, const struct rule *rule)
 {
     return scope_of(thread->process, rule->api, *call_word(call, rule->shortcut.host));
@@ -35,8 +28,7 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
 {
     struct process *process = thread->process;
     uint64_t key = key_in(call, &rule->shortcut);
-    const struct memo_entry *known = likely(key) ? recall(thread, call, rule) : NULL;
-    if (unlikely(!known))
+    if (unlikely(!key || !call->located))
         return false;
     uint32_t scope = scope_on(thread, call, rule);
 
@@ -45,7 +37,8 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
     struct rec_handle *handle = likely(ref) ? handle_at(process, ref) : NULL;
     struct rec_tally *tally = likely(handle) ? tally_of(process, handle) : NULL;
     if (unlikely(!handle ||
-                 handle->shadowed | handle->ended_by | handle->first_reference | (handle->references - 1) ||
+                 handle->shadowed | handle->ended_by | handle->first_reference | (handle->references - 1) |
+                     handle->ties | handle->plan ||
                  (scope && scope != handle->scope) ||
                  tally->flags & (REC_TALLY_ARENA | REC_TALLY_BORROWED))) {
         slot_unlock(&slot);
@@ -55,7 +48,7 @@ bool shortcut_release(struct thread *thread, struct call *call, const struct rul
     thread->open_calls[0].effect = &agent_link.effects[rule->shortcut.effect];
     call->released_tally = handle->tally;
     call->released_scope = handle->scope;
-    handle_end(&(struct site){call, thread, true, false, known->stack}, &slot, ref, ENDING_RELEASE);
+    handle_end(&(struct site){call, thread, true, false, call->located}, &slot, ref, ENDING_RELEASE);
     return true;
 }
 
@@ -79,13 +72,17 @@ bool shortcut_create(struct thread *thread, struct call *call, const struct rule
     uint64_t key = key_in(call, shortcut);
     if (!key)
         return true;
-    struct memo_entry *known = likely(!thread->cache_depth) ? recall(thread, call, rule) : NULL;
-    if (unlikely(!known || load_relaxed(&thread->header->stop_error) ||
+    /* A call inside this one may have given the entry to another stack. */
+    struct memo_entry *known = call->recalled;
+    if (unlikely(!known || known->stack != call->located || thread->cache_depth ||
+                 load_relaxed(&thread->header->stop_error) ||
                  (!known->tally && !remember_tally(call, rule, known))))
         return false;
+    if (unlikely(call_value(call, rule->overlay) & rule->overlay_bits))
+        return false;
     struct birth birth = {
-        .bytes = shortcut->size ? *call_word(call, shortcut->size)
-                                : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0),
+        .bytes = rule->size.place ? call_value(call, rule->size)
+                                  : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0),
         .scope = scope_on(thread, call, rule),
     };
     if (shortcut->is_scoped && !birth.scope)

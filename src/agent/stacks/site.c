@@ -20,12 +20,28 @@ void site_locate(struct site *site)
 {
     if (site->located)
         return;
+    struct call *call = site->call;
+    if (!call->located) {
+        call->located = stack_take(site->thread, call);
+        if (unlikely(agent_link.python.module_serial) && call->located)
+            call->located = python_stack(site->thread, call, call->located);
+    }
     site->located = true;
-    site->stack = stack_take(site->thread, site->call);
-    if (unlikely(agent_link.python.module_serial) && site->stack)
-        site->stack = python_stack(site->thread, site->call, site->stack);
-    if (unlikely(site->call->depth))
+    site->stack = call->located;
+    if (unlikely(call->depth))
         confirm_nesting(site);
+    if (likely(!call->depth))
+        store_relaxed(&site->thread->record->in_call, site->stack);
+}
+
+APART void site_announce_slowly(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    /* Python's frames cost so much that they are read only where a handle is likely to need them anyway. */
+    if (!agent_link.python.module_serial || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RELEASE))
+        site_locate(&site);
+    else
+        store_relaxed(&call->thread->record->in_call, stack_of_caller(call->thread, call));
 }
 
 bool site_is_in_program(const struct site *site)

@@ -1,7 +1,7 @@
 /* Where a hooked call came from. Its stack is taken once, and only when some handle needs it. */
 #pragma once
 
-#include "agent/state/thread.h"
+#include "agent/stacks/stacks.h"
 
 struct site {
     struct call *call;
@@ -18,6 +18,23 @@ static inline struct site site_of(struct call *call)
 
 /* Sets `stack` and `nested`. */
 void site_locate(struct site *site);
+
+void site_announce_slowly(struct call *call, const struct rule *rule);
+
+/* Notes an outermost call in the recording, in case the process dies in it. */
+static INLINE void site_announce(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    if (!(rule->traits & TRAIT_HEAVY)) {
+        store_relaxed(&thread->record->in_call, stack_of_caller(thread, call));
+        return;
+    }
+    /* Python's frames are in no memo. */
+    call->recalled = likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
+    if (likely(call->recalled))
+        store_relaxed(&thread->record->in_call, call->located = call->recalled->stack);
+    else
+        site_announce_slowly(call, rule);
+}
 
 /* Whether the caller is the main program, and so a callback or signal handler if the call is nested. */
 bool site_is_in_program(const struct site *site);

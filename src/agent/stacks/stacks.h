@@ -7,6 +7,15 @@
 struct rec_frame stack_frame_at(struct process *process, uintptr_t address, uint16_t *flags);
 rec_ref stack_find_or_add(struct process *process, const struct stack_draft *draft, const struct rule *rule);
 
+/* A stack of the caller's frame alone. */
+rec_ref stack_of_caller_slowly(struct thread *thread, const struct call *call);
+
+static inline rec_ref stack_of_caller(struct thread *thread, const struct call *call)
+{
+    rec_ref stack = map_get(&thread->callers, call->return_address, call->hook->rule->name);
+    return likely(stack) ? stack : stack_of_caller_slowly(thread, call);
+}
+
 rec_ref stack_take_slowly(struct thread *thread, const struct call *call);
 
 /* What the thread remembers of the stack that made `call`, or NULL. */

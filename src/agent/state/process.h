@@ -9,7 +9,10 @@
 #include "agent/state/writer.h"
 #include "bare/map.h"
 
-enum { SHARDS = 256, PASSED_TYPES_MAX = 4 };
+enum { SHARDS = 256, PASSED_TYPES_MAX = 4, QUEUES_MAX = 32 };
+
+/* What is kept for each API is shared by those whose numbers are equal modulo this. */
+enum { API_SLOTS = 64 };
 
 /* A share of the live handles, chosen by their values. */
 struct shard {
@@ -26,18 +29,45 @@ struct stack_draft {
     struct rec_frame frames[REC_FRAMES_MAX];
 };
 
+/* Submissions are numbered across all queues. */
+struct queue {
+    uint64_t key;
+    uint64_t latest, finished;
+    uint16_t api;
+    bool follows; /* its work has waited for signals, which other queues may give */
+};
+
 /* Locks are taken in this order: a shard, any one of the others, the writer. */
 struct process {
     struct shard shards[SHARDS];
     struct tombstone tombstones[TOMBSTONES];
+    struct epitaph epitaphs[TOMBSTONES];
 
     _Alignas(CACHE_LINE) lock_t edges_lock;
-    rec_ref free_edges;
-    struct map first_edges; /* target, whether it is a scope -> edge */
+    rec_ref free_edges, free_flights;
+    struct map first_edges; /* target, enum edge_list -> edge */
+    struct map needs;       /* source and target or slot, kind -> edge */
+    struct map flights;     /* handle -> its latest flight */
+    uint64_t submissions;
+    uint64_t hidden_work; /* a bit for each API whose program learns of its work's end unseen */
+    struct queue queues[QUEUES_MAX];
 
     _Alignas(CACHE_LINE) lock_t scopes_lock;
     struct map scope_names; /* context, API -> the scope of the device that it stands for */
     struct map scope_holds; /* scope -> how often it is held */
+    struct map descriptors; /* see descriptors.c */
+    uint32_t descriptor_turn;
+    uint32_t plans;
+    uint64_t devices_opened;
+
+    _Alignas(CACHE_LINE) uint64_t held_bytes; /* see totals.h */
+    uint64_t peak_bytes;
+
+    /* These hardly ever change. */
+    _Alignas(CACHE_LINE) bool has_epitaphs;
+    bool has_broken;
+    uint32_t unknown_calls[API_SLOTS];
+    bool excused[RULES_MAX]; /* by type */
 
     _Alignas(CACHE_LINE) lock_t catalogue_lock;
     struct map texts;   /* offset in the rule table, 0 -> text; or hash, 1 */

@@ -41,6 +41,9 @@ static void detach(void *state)
     thread_local_state = (struct thread_local_state){.in_agent = true};
     if (thread->unshared_ticks)
         thread_share_ticks(thread);
+    thread->record->in_call = 0;
+    fetch_add(&process->held_bytes, -(uint64_t)thread->spare_bytes);
+    thread->spare_bytes = 0;
     store_release(&thread->record->serial, 0);
     lock_take(&process->free_lists_lock);
     thread->next_free = process->free_threads;
@@ -96,7 +99,8 @@ static struct thread *attach(struct process *process)
     if (!thread && !(thread = new_slot(process)))
         return NULL;
 
-    thread->depth = thread->cache_depth = 0;
+    thread->depth = thread->cache_depth = thread->plan = thread->device = 0;
+    thread->has_used_device = false;
     thread->work.only_prepared = false;
     map_clear(&thread->scopes);
     thread->record->tid = sys_thread_id();

@@ -29,6 +29,10 @@ struct thread {
     uint32_t unloads;
     rec_ref free_handles;
     uint32_t free_count;
+    uint32_t spare_bytes; /* see totals.h */
+    uint32_t plan;        /* of the graph that it is capturing, or 0 */
+    uint8_t device;       /* see devices.h */
+    bool has_used_device;
     struct {
         uint32_t round;       /* the process's, at its latest call of work */
         uint32_t exact_calls; /* how many more of those are all to be recorded */
@@ -40,6 +44,7 @@ struct thread {
     struct map tallies; /* stack, kind -> tally */
     struct map works;   /* stack -> work */
     struct map stacks;  /* hash of addresses -> stack */
+    struct map callers; /* return address -> stack of that one frame */
     struct map scopes;  /* see scopes.c */
     struct stack_memory stack_memory;
     struct walker walker;

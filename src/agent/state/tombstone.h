@@ -27,3 +27,9 @@ struct tombstone {
     rec_ref earlier_tally, earlier_released_by; /* the key's previous owner */
     rec_ref torn_down_by;
 };
+
+/* The rest of a tombstone, which is written only once a process has a use for it. */
+struct epitaph {
+    uint32_t unknown_calls; /* of its API, when it died */
+    char name[124];
+};

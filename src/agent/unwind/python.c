@@ -8,7 +8,7 @@ enum { TAG_BITS = 3, OWNED_BY_INTERPRETER = 3 };
 enum { FIRST_VERSION = 10, OBJECT_SIZE = 16, BYTES_DATA = 32, TEXT_HASH = 24, TEXT_STATE = 32 };
 
 /* Offsets of members. 0 is none, except for `code`. */
-static const struct layout {
+static const struct python_layout {
     uint8_t current, cframe;                 /* of a thread's state */
     uint8_t cframe_current, cframe_previous; /* of a _PyCFrame, which is on the native stack */
     uint8_t code, previous, instruction;     /* of a frame */
@@ -31,7 +31,7 @@ bool python_is_known(void)
     return agent_link.python.minor_version - FIRST_VERSION < COUNT_OF(layouts);
 }
 
-static const struct layout *own_layout(void)
+static const struct python_layout *own_layout(void)
 {
     return &layouts[agent_link.python.minor_version - FIRST_VERSION];
 }
@@ -68,13 +68,13 @@ bool python_is_shutting_down(void)
            call_foreign(ask_about_shutdown, NULL);
 }
 
-static const char *code_of(const struct layout *layout, const char *frame)
+static const char *code_of(const struct python_layout *layout, const char *frame)
 {
     return (const char *)((uintptr_t)pointer_at(frame, layout->code) & ~(uintptr_t)TAG_BITS);
 }
 
 /* Also gives the innermost _PyCFrame, in the versions that have those. */
-static const char *innermost_frame(const struct layout *layout, const char **cframe)
+static const char *innermost_frame(const struct python_layout *layout, const char **cframe)
 {
     const char *state = (const char *)call_foreign(ask_for_state, NULL);
     *cframe = state && layout->cframe ? pointer_at(state, layout->cframe) : NULL;
@@ -88,7 +88,7 @@ static void add_mark(struct python_frames *frames, const char *address)
     frames->items[frames->count++] = (struct python_frame){NULL, (uintptr_t)address};
 }
 
-static void add_frame(struct python_frames *frames, const struct layout *layout, const char *frame)
+static void add_frame(struct python_frames *frames, const struct python_layout *layout, const char *frame)
 {
     const char *code = code_of(layout, frame);
     const char *name = pointer_at(code, layout->name);
@@ -112,7 +112,7 @@ static void add_frame(struct python_frames *frames, const struct layout *layout,
 
 void python_read_frames(struct python_frames *frames)
 {
-    const struct layout *layout = own_layout();
+    const struct python_layout *layout = own_layout();
     const char *cframe;
     const char *frame = innermost_frame(layout, &cframe);
     frames->count = 0;
@@ -172,7 +172,7 @@ static int64_t line_by_entries(const unsigned char *at, const unsigned char *end
 
 uint32_t python_line(struct python_frame frame)
 {
-    const struct layout *layout = own_layout();
+    const struct python_layout *layout = own_layout();
     const char *table = pointer_at(frame.code, layout->lines);
     const unsigned char *start = (const unsigned char *)table + BYTES_DATA;
     const unsigned char *end = start + (uintptr_t)pointer_at(table, OBJECT_SIZE);
@@ -230,7 +230,7 @@ uint64_t python_layer(void)
 {
     if (!python_is_known() || !agent_link.rules->layer_function)
         return 0;
-    const struct layout *layout = own_layout();
+    const struct python_layout *layout = own_layout();
     const char *wanted = rules_text(agent_link.rules, agent_link.rules->layer_function);
     size_t length = strlen(wanted);
     const char *cframe;

@@ -57,7 +57,7 @@ static char *describe_note(const struct run_note *note, bool recorded)
         return format("Some calls of %s were not seen, since the agent had no hook left.", subject);
     case NOTE_UNKNOWN_FUNCTION:
         return format("%s was called but has no row in an .api file, so what it creates or releases was not "
-                      "seen, and misuse may be missed.",
+                      "seen, and misuse of that API's handles may be missed.",
                       subject);
     case NOTE_BLIND_SPOT:
         return copy_text(subject);

@@ -1,19 +1,23 @@
 #include "analysis/checks/examine.h"
 
 #include "analysis/checks/blind_spots.h"
+#include "analysis/checks/deaths.h"
 #include "analysis/checks/footprint.h"
 #include "analysis/checks/holders.h"
 #include "analysis/checks/leaks.h"
 #include "analysis/checks/misuse.h"
+#include "analysis/checks/strays.h"
 #include "analysis/facts/endings.h"
 #include "analysis/growth/timeline.h"
 #include "analysis/verdict/findings.h"
 
-static bool all_functions_seen(const struct run *run)
+/* An agent that records relations has itself left out what a function without a row could explain. */
+static bool all_functions_seen(const struct run *run, const struct recording *recording)
 {
     for (size_t i = 0; run && i < RUN_NOTES; i++) {
         uint32_t kind = run->header.notes[i].kind;
-        if (kind == NOTE_UNHOOKED_LIBRARY || kind == NOTE_UNHOOKED_FUNCTION || kind == NOTE_UNKNOWN_FUNCTION)
+        if (kind == NOTE_UNHOOKED_LIBRARY || kind == NOTE_UNHOOKED_FUNCTION ||
+            (kind == NOTE_UNKNOWN_FUNCTION && !(recording->header.flags & REC_HAS_RELATIONS)))
             return false;
     }
     return true;
@@ -56,7 +60,9 @@ static void examine(struct verdict *verdict, const struct analysis_settings *set
     course->knows_lifetime = timeline_lifetime(recording, its_run, &course->lifetime);
     origin_list origins = origins_gather(&examination);
     bool handles_grow = leaks_find(&examination, &origins);
-    misuse_find(&examination, all_functions_seen(its_run));
+    misuse_find(&examination, all_functions_seen(its_run, recording));
+    strays_find(&examination);
+    deaths_find(&examination, its_run);
     footprint_measure(&examination, &origins, handles_grow);
     holders_find(&examination, &origins);
     if (settings->wants_creators)

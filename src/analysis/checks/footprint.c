@@ -1,6 +1,7 @@
 #include "analysis/checks/footprint.h"
 
 #include "analysis/growth/growth.h"
+#include "formats/rules.h"
 
 /* Allocators and caches of code settle by this much in any program. */
 enum { LEAST_RISE = 16 << 20 };
@@ -13,7 +14,7 @@ static uint64_t bytes_gained(const origin_list *origins, struct stretch stretch)
         vec_each (tally, &origin->tallies) {
             uint64_t before = series_level(tally, 0, stretch.from).bytes;
             uint64_t after = series_level(tally, 0, stretch.to).bytes;
-            gained += origin_counts(origin) ? after - MIN(after, before) : 0;
+            gained += origin_has_own_bytes(origin) ? after - MIN(after, before) : 0;
         }
     }
     return gained;
@@ -29,9 +30,12 @@ void footprint_measure(struct examination *examination, const origin_list *origi
             if (origin->caller != BY_LIBRARY && !(origin->flags & REC_TALLY_BORROWED))
                 process->created += tally->created - MIN(tally->forwarded, tally->created);
             memory->handles += origin_counts(origin) ? series_left(tally).count : 0;
-            *bytes += origin_counts(origin) ? series_left(tally).bytes : 0;
+            *bytes += origin_has_own_bytes(origin) ? series_left(tally).bytes : 0;
         }
     }
+    /* A pool may report blocks of memory that caulk has not seen allocated. */
+    memory->peak_bytes = MAX(examination->recording->header.peak_bytes, memory->device_bytes);
+    memory->knows_peak = examination->recording->header.flags & REC_HAS_RELATIONS;
 
     struct rec_tally resident;
     if (!recording_resident(examination->recording, &resident))
@@ -41,8 +45,7 @@ void footprint_measure(struct examination *examination, const origin_list *origi
     uint64_t sampled = resident.began + ((uint64_t)resident.cursor.last << resident.cursor.shift);
     uint64_t end = MIN(examination->course.end, MAX(sampled, resident.last_rise));
     struct growth growth = growth_by_clock(&(series){&resident, 1}, end);
-    if (growth.trend == TREND_CONSTANT || growth.doubt == DOUBT_SLOWING ||
-        growth.rise * REC_RESIDENT_UNIT < LEAST_RISE)
+    if (growth.trend != TREND_GROWING || growth.rise * REC_RESIDENT_UNIT < LEAST_RISE)
         return;
     memory->rise = growth.rise * REC_RESIDENT_UNIT;
     memory->rate = growth_rate(&examination->course, &growth) * REC_RESIDENT_UNIT;

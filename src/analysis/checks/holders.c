@@ -50,6 +50,8 @@ static struct moment name_holders(const struct examination *examination, candida
                                   double seconds)
 {
     struct moment moment = {true, examination_process(examination), seconds, {0}};
+    vec_each (candidate, &candidates)
+        candidate->amount.bytes *= origin_has_own_bytes(candidate->origin);
     vec_sort(&candidates, heaviest_candidate_first);
     candidates.count = MIN(candidates.count, STACKS_NAMED);
     vec_each (candidate, &candidates) {
@@ -82,7 +84,7 @@ static size_t highest_cell(const struct examination *examination, const origin_l
             continue;
         series_sample(&origin->tallies, 0, examination->course.end, cells, HISTORY_POINTS);
         for (size_t i = 0; i < HISTORY_POINTS; i++)
-            totals[i] += findings_weight(cells[i].high, cells[i].bytes);
+            totals[i] += findings_weight(cells[i].high, origin_has_own_bytes(origin) ? cells[i].bytes : 0);
     }
     size_t highest = 0;
     for (size_t i = 0; i < HISTORY_POINTS; i++)

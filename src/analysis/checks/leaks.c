@@ -9,6 +9,7 @@ struct inquiry {
     const struct origin *origins;
     struct judgement *judgements; /* by origin */
     bool objects_leak;            /* some that the program or a pool keeps are growing */
+    struct map charged;           /* pinned handle, finding */
 };
 
 static bool is_suppressed(const struct inquiry *inquiry, size_t index, const struct finding *like,
@@ -45,6 +46,7 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     like.borrowed = origin->flags & REC_TALLY_BORROWED;
     like.container = origin->flags & REC_TALLY_CONTAINER;
     like.managed = origin->flags & REC_TALLY_TRUSTED;
+    like.overlays = origin->flags & REC_TALLY_OVERLAYS;
     like.pooled = origin->pool != 0;
     const struct growth *growth = like.trend == TREND_CONSTANT ? &(struct growth){0} : &judgement->growth;
     like.doubt = growth->doubt;
@@ -118,6 +120,9 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
     if (keeper != KEPT_BY_PROGRAM)
         return;
     finding->only_retained += origin->only_retained;
+    pins_charge(inquiry->examination, &origin->pinned, finding, &inquiry->charged);
+    vec_each (name, &origin->names)
+        *vec_add(&finding->names) = *name;
     vec_each (retain, &origin->retains)
         *vec_add(&finding->related) = *retain;
 }
@@ -153,7 +158,8 @@ static void report_growth(struct inquiry *inquiry, size_t index)
 
 bool leaks_find(struct examination *examination, const origin_list *origins)
 {
-    struct inquiry inquiry = {examination, origins->items, trends_judge(examination, origins), false};
+    struct inquiry inquiry = {examination, origins->items, trends_judge(examination, origins),
+                              .objects_leak = false};
     for (size_t i = 0; i < origins->count; i++)
         inquiry.objects_leak |=
             inquiry.origins[i].flags & REC_TALLY_OBJECT &&
@@ -171,5 +177,6 @@ bool leaks_find(struct examination *examination, const origin_list *origins)
             report_growth(&inquiry, i);
     }
     free(inquiry.judgements);
+    map_clear(&inquiry.charged);
     return rising;
 }

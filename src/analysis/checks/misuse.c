@@ -13,6 +13,9 @@ static const enum finding_kind finding_kinds[REC_MISUSE_KINDS] = {
     [REC_RELEASE_AFTER_TEARDOWN] = FINDING_RELEASE_AFTER_TEARDOWN,
     [REC_UNKNOWN_RELEASE] = FINDING_UNKNOWN_RELEASE,
     [REC_FAILED_RELEASE] = FINDING_FAILED_RELEASE,
+    [REC_RELEASED_IN_FLIGHT] = FINDING_RELEASED_IN_USE,
+    [REC_CLEARED_IN_FLIGHT] = FINDING_RELEASED_IN_USE,
+    [REC_NEEDED_LATER] = FINDING_RELEASED_IN_USE,
 };
 
 static enum severity severity_of(const struct rec_misuse *misuse, bool fatal)
@@ -23,21 +26,51 @@ static enum severity severity_of(const struct rec_misuse *misuse, bool fatal)
                                                                                      : SEVERITY_ERROR;
 }
 
-static void relate(const struct examination *examination, struct finding *finding,
-                   const struct rec_misuse *misuse)
+static bool has_user(const struct rec_misuse *misuse)
+{
+    return misuse->kind >= REC_RELEASED_IN_FLIGHT;
+}
+
+/* A release that comes too soon is the fault, even if only a later call shows it. */
+static rec_ref stack_at_fault(const struct rec_misuse *misuse)
+{
+    if (misuse->kind != REC_NEEDED_LATER)
+        return misuse->stack;
+    return misuse->life.released ? misuse->life.released : misuse->life.torn_down;
+}
+
+static void relate(const struct examination *examination, struct finding *finding, rec_ref ref,
+                   struct related_stack related)
+{
+    related.stack = examination_stack(examination, ref);
+    if (related.stack)
+        *vec_add(&finding->related) = related;
+}
+
+static void relate_lives(const struct examination *examination, struct finding *finding,
+                         const struct rec_misuse *misuse)
 {
     const struct rec_life *lives[] = {&misuse->life, &misuse->other_life};
     for (size_t i = 0; i < COUNT_OF(lives); i++) {
         const rec_ref refs[] = {[ROLE_TEARDOWN] = lives[i]->torn_down,
                                 [ROLE_RELEASE] = lives[i]->released,
                                 [ROLE_CREATE] = lives[i]->created};
-        for (enum role role = 0; role < COUNT_OF(refs); role++) {
-            const struct stack *stack = refs[role] ? examination_stack(examination, refs[role]) : NULL;
-            if (stack)
-                *vec_add(&finding->related) = (struct related_stack){
-                    .role = role, .stack = stack, .count = misuse->count, .other_handle = i > 0};
-        }
+        for (enum role role = ROLE_TEARDOWN; role < COUNT_OF(refs); role++)
+            relate(examination, finding, refs[role],
+                   (struct related_stack){.role = role, .count = misuse->count, .other_handle = i > 0});
     }
+}
+
+static void relate_user(const struct examination *examination, struct finding *finding,
+                        const struct rec_misuse *misuse)
+{
+    const rec_ref steps[] = {misuse->user.work, misuse->user.links[0], misuse->user.links[1]};
+    for (unsigned step = 0; step < COUNT_OF(steps); step++)
+        if (!step || steps[step] != steps[step - 1])
+            relate(examination, finding, steps[step],
+                   (struct related_stack){.role = ROLE_USER, .step = step, .count = misuse->count});
+    relate(examination, finding, misuse->life.created,
+           (struct related_stack){.role = ROLE_CREATE, .count = misuse->count});
 }
 
 /* These rest on caulk having seen every create. */
@@ -46,7 +79,7 @@ static bool is_certain(const struct rec_misuse *misuse, const struct rec_header 
     if (misuse->kind == REC_UNKNOWN_RELEASE && header->forked)
         return false;
     bool needs_all = misuse->kind == REC_DOUBLE_RELEASE || misuse->kind == REC_USE_AFTER_RELEASE ||
-                     misuse->kind == REC_UNKNOWN_RELEASE;
+                     misuse->kind == REC_UNKNOWN_RELEASE || has_user(misuse);
     return !needs_all || (all_seen && !header->missed_calls);
 }
 
@@ -71,7 +104,7 @@ void misuse_find(struct examination *examination, bool all_seen)
             .type = examination_text(examination, misuse.type),
             .releaser = examination_text(examination, misuse.releaser),
         };
-        const struct stack *stack = examination_stack(examination, misuse.stack);
+        const struct stack *stack = examination_stack(examination, stack_at_fault(&misuse));
         struct counted_stack counted = {stack, misuse.count, 0};
         if (!stack || !like.api || !like.type || wrappers_is_private(stack, like.type) ||
             suppressions_apply(examination->settings->suppressions, &like, counted))
@@ -79,6 +112,9 @@ void misuse_find(struct examination *examination, bool all_seen)
         struct finding *finding =
             findings_count(examination->verdict, &like, counted, examination_process(examination));
         finding->fatal |= fatal;
-        relate(examination, finding, &misuse);
+        (has_user(&misuse) ? relate_user : relate_lives)(examination, finding, &misuse);
+        const char *name = examination_text(examination, misuse.name);
+        if (name)
+            *vec_add(&finding->names) = (struct counted_name){name, misuse.count};
     }
 }

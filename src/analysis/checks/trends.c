@@ -64,7 +64,7 @@ static struct judgement judge(struct examination *examination, const struct orig
     return judgement;
 }
 
-struct member {
+struct sibling {
     uint64_t site;
     const struct origin *origin;
     struct judgement *judgement;
@@ -72,7 +72,7 @@ struct member {
 
 static int by_site(const void *a, const void *b)
 {
-    return ORDER(((const struct member *)a)->site, ((const struct member *)b)->site);
+    return ORDER(((const struct sibling *)a)->site, ((const struct sibling *)b)->site);
 }
 
 static bool is_recursive(const struct stack *stack)
@@ -88,29 +88,29 @@ static bool is_recursive(const struct stack *stack)
     return most >= RECURSION;
 }
 
-static void judge_together(struct examination *examination, const struct member *first,
-                           const struct member *end)
+static void judge_together(struct examination *examination, const struct sibling *first,
+                           const struct sibling *end)
 {
     series tallies = {0};
     struct suspect suspect = {&tallies, first->judgement->stack, first->origin->type, MANY_STACKS, false};
     uint64_t left_to_library = 0;
-    for (const struct member *member = first; member < end; member++) {
-        left_to_library += member->origin->left_to_library;
-        vec_each (tally, &member->origin->tallies)
+    for (const struct sibling *sibling = first; sibling < end; sibling++) {
+        left_to_library += sibling->origin->left_to_library;
+        vec_each (tally, &sibling->origin->tallies)
             *vec_add(&tallies) = *tally;
     }
     bool is_enough = series_live(&tallies) >= ROUNDS_ENOUGH;
-    for (const struct member *member = first; is_enough && suspect.spread == MANY_STACKS && member < end;
-         member++)
-        if (is_recursive(member->judgement->stack))
+    for (const struct sibling *sibling = first; is_enough && suspect.spread == MANY_STACKS && sibling < end;
+         sibling++)
+        if (is_recursive(sibling->judgement->stack))
             suspect.spread = RECURSIVE_STACKS;
     struct growth growth = is_enough ? growth_of(&examination->course, &suspect) : (struct growth){0};
     enum fate fate = fate_of(&tallies, left_to_library, &growth);
-    for (const struct member *member = first; member < end; member++) {
-        if (growth.trend != TREND_GROWING || caches_explain(member->origin, member->judgement->stack))
+    for (const struct sibling *sibling = first; sibling < end; sibling++) {
+        if (growth.trend != TREND_GROWING || caches_explain(sibling->origin, sibling->judgement->stack))
             continue;
-        member->judgement->growth = growth;
-        member->judgement->fate = fate;
+        sibling->judgement->growth = growth;
+        sibling->judgement->fate = fate;
         /* They end up in one finding, whose rate must count once. */
         growth.rise = 0;
     }
@@ -121,7 +121,7 @@ static void judge_together(struct examination *examination, const struct member 
 static void judge_sparse_sites(struct examination *examination, const origin_list *origins,
                                struct judgement *judgements)
 {
-    VEC(struct member) members = {0};
+    VEC(struct sibling) siblings = {0};
     for (size_t i = 0; i < origins->count; i++) {
         const struct origin *origin = &origins->items[i];
         const struct judgement *judgement = &judgements[i];
@@ -129,17 +129,17 @@ static void judge_sparse_sites(struct examination *examination, const origin_lis
                              ? most_rises(&origin->tallies) < SPARSE
                              : judgement->growth.doubt == DOUBT_FEW_ROUNDS;
         if (judgement->stack && is_sparse && series_live(&origin->tallies))
-            *vec_add(&members) = (struct member){
+            *vec_add(&siblings) = (struct sibling){
                 hash_text(frame_key(stack_site(judgement->stack)), origin->type), origin, &judgements[i]};
     }
-    vec_sort(&members, by_site);
-    for (size_t first = 0, end = 0; first < members.count; first = end) {
-        while (end < members.count && members.items[end].site == members.items[first].site)
+    vec_sort(&siblings, by_site);
+    for (size_t first = 0, end = 0; first < siblings.count; first = end) {
+        while (end < siblings.count && siblings.items[end].site == siblings.items[first].site)
             end++;
         if (end - first > 1)
-            judge_together(examination, &members.items[first], &members.items[end]);
+            judge_together(examination, &siblings.items[first], &siblings.items[end]);
     }
-    free(members.items);
+    free(siblings.items);
 }
 
 struct judgement *trends_judge(struct examination *examination, const origin_list *origins)

@@ -13,6 +13,8 @@ struct gathering {
     struct map origins_by_tally;
     struct map ended_threads; /* serial, origin */
     struct map sizes;         /* bytes, origin */
+    struct map pinned;        /* handle, origin */
+    struct map names;         /* hash, origin -> 1 + its place among the origin's */
     struct map risen;         /* by type: the peaks of the tallies that rose, added up */
     struct keepers keepers;
 };
@@ -91,12 +93,29 @@ static void settle_callers(struct gathering *gathering)
     }
 }
 
+static void count_name(struct gathering *gathering, struct origin *origin, const char *name)
+{
+    uint32_t index = (uint32_t)(origin - gathering->origins.items);
+    size_t number = map_get(&gathering->names, hash_text(0, name), index);
+    if (!number) {
+        vec_add(&origin->names)->text =
+            stacks_keep(gathering->examination->settings->stacks, name, strlen(name));
+        map_set(&gathering->names, hash_text(0, name), index, number = origin->names.count);
+    }
+    origin->names.items[number - 1].count++;
+}
+
 static void note_label(struct gathering *gathering, struct origin *origin, const struct rec_handle *handle)
 {
     struct stacks *stacks = gathering->examination->settings->stacks;
     struct rec_label label;
     if (!recording_label(gathering->recording, handle, &label))
         return;
+    if (gathering->recording->header.flags & REC_HAS_RELATIONS && !(origin->flags & REC_TALLY_BLOCK)) {
+        if (*label.purpose)
+            count_name(gathering, origin, label.purpose);
+        return;
+    }
     if (!origin->purposes.more && !same_text(origin->purposes.items[0], label.purpose))
         labels_add(&origin->purposes, stacks_keep(stacks, label.purpose, strlen(label.purpose)));
     if (!origin->keys.more && *label.key)
@@ -137,6 +156,8 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
         origin->pool = map_get(&gathering->origins_by_tally, pool.tally, 0);
     if (handle->label)
         note_label(gathering, origin, handle);
+    if (handle->first_edge)
+        pins_gather(gathering->recording, handle, &origin->pinned, &gathering->pinned, (uint32_t)number);
     note_thread(gathering, number, handle);
     origin->sizes += is_new(&gathering->sizes, handle->bytes, number);
     if (handle->first_reference || is_object) {
@@ -170,6 +191,8 @@ origin_list origins_gather(struct examination *examination)
     map_clear(&gathering.ended_threads);
     map_clear(&gathering.sizes);
     map_clear(&gathering.risen);
+    map_clear(&gathering.pinned);
+    map_clear(&gathering.names);
     return gathering.origins;
 }
 
@@ -178,6 +201,8 @@ void origins_free(origin_list *origins)
     vec_each (origin, origins) {
         free(origin->tallies.items);
         free(origin->retains.items);
+        free(origin->names.items);
+        free(origin->pinned.items);
     }
     free(origins->items);
 }

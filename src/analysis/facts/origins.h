@@ -1,7 +1,7 @@
 /* Sorts one recording's live handles and histories by origin: one type of handle from one stack. */
 #pragma once
 
-#include "analysis/facts/examination.h"
+#include "analysis/facts/pins.h"
 #include "analysis/growth/series.h"
 
 /* Below this, making a batch and then freeing it is ordinary and no growth worth a note. */
@@ -26,6 +26,8 @@ struct origin {
     uint64_t sizes; /* how many different ones they have */
     size_t pool;    /* 1 + the index of the origin of a pool that owns them, or 0 */
     struct labels purposes, keys;
+    name_list names;
+    ref_list pinned;
     VEC(struct related_stack) retains;
 };
 
@@ -38,6 +40,12 @@ void origins_free(origin_list *origins);
 static inline bool origin_counts(const struct origin *origin)
 {
     return origin->caller != BY_LIBRARY && !(origin->flags & (REC_TALLY_BORROWED | REC_TALLY_ARENA));
+}
+
+/* The same for their bytes, which must not count twice. */
+static inline bool origin_has_own_bytes(const struct origin *origin)
+{
+    return origin_counts(origin) && !(origin->flags & REC_TALLY_OVERLAYS);
 }
 
 static inline uint64_t origin_kept(const struct origin *origin)

@@ -5,11 +5,16 @@
 struct threads threads_of(struct recording *recording)
 {
     struct threads threads = {0};
+    uint64_t latest = 0;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_THREAD, ref));) {
         struct rec_thread thread;
         if (!recording_thread(recording, ref, &thread))
             continue;
         threads.last_upload = MAX(threads.last_upload, thread.prepared);
+        if (thread.serial && thread.in_call && thread.clock >= latest) {
+            threads.in_call = thread.in_call;
+            latest = thread.clock;
+        }
         if (thread.serial)
             map_set(&threads.living, thread.serial, 0, true);
     }

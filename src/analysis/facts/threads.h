@@ -7,6 +7,7 @@
 struct threads {
     struct map living;    /* by serial number */
     uint64_t last_upload; /* the clock, or 0 */
+    rec_ref in_call;      /* the latest hooked call that has not returned, or 0 */
 };
 
 struct threads threads_of(struct recording *recording);

@@ -1,5 +1,7 @@
 #include "analysis/verdict/finding.h"
 
+#include <string.h>
+
 const char *const severity_names[] = {"note", "warning", "error", "never"};
 const char *const finding_kind_names[] = {
     "leak",
@@ -11,16 +13,30 @@ const char *const finding_kind_names[] = {
     "release-after-teardown",
     "unknown-release",
     "failed-release",
+    "released-in-use",
     "crash",
     "hang",
 };
 const char *const trend_names[] = {"constant", "unsure", "growing"};
-const char *const role_names[] = {"teardown", "release", "create", "retain", "fault"};
+const char *const role_names[] = {"user", "teardown", "release", "create", "retain", "fault"};
 const char *const keeper_names[] = {"program", "autorelease-pool", "other-objects"};
 
-bool type_is_on_host(const char *type)
+static int by_text(const void *a, const void *b)
 {
-    return same_text(type, "pinned_memory") || same_text(type, "host_memory");
+    return strcmp(((const struct counted_name *)a)->text, ((const struct counted_name *)b)->text);
+}
+
+void names_merge(name_list *names)
+{
+    vec_sort(names, by_text);
+    size_t kept = 0;
+    vec_each (name, names) {
+        if (kept && same_text(names->items[kept - 1].text, name->text))
+            names->items[kept - 1].count += name->count;
+        else
+            names->items[kept++] = *name;
+    }
+    names->count = kept;
 }
 
 void labels_add(struct labels *labels, const char *text)
@@ -40,4 +56,6 @@ void finding_free(struct finding *finding)
     free(finding->ranks.items);
     free(finding->stacks.items);
     free(finding->related.items);
+    free(finding->names.items);
+    free(finding->keeps.items);
 }

@@ -14,6 +14,7 @@ enum finding_kind {
     FINDING_RELEASE_AFTER_TEARDOWN,
     FINDING_UNKNOWN_RELEASE,
     FINDING_FAILED_RELEASE,
+    FINDING_RELEASED_IN_USE,
     FINDING_CRASH, /* these two follow an injected fault */
     FINDING_HANG,
     FINDING_KINDS
@@ -31,7 +32,7 @@ enum doubt {
     DOUBT_IN_SERVICE, /* it was still rising, but the work goes on using the older handles */
 };
 
-enum role { ROLE_TEARDOWN, ROLE_RELEASE, ROLE_CREATE, ROLE_RETAIN, ROLE_FAULT };
+enum role { ROLE_USER, ROLE_TEARDOWN, ROLE_RELEASE, ROLE_CREATE, ROLE_RETAIN, ROLE_FAULT };
 
 /* What keeps the handles alive. Only Objective-C objects have other keepers than the program. */
 enum keeper { KEPT_BY_PROGRAM, KEPT_BY_POOL, KEPT_BY_OBJECTS, KEEPERS };
@@ -42,7 +43,7 @@ extern const char *const trend_names[];
 extern const char *const role_names[];
 extern const char *const keeper_names[];
 
-enum { NO_RANK = -1, HISTORY_POINTS = 64, LABELS_MAX = 4 };
+enum { NO_RANK = -1, HISTORY_POINTS = 64, LABELS_MAX = 4, NAMES_MAX = 8 };
 
 struct counted_stack {
     const struct stack *stack;
@@ -54,10 +55,25 @@ struct related_stack {
     enum role role;
     const struct stack *stack;
     uint64_t count;
+    unsigned step;       /* of a user: 0 is the work, and the others lead from that to the handle */
     bool uncertain;      /* one of several candidates */
     bool other_handle;   /* of another handle that had the same value */
     const char *command; /* reproduces a fault */
 };
+
+/* Released handles from one stack that stay allocated. */
+struct kept_handles {
+    const char *type;
+    const struct stack *stack;
+    uint64_t count, bytes;
+};
+
+struct counted_name {
+    const char *text;
+    uint64_t count;
+};
+
+typedef VEC(struct counted_name) name_list;
 
 /* One process's part of a finding. */
 struct share {
@@ -90,6 +106,9 @@ struct finding {
     bool pooled;          /* a pool owns them */
     bool container;       /* they destroy their members */
     bool managed;         /* a framework releases them once nothing refers to them */
+    bool overlays;        /* their bytes are also other handles' */
+    bool is_stray;        /* a context on a device that nothing uses, */
+    unsigned device;      /* which is this one */
     enum keeper keeper;
     enum rec_misuse_kind misuse; /* with a kind of misuse: more exactly */
     int status;                  /* of a failed release, or the signal of a crash */
@@ -102,6 +121,10 @@ struct finding {
     uint64_t orphans;       /* and those whose threads have ended */
     uint64_t ended_threads;
     struct labels purposes, keys;
+    name_list names; /* the commonest first */
+    bool more_names;
+    VEC(struct kept_handles) keeps; /* the largest first */
+    uint64_t keeps_bytes;
 
     VEC(struct share) shares;
     VEC(int) ranks;       /* in order */
@@ -147,8 +170,8 @@ static inline enum finding_kind finding_family(const struct finding *finding)
                                                                                          : finding->kind;
 }
 
-/* Whether a type's bytes are the host's, and so count toward a container's limit. */
-bool type_is_on_host(const char *type);
+/* Sorts by text and adds up equal ones. */
+void names_merge(name_list *names);
 
 void labels_add(struct labels *labels, const char *text);
 void finding_free(struct finding *finding);

@@ -2,10 +2,12 @@
 
 #include "analysis/verdict/ranks.h"
 
+#include <string.h>
+
 uint64_t findings_key(const struct finding *like, const struct stack *stack)
 {
-    const uint64_t parts[] = {like->kind,  like->misuse, like->severity,
-                              like->trend, like->keeper, like->by_bytes};
+    const uint64_t parts[] = {like->kind,   like->misuse,   like->severity, like->trend,
+                              like->keeper, like->by_bytes, like->is_stray};
     uint64_t key =
         hash_text(hash_text(hash_text(frame_key(stack_site(stack)), like->api), like->type), stack->call);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -84,14 +86,17 @@ static int by_role_and_stack(const void *left, const void *right)
     const struct related_stack *b = right;
     if (a->other_handle != b->other_handle)
         return ORDER(a->other_handle, b->other_handle);
-    return a->role != b->role ? ORDER(a->role, b->role) : by_frames(a->stack, b->stack);
+    if (a->role != b->role || a->step != b->step)
+        return a->role != b->role ? ORDER(a->role, b->role) : ORDER(a->step, b->step);
+    return by_frames(a->stack, b->stack);
 }
 
 static int likeliest_first(const void *left, const void *right)
 {
     const struct related_stack *a = left;
     const struct related_stack *b = right;
-    return a->role == b->role && a->other_handle == b->other_handle && a->count != b->count
+    return a->role == b->role && a->step == b->step && a->other_handle == b->other_handle &&
+                   a->count != b->count
                ? ORDER(b->count, a->count)
                : by_role_and_stack(a, b);
 }
@@ -113,9 +118,33 @@ static void merge_related(struct finding *finding)
     vec_sort(&finding->related, likeliest_first);
 }
 
+static int commonest_name_first(const void *left, const void *right)
+{
+    const struct counted_name *a = left;
+    const struct counted_name *b = right;
+    return a->count != b->count ? ORDER(b->count, a->count) : strcmp(a->text, b->text);
+}
+
+static void rank_names(struct finding *finding)
+{
+    names_merge(&finding->names);
+    vec_sort(&finding->names, commonest_name_first);
+    finding->more_names |= finding->names.count > NAMES_MAX;
+    finding->names.count = MIN(finding->names.count, NAMES_MAX);
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct kept_handles *a = left;
+    const struct kept_handles *b = right;
+    if (a->bytes != b->bytes)
+        return ORDER(b->bytes, a->bytes);
+    return same_text(a->type, b->type) ? by_frames(a->stack, b->stack) : strcmp(a->type, b->type);
+}
+
 static uint64_t weight(const struct finding *finding)
 {
-    return findings_weight(finding->count, finding->bytes);
+    return findings_weight(finding->count, finding->bytes + finding->keeps_bytes);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -143,6 +172,8 @@ void findings_rank(struct verdict *verdict)
     vec_each (finding, &verdict->findings) {
         merge_stacks(finding);
         merge_related(finding);
+        rank_names(finding);
+        vec_sort(&finding->keeps, largest_first);
         if (finding->stacks.count)
             verdict->findings.items[kept++] = *finding;
         else

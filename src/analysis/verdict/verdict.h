@@ -17,15 +17,21 @@ struct process_summary {
     const char *command; /* the arguments, each with its NUL */
     size_t command_size;
     enum process_state state;
-    int status;    /* as a shell gives it, or STATUS_UNKNOWN */
-    bool finished; /* its exit handlers ran, so what it still held is leaked */
-    bool faulted;  /* caulk made one of its creates fail */
+    int status;                  /* as a shell gives it, or STATUS_UNKNOWN */
+    bool finished;               /* its exit handlers ran, so what it still held is leaked */
+    bool faulted;                /* caulk made one of its creates fail */
+    bool crashed;                /* a signal for a fault ended it, or the kernel did for lack of memory */
+    bool starved;                /* the latter */
+    const struct stack *died_in; /* the hooked call that was under way, or NULL */
+    const struct stack *reset;   /* with that, the latest reset or teardown of an API before it, or NULL */
     uint64_t created;
     double seconds; /* from its first call to its latest */
 
     struct memory {
         uint64_t handles; /* the program's, at the end */
         uint64_t device_bytes, host_bytes;
+        uint64_t peak_bytes; /* on devices */
+        bool knows_peak;
         uint64_t resident; /* private pages, in bytes, or 0 if unknown */
         uint64_t rise;     /* of those, if they kept rising */
         double rate;       /* bytes a second */

@@ -51,6 +51,12 @@ function stackList(frames) {
   return tag("ol", { class: "stack mono" }, frames.map(item));
 }
 
+// A stack from its call site outward, after a fold with the wrappers that lie between that and the API.
+function foldedStack({ inner, frames }) {
+  const label = `${countText(inner.length)} inner frame${inner.length > 1 ? "s" : ""}`;
+  return [inner.length > 0 && tag("details", { class: "inner" }, tag("summary", {}, label), stackList(inner)), stackList(frames)];
+}
+
 // Each column is a heading, a function that gives a row's cell, and whether that is a number.
 function table(columns, rows) {
   const style = (isNumber) => (isNumber ? { class: "number" } : {});

@@ -1,6 +1,6 @@
 // The list of findings, a page at a time. A finding's stacks become elements when it is opened.
 const FINDINGS_PER_PAGE = 25;
-const STACKS_AT_FIRST = 3;
+const STACKS_AT_FIRST = 4;
 const STACKS_PER_PAGE = 25;
 
 function sparkline(finding) {
@@ -26,18 +26,30 @@ function paged(items, noun, render) {
   return [list, more];
 }
 
+// What holds or needs what, from left to right.
+function diagram(boxes) {
+  const item = (box, i) => tag("li", {},
+    i > 0 && tag("span", { class: boxes[i - 1].link === "and" ? "link" : "link arrow" }, boxes[i - 1].link),
+    tag("div", { class: box.subject ? "box subject" : "box" },
+      tag("strong", {}, box.title), tag("span", { class: "mono" }, frameLabel(box.site, true))));
+  return boxes.length > 0 && tag("ol", { class: "diagram", "aria-label": "What holds or needs what" }, boxes.map(item));
+}
+
+// Stacks that differ only in frames that the page leaves out are shown once.
+const distinct = (stacks) => [...new Map(stacks.map((stack) => [JSON.stringify(stack), stack])).values()];
+
 function findingBody(finding) {
   const own = (stack) => {
     const title = finding.stacks.length > 1 ? `${countText(stack.count)} ${finding.origin}` : finding.origin;
-    return tag("div", {}, tag("h3", {}, `${title} in`), stackList(stack.frames));
+    return tag("div", {}, tag("h3", {}, `${title} in`), foldedStack(stack));
   };
-  const related = ({ title, frames, command }) =>
-    tag("div", {}, tag("h3", {}, `${title} in`), stackList(frames),
+  const related = ({ title, command, ...stack }) =>
+    tag("div", {}, tag("h3", {}, `${title} in`), foldedStack(stack),
       command && [tag("h3", {}, "reproduce with"), tag("code", { class: "source" }, command)]);
   return tag("div", { class: "body" },
     finding.advice && tag("p", { class: "fix" }, finding.advice),
-    finding.clues.map((clue) => tag("p", {}, capitalised(clue))),
-    paged(finding.stacks, "stacks", own), paged(finding.related, "related stacks", related));
+    finding.clues.map((clue) => tag("p", {}, capitalised(clue))), diagram(finding.diagram),
+    paged(finding.stacks, "stacks", own), paged(distinct(finding.related), "related stacks", related));
 }
 
 function findingItem(finding) {

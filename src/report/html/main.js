@@ -1,5 +1,6 @@
 // The verdict, the tables, and the filters that the charts and the list follow.
 const PROCESSES_SHOWN = 1024;
+const DEATHS_SHOWN = 3;
 
 function setUpTheme() {
   const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -25,10 +26,14 @@ function showVerdict() {
   byId("coverage").textContent = data.coverage;
   byId("growth").hidden = !data.growth;
   byId("growth").textContent = capitalised(data.growth ?? "");
+  if (data.shortage) byId("worst").append(tag("p", { class: "callout error" }, tag("strong", {}, data.shortage)));
   if (worst) {
     byId("worst").append(tag("div", { class: `callout ${worst.severity}` },
       tag("p", {}, tag("strong", {}, worst.headline), worst.ranks && `, ${worst.ranks}`),
       stackList([worst.site]), worst.advice && tag("p", { class: "fix" }, worst.advice)));
+  }
+  for (const death of data.deaths.slice(0, DEATHS_SHOWN)) {
+    byId("worst").append(tag("div", { class: "callout warning" }, tag("p", {}, tag("strong", {}, death.title)), foldedStack(death)));
   }
   const remark = (look, label) => (text) => tag("li", { class: look }, tag("span", { class: "label" }, label), text);
   byId("remarks").append(...data.remarks.map(remark("note", "Note: ")), ...data.blindSpots.map(remark("warning", "Not seen: ")));
@@ -54,6 +59,7 @@ function showTables() {
     ["Created", (process) => countText(process.created), true],
     ["Held", (process) => countText(process.handles), true],
     ["On devices", (process) => size(process.device), true],
+    ["At most", (process) => size(process.peak), true],
     ["On the host", (process) => size(process.pinned), true],
     ["Own memory", (process) => size(process.resident), true],
     ["Command", (process) => tag("code", {}, process.command)],

@@ -1,0 +1,21 @@
+/*
+ * Tells which devices have a context that nothing uses.
+ *
+ * A thread's device is the one of its latest call with VERB_OPENS, and starts as 0. Whatever it then creates,
+ * releases or launches, in any API, counts as a use of that device.
+ */
+#pragma once
+
+#include "agent/stacks/site.h"
+
+void devices_use(struct thread *thread);
+
+/* For an outermost call, since a runtime makes calls of its own while it opens a device. */
+static inline void devices_note_call(struct thread *thread, const struct rule *rule)
+{
+    if (unlikely(!thread->has_used_device) && rule->traits & TRAIT_VISITS)
+        devices_use(thread);
+}
+
+/* For a call with verbs that has succeeded. */
+void devices_apply(struct site *site);

@@ -1,0 +1,19 @@
+/*
+ * What a graph will allocate. Such a handle is nobody's leak until the graph has been run, and never is if
+ * anything is seen to release it before that, as the graph's own node may. Thread-safe.
+ */
+#pragma once
+
+#include "agent/handles/peer.h"
+
+/* The `plan` of a handle that a graph has allocated. */
+#define PLAN_CARRIED_OUT UINT32_MAX
+
+/* The scope for a handle that the call plans. */
+uint32_t plans_scope_of_new(const struct site *site);
+
+/* Gives a new graph the plans of the capture that it ends, or of the graph that it is made from. */
+void plans_hand_on(const struct site *site, rec_ref graph);
+
+/* The call runs this graph. */
+void plans_carry_out(struct site *site, struct peer graph);

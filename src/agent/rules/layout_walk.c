@@ -1,0 +1,141 @@
+#include "agent/rules/layout_walk.h"
+
+#include "agent/handles/ties.h"
+
+enum { CHAIN_MAX = 256, CHAIN_NEXT = 8 };
+
+static uint64_t read_at(const char *place, bool is_narrow)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    if (is_narrow)
+        return memcpy(&narrow, place, sizeof narrow), narrow;
+    return memcpy(&wide, place, sizeof wide), wide;
+}
+
+static const struct layout *layout_at(uint16_t number)
+{
+    return (const struct layout *)rules_text(agent_link.rules, agent_link.rules->layouts) + number;
+}
+
+static bool applies(const struct layout *layout, const struct member *member, const char *base)
+{
+    if (likely(!(member->flags & (MEMBER_IF | MEMBER_LACKING))))
+        return true;
+    uint32_t selector = (uint32_t)read_at(base + layout->selector, true);
+    return member->flags & MEMBER_IF
+               ? selector - member->least < 32 && member->choices >> (selector - member->least) & 1
+               : !(selector & member->choices);
+}
+
+struct items {
+    const char *first;
+    uint32_t count;
+};
+
+static struct items items_of(const struct member *member, const char *base)
+{
+    if (!(member->flags & MEMBER_INDIRECT))
+        return (struct items){base + member->offset, 1};
+    const char *first = (const char *)read_at(base + member->offset, false);
+    uint32_t count = member->flags & MEMBER_COUNTED ? (uint32_t)read_at(base + member->count, true)
+                     : member->flags & MEMBER_SIZED ? read_at(base + member->count, false) == sizeof(uint64_t)
+                                                    : 1;
+    return (struct items){first, first ? count : 0};
+}
+
+static uint64_t key_of_member(const struct member *member, const char *place, uint32_t index)
+{
+    if (member->kind == MEMBER_ENDS_WORK || member->kind == MEMBER_HIDES_WORK)
+        return 0;
+    if (member->kind > MEMBER_EXCUSE)
+        return read_at(place, member->kind != MEMBER_SCALE);
+    bool is_narrow = member->kind != MEMBER_EXCUSE && type_at(member->target)->flags & TYPE_NARROW;
+    return key_at((struct values){(void *)place, index + 1, is_narrow, 0}, index);
+}
+
+void layout_walk_disown(struct layout_walk *walk, struct context *context)
+{
+    if (context->holder.ref)
+        ties_clear(walk->site->thread, context->holder);
+    context->holder = (struct peer){0};
+}
+
+static void take_context(struct layout_walk *walk, const struct member *member, struct items items,
+                         struct context *context)
+{
+    if (member->kind == MEMBER_QUEUE) {
+        walk->submission.key = read_at(items.first, false);
+    } else if (member->kind == MEMBER_SLOT) {
+        context->slot = hash_mix(context->slot + 1, read_at(items.first, true)) | 1;
+    } else if (member->kind == MEMBER_TEXT) {
+        context->text = (const char *)read_at(items.first, false);
+    } else if (member->kind == MEMBER_VALUE || walk->pass == PASS_SUCCEEDED) {
+        context->values = (const void *)items.first;
+        context->value_count = items.count;
+        context->is_reached = member->kind == MEMBER_REACHED;
+    }
+}
+
+static void visit_each(struct layout_walk *walk, const struct member *member, struct items items,
+                       struct context *context)
+{
+    /* What is no handle still takes the place of one that was. */
+    if (!items.count && member->flags & MEMBER_SIZED)
+        walk->visit(walk, member, context, 0, 0);
+    for (uint32_t i = 0; i < items.count; i++)
+        walk->visit(walk, member, context, key_of_member(member, items.first, i),
+                    i < context->value_count ? read_at((const char *)&context->values[i], false) : 0);
+}
+
+static void walk_struct(struct layout_walk *walk, const struct layout *layout, const char *base,
+                        struct context *context);
+
+/* A chained struct adds to the one that it hangs from, so the two share a context. */
+static void walk_chain(struct layout_walk *walk, const struct layout *layout, const char *link,
+                       struct context *context)
+{
+    for (unsigned i = 0; link && i < CHAIN_MAX; i++, link = (const char *)read_at(link + CHAIN_NEXT, false))
+        if (read_at(link, true) == layout->tag)
+            walk_struct(walk, layout, link, context);
+}
+
+static void walk_array(struct layout_walk *walk, const struct layout *layout, struct items items,
+                       const struct context *context)
+{
+    for (size_t i = 0; i < items.count; i++) {
+        struct context inner = *context;
+        inner.depth++;
+        walk_struct(walk, layout, items.first + i * layout->size, &inner);
+    }
+}
+
+static void walk_struct(struct layout_walk *walk, const struct layout *layout, const char *base,
+                        struct context *context)
+{
+    const struct member *first =
+        (const struct member *)rules_text(agent_link.rules, agent_link.rules->members) + layout->first_member;
+    for (const struct member *member = first; member < first + layout->member_count; member++) {
+        if ((member->kind >= MEMBER_HOLDER && !(member->passes & walk->pass)) ||
+            !applies(layout, member, base))
+            continue;
+        struct items items = items_of(member, base);
+        /* An array that is written to one slot runs on into others, which caulk cannot name. */
+        if (unlikely(context->slot && items.count > 1))
+            layout_walk_disown(walk, context);
+        if (member->kind < MEMBER_HOLDER)
+            take_context(walk, member, items, context);
+        else if (member->kind == MEMBER_CHAIN)
+            walk_chain(walk, layout_at(member->target), (const char *)read_at(items.first, false), context);
+        else if (member->kind == MEMBER_STRUCT)
+            walk_array(walk, layout_at(member->target), items, context);
+        else
+            visit_each(walk, member, items, context);
+    }
+}
+
+void layout_walk(struct layout_walk *walk, struct peer holder)
+{
+    walk_struct(walk, layout_at(site_rule(walk->site)->layout), (const char *)walk->site->call,
+                &(struct context){.holder = holder});
+}

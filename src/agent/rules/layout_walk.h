@@ -1,0 +1,30 @@
+/* Goes through the members of a call's arguments, and of the structs that they lead to. */
+#pragma once
+
+#include "agent/handles/flights.h"
+
+/* What a struct, and those around it, have said about the members that follow. */
+struct context {
+    struct peer holder;
+    uint64_t slot; /* a hash, or 0 */
+    const uint64_t *values;
+    uint32_t value_count;
+    bool is_reached;
+    const char *text;
+    unsigned depth; /* 0 among the arguments */
+};
+
+struct layout_walk {
+    struct site *site;
+    enum pass pass;
+
+    /* `key` is the member's handle, its number, or 0. `value` is the one that goes with it. */
+    void (*visit)(struct layout_walk *walk, const struct member *member, struct context *context,
+                  uint64_t key, uint64_t value);
+    struct submission submission;
+};
+
+void layout_walk(struct layout_walk *walk, struct peer holder);
+
+/* The holder's needs can no longer be followed, so it loses them, and gets none from this struct. */
+void layout_walk_disown(struct layout_walk *walk, struct context *context);

@@ -1,0 +1,203 @@
+#include "agent/rules/relations.h"
+
+#include "agent/handles/descriptors.h"
+#include "agent/handles/epitaphs.h"
+#include "agent/handles/handles.h"
+#include "agent/handles/needs.h"
+#include "agent/handles/plans.h"
+#include "agent/handles/ties.h"
+#include "agent/rules/layout_walk.h"
+
+static struct peer find(const struct layout_walk *walk, const struct member *member, uint64_t key, bool ties)
+{
+    struct process *process = walk->site->thread->process;
+    struct peer peer = key ? peer_find(process, key, member->target, ties) : (struct peer){0};
+    return peer.ref || !key || member->alternative == member->target
+               ? peer
+               : peer_find(process, key, member->alternative, ties);
+}
+
+static struct peer use(struct layout_walk *walk, const struct member *member, uint64_t key, bool ties)
+{
+    struct peer peer = find(walk, member, key, ties);
+    if (key && !(type_at(member->target)->flags & TYPE_RAW))
+        handle_use(walk->site, peer.ref ? peer.type : member->target, key);
+    if (key && !peer.ref && member->alternative != member->target)
+        handle_use(walk->site, member->alternative, key);
+    return peer;
+}
+
+static void hold(const struct layout_walk *walk, const struct member *member, const struct context *context,
+                 struct peer peer)
+{
+    enum rec_edge_kind kind = member->kind == MEMBER_PIN     ? REC_EDGE_PINS
+                              : member->flags & MEMBER_LOOSE ? REC_EDGE_MAY_NEED
+                                                             : REC_EDGE_NEEDS;
+    bool has_slot = kind != REC_EDGE_PINS && (context->slot || member->slot);
+    ties_add(walk->site, context->holder, peer, kind,
+             has_slot ? (uint32_t)hash_mix(context->slot + 1, member->slot) | 1 : 0);
+}
+
+static void submit(struct layout_walk *walk, const struct member *member, struct peer peer, uint64_t value)
+{
+    struct site *site = walk->site;
+    if (member->kind == MEMBER_RUN && peer.ref && load_relaxed(&site->thread->process->plans))
+        plans_carry_out(site, peer);
+    if (!walk->submission.key)
+        return;
+    if (member->kind == MEMBER_RUN && peer.ref)
+        needs_submit(site, &walk->submission, peer);
+    else if (member->kind == MEMBER_SIGNAL && peer.ref)
+        flights_add(site, &walk->submission, peer, FLIGHT_SIGNAL, value);
+    /* Nothing tells a program when a frame has been shown, so that cannot be held against it. */
+    else if (member->kind == MEMBER_AWAIT)
+        flights_add(site, &walk->submission, site_rule(site)->part == PART_FRAME ? (struct peer){0} : peer,
+                    FLIGHT_AWAIT, 0);
+}
+
+static void visit_before(struct layout_walk *walk, const struct member *member, struct context *context,
+                         uint64_t key, uint64_t value)
+{
+    struct site *site = walk->site;
+    struct process *process = site->thread->process;
+    if (member->kind == MEMBER_HIDES_WORK) {
+        flights_hide(process, site_rule(site)->api);
+    } else if (member->kind == MEMBER_EXCUSE) {
+        if (key)
+            store_relaxed(&process->excused[member->target], true);
+    } else if (member->kind == MEMBER_NAMED) {
+        if (key)
+            epitaph_name(process, key, member->target, context->text);
+    } else if (member->kind == MEMBER_HOLDER) {
+        context->holder = use(walk, member, key, true);
+        if (load_relaxed(&process->excused[member->target]))
+            layout_walk_disown(walk, context);
+    } else if (member->kind == MEMBER_CLEAR) {
+        struct peer peer = use(walk, member, key, false);
+        needs_note_reset(site, peer);
+        ties_clear(site->thread, peer);
+    } else {
+        bool holds = (member->kind == MEMBER_NEED || member->kind == MEMBER_PIN) && context->holder.ref;
+        bool submits = member->kind >= MEMBER_RUN && member->kind <= MEMBER_SIGNAL;
+        bool is_excused = context->depth && load_relaxed(&process->excused[member->target]);
+        struct peer peer =
+            use(walk, member, is_excused ? 0 : key, holds || (submits && walk->submission.key));
+        needs_check(site, peer);
+        if (holds)
+            hold(walk, member, context, peer);
+        else if (submits)
+            submit(walk, member, peer, value);
+    }
+}
+
+APART void relations_before(struct call *call, const struct rule *rule)
+{
+    struct site site = site_of(call);
+    struct layout_walk walk = {&site, PASS_BEFORE, visit_before,
+                               .submission.key = call_value(call, rule->host)};
+    layout_walk(&walk, (struct peer){0});
+}
+
+/* The product of the factors so far. The agent may not touch the floating-point registers. */
+struct measure {
+    struct layout_walk walk;
+    uint64_t numerator, denominator;
+    bool has_factor, overlays;
+};
+
+static struct factor look_up(uint16_t table, uint32_t value)
+{
+    const struct factor *factors = (const void *)rules_text(agent_link.rules, agent_link.rules->factors);
+    for (const struct factor *factor = factors; factor < factors + agent_link.rules->factor_count; factor++)
+        if (factor->table == table && factor->first <= value && value <= factor->last)
+            return *factor;
+    return (struct factor){.denominator = 1};
+}
+
+static void scale(struct measure *measure, uint64_t numerator, uint64_t denominator)
+{
+    measure->has_factor = true;
+    if (__builtin_mul_overflow(measure->numerator, numerator, &measure->numerator) ||
+        __builtin_mul_overflow(measure->denominator, denominator, &measure->denominator))
+        measure->numerator = 0, measure->denominator = 1;
+}
+
+static void visit_factor(struct layout_walk *walk, const struct member *member, struct context *context,
+                         uint64_t key, uint64_t value)
+{
+    enum { LEVELS_THAT_MATTER = 8 };
+    (void)context, (void)value;
+    struct measure *measure = (struct measure *)walk;
+    if (member->kind == MEMBER_PIN || member->kind == MEMBER_TAKE) {
+        measure->overlays |= key != 0;
+    } else if (member->kind == MEMBER_SCALE_BY) {
+        struct factor factor = look_up(member->target, (uint32_t)key);
+        scale(measure, factor.numerator, factor.denominator);
+    } else if (member->kind == MEMBER_LEVELS) {
+        uint64_t smallest = 1ULL << 2 * (MIN(MAX(key, 1), LEVELS_THAT_MATTER) - 1);
+        scale(measure, (4 * smallest - 1) / 3, smallest);
+    } else {
+        scale(measure, key, 1);
+    }
+}
+
+APART void relations_measure(struct site *site, struct birth *birth)
+{
+    struct measure measure = {{site, PASS_SIZE, .visit = visit_factor}, 1, 1, false, false};
+    layout_walk(&measure.walk, (struct peer){0});
+    birth->overlays |= measure.overlays;
+    if (measure.has_factor)
+        birth->bytes = measure.numerator / measure.denominator;
+}
+
+static void visit_created(struct layout_walk *walk, const struct member *member, struct context *context,
+                          uint64_t key, uint64_t value)
+{
+    (void)value;
+    if (member->kind == MEMBER_HOLDER)
+        context->holder = (struct peer){0};
+    else if (context->holder.ref && key)
+        hold(walk, member, context, find(walk, member, key, true));
+    if (member->flags & MEMBER_KEPT && key)
+        handle_keep(walk->site, member->target, key);
+}
+
+APART void relations_of_new(struct site *site, uint64_t key, uint16_t type)
+{
+    layout_walk(&(struct layout_walk){site, PASS_CREATED, .visit = visit_created},
+                peer_find(site->thread->process, key, type, true));
+}
+
+static void visit_succeeded(struct layout_walk *walk, const struct member *member, struct context *context,
+                            uint64_t key, uint64_t value)
+{
+    struct site *site = walk->site;
+    if (member->kind == MEMBER_WAIT)
+        flights_reach(site, find(walk, member, key, false), value, context->is_reached);
+    else if (member->kind == MEMBER_TAKE)
+        descriptors_take(site, key);
+    else if (member->kind == MEMBER_ENDS_WORK || (member->kind == MEMBER_BLOCKING && key))
+        flights_finish(site->thread->process, site_rule(site)->api, walk->submission.key);
+}
+
+APART void relations_succeeded(struct site *site)
+{
+    layout_walk(&(struct layout_walk){site, PASS_SUCCEEDED, .visit = visit_succeeded}, (struct peer){0});
+}
+
+/* What a failed call has set is unknown. */
+static void visit_failed(struct layout_walk *walk, const struct member *member, struct context *context,
+                         uint64_t key, uint64_t value)
+{
+    (void)value;
+    context->holder = find(walk, member, key, false);
+    layout_walk_disown(walk, context);
+}
+
+COLD void relations_failed(struct site *site)
+{
+    /* A timeout tells nothing. An error may be a lost device, or a submission that never took place. */
+    if ((int32_t)site->call->result <= 0 || site_rule(site)->result != RESULT_STATUS)
+        flights_finish(site->thread->process, site_rule(site)->api, 0);
+    layout_walk(&(struct layout_walk){site, PASS_FAILED, .visit = visit_failed}, (struct peer){0});
+}
