@@ -270,7 +270,8 @@ int main(int count, char **arguments)
              .bindingCount = 1, .pBindingFlags = &flags);
     setvbuf(stdout, NULL, _IONBF, 0);
     choice = count > 3 ? arguments[3] : "";
-    scene_open(scenario->run == bindless ? binding_flags : NULL);
+    bool is_idle = scenario->run == bindless || scenario->run == no_longer_needed;
+    scene_open(is_idle ? &idle_shader : &storing_shader, scenario->run == bindless ? binding_flags : NULL);
     scenario->run();
     destroy(NULL);
     lavapipe_close();

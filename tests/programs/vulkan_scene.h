@@ -27,6 +27,19 @@ static VkCommandBuffer commands, secondary;
 static VkFence fence;
 static VkSemaphore gate, progress;
 
+/* As idle_shader, but it writes a 0 to the storage buffer at binding 0. */
+static const uint32_t storing_code[] = {
+    0x07230203, 0x10000,    0,  12,      0, 0x20011, 1,       0x3000e, 0,       1,       0x5000f, 5,
+    1,          0x6e69616d, 0,  0x60010, 1, 17,      1,       1,       1,       0x30047, 5,       3,
+    0x50048,    5,          0,  35,      0, 0x40047, 7,       34,      0,       0x40047, 7,       33,
+    0,          0x20013,    2,  0x30021, 3, 2,       0x40015, 4,       32,      0,       0x3001e, 5,
+    4,          0x40020,    6,  2,       5, 0x4003b, 6,       7,       2,       0x40020, 8,       2,
+    4,          0x4002b,    4,  9,       0, 0x50036, 2,       1,       0,       3,       0x200f8, 10,
+    0x50041,    8,          11, 7,       9, 0x3003e, 11,      9,       0x100fd, 0x10038};
+static const VkShaderModuleCreateInfo storing_shader = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+                                                        .codeSize = sizeof storing_code,
+                                                        .pCode = storing_code};
+
 static const VkImageSubresourceRange whole_image = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 
 static inline VkDeviceMemory make_memory(VkDeviceSize size)
@@ -134,11 +147,11 @@ static inline void make_pass(void)
     framebuffer = make_framebuffer();
 }
 
-static inline void make_compute(const void *binding_flags)
+static inline void make_compute(const VkShaderModuleCreateInfo *code, const void *binding_flags)
 {
     VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_ALL,
                                             NULL};
-    vkCreateShaderModule(device, &idle_shader, NULL, &shader);
+    vkCreateShaderModule(device, code, NULL, &shader);
     vkCreateDescriptorSetLayout(device,
                                 INFO(VkDescriptorSetLayoutCreateInfo, DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
                                      .pNext = binding_flags, .bindingCount = 1, .pBindings = &binding),
@@ -162,13 +175,13 @@ static inline void make_compute(const void *binding_flags)
     describe(stored = make_buffer(stored_memory = make_memory(4096)));
 }
 
-static inline void scene_open(const void *binding_flags)
+static inline void scene_open(const VkShaderModuleCreateInfo *code, const void *binding_flags)
 {
     lavapipe_open();
     vkGetDeviceQueue(device, 0, 0, &queue);
     buffer = make_buffer(memory = make_memory(4096));
     make_pass();
-    make_compute(binding_flags);
+    make_compute(code, binding_flags);
     fence = make_fence();
     gate = make_timeline();
     progress = make_timeline();
