@@ -9,3 +9,7 @@ foreach(name pairs pairs-lsan)
 endforeach()
 target_link_options(pairs-lsan PRIVATE -fsanitize=leak)
 add_subdirectory(allocator)
+
+# frame.py compiles this itself. The target only tells the linter how.
+add_library(frame OBJECT EXCLUDE_FROM_ALL frame.c)
+target_include_directories(frame PRIVATE ../tests/programs)

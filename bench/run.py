@@ -4,13 +4,20 @@ import sys
 import tempfile
 from pathlib import Path
 
+import frame
 import languages
 import pairs
 import scale
 import workloads
 from measure import Setting
 
-PARTS = {"pairs": pairs.main, "workloads": workloads.main, "languages": languages.main, "scale": scale.main}
+PARTS = {
+    "pairs": pairs.main,
+    "frame": frame.main,
+    "workloads": workloads.main,
+    "languages": languages.main,
+    "scale": scale.main,
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

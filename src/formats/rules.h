@@ -61,6 +61,7 @@ enum effect_flags {
     EFFECT_LISTED = 64,       /* the object is an array of those meant */
     EFFECT_NAMESPACED = 128,  /* by the row's `within`, or as a TYPE_LOCAL */
     EFFECT_PLANNED = 256,     /* in a graph, it comes into being only when that is run */
+    EFFECT_IN_LAYOUT = 512,   /* a use that the rule's layout checks, so that it counts only as service */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
@@ -158,7 +159,7 @@ enum rule_shortcut {
     SHORTCUT_RELEASE, /* or one release of such a handle */
 };
 
-enum { SHORTCUT_USES_MAX = 3 };
+enum { SHORTCUT_USES_MAX = 3, SHORTCUT_NEEDS_MAX = 2 };
 
 /* What such a rule's effects and operands come to. Operands are words of the thunk's frame. */
 struct shortcut {
@@ -171,6 +172,14 @@ struct shortcut {
     uint8_t use_count;
     uint8_t uses[SHORTCUT_USES_MAX];
     uint16_t use_types[SHORTCUT_USES_MAX];
+
+    /* Where the layout is no more than a holder and what it needs, as for most recorded commands. */
+    uint8_t need_count;
+    struct shortcut_handles {
+        uint8_t word;
+        uint8_t count; /* the word of an array's, or 0 */
+        uint16_t type;
+    } holder, needs[SHORTCUT_NEEDS_MAX];
 };
 
 struct rule {

@@ -106,7 +106,7 @@ static void compile_kernel_argument(struct row *row, const struct node *types, s
     layout_add_entry(row->compiler, &row->layout, &need, offset_in_call(operand));
 }
 
-/* A handle among the arguments is also a use, which is what shortcuts and the growth model know. */
+/* A handle among the arguments is also a use, which is what the growth model knows. */
 static void compile_relation(struct row *row, const struct node *entry, struct operand operand)
 {
     layout_add_entry(row->compiler, &row->layout, entry, offset_in_call(operand));
@@ -119,7 +119,7 @@ static void compile_relation(struct row *row, const struct node *entry, struct o
     if (!type || type->compiled.flags & TYPE_RAW || member->flags & (MEMBER_IF | MEMBER_LACKING))
         return;
     struct effect *use = add_use(row, type, operand);
-    use->flags = member->flags & MEMBER_INDIRECT;
+    use->flags = EFFECT_IN_LAYOUT | (member->flags & MEMBER_INDIRECT);
     if (member->flags & MEMBER_COUNTED)
         use->count = row->count.place ? row->count : (struct operand){.place = PLACE_LATER};
 }

@@ -21,6 +21,24 @@ static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, 
     return true;
 }
 
+static void add_needs(struct shortcut *shortcut, const struct spec *spec, const struct layout *layout)
+{
+    const struct member *members = spec->members.items + layout->first_member;
+    if (layout->member_count < 2 || layout->member_count > 1 + SHORTCUT_NEEDS_MAX)
+        return;
+    for (size_t i = 0; i < layout->member_count; i++) {
+        const struct member *member = &members[i];
+        bool is_array = i && member->flags == (MEMBER_INDIRECT | MEMBER_COUNTED);
+        if (member->kind != (i ? MEMBER_NEED : MEMBER_HOLDER) || (member->flags && !is_array) ||
+            member->slot || spec->types.items[member->target].compiled.flags & TYPE_NARROW)
+            return;
+        *(i ? &shortcut->needs[i - 1] : &shortcut->holder) =
+            (struct shortcut_handles){(uint8_t)(member->offset / sizeof(uint64_t)),
+                                      (uint8_t)(is_array * member->count / sizeof(uint64_t)), member->target};
+    }
+    shortcut->need_count = (uint8_t)(layout->member_count - 1);
+}
+
 static bool is_simple(const struct rule *rule)
 {
     return rule->kind == RULE_API && rule->family == FAMILY_HANDLES && !rule->verbs && !rule->blind_spot &&
@@ -34,6 +52,8 @@ void shortcut_choose(const struct spec *spec, struct rule *rule)
     struct shortcut shortcut = {.kind = SHORTCUT_USE, .host = rule->host.word};
     for (uint32_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++) {
         const struct effect *effect = &spec->effects.items[i];
+        if (effect->flags & EFFECT_IN_LAYOUT)
+            continue;
         if (effect->kind == EFFECT_USE && effect->flags & EFFECT_PLAIN &&
             shortcut.use_count < SHORTCUT_USES_MAX) {
             shortcut.uses[shortcut.use_count] = effect->handle.word;
@@ -42,6 +62,7 @@ void shortcut_choose(const struct spec *spec, struct rule *rule)
             return;
         }
     }
+    add_needs(&shortcut, spec, &spec->layouts.items[rule->layout]);
     /* The shortcut for a release does not note work. */
     if (is_simple(rule) && !(shortcut.kind == SHORTCUT_RELEASE && rule->part))
         rule->shortcut = shortcut;

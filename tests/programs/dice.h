@@ -21,7 +21,8 @@ typedef uint64_t function(const struct answer *answer, uint64_t first, uint64_t 
     X(die_wrap, 5) X(chip_open, 5) X(chip_free, 10) X(card_free, 5) X(card_show, 3) \
     X(board_make, 2) X(board_free, 1) X(cup_make, 1) X(cup_free, 1) X(bean_make, 2) \
     X(bean_free, 2) X(seat_make, 2) X(seat_free, 2) X(table_select, 1) X(table_reset, 1) \
-    X(table_show, 1) X(table_cache, 1) X(table_uncache, 4)
+    X(table_show, 1) X(table_cache, 1) X(table_uncache, 4) X(card_add, 15) X(card_clear, 1) \
+    X(card_deal, 5) X(chip_set, 5) X(chip_cut, 3) X(die_stack, 5) X(table_wait, 2)
 /* clang-format on */
 
 #define DECLARE(name, weight) function name;

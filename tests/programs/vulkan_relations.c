@@ -17,6 +17,12 @@ static void stop_if_faulty(void)
         _exit(0);
 }
 
+/* It may wait for ever on a semaphore that has gone. */
+static void give_up_if_stuck(void)
+{
+    alarm(fixed ? 0 : 5);
+}
+
 static void finish(void)
 {
     open_gate(1);
@@ -29,6 +35,7 @@ static void pending(void)
     submit(commands, 1, fence);
     if (fixed)
         finish();
+    give_up_if_stuck();
     destroy(choice);
     stop_if_faulty();
 }
@@ -70,6 +77,7 @@ static void reset(void)
 
 static void stale(void)
 {
+    give_up_if_stuck();
     GO_STALE(image)
     GO_STALE(view)
     GO_STALE(shader)

@@ -108,7 +108,9 @@ static long words_to_copy(const struct call *call, const struct rule *rule)
 /* What both ways into a call end with. */
 static INLINE long pass_on(struct call *call, const struct rule *rule)
 {
-    if (rule->passes & PASS_BEFORE)
+    if (rule->passes & PASS_BEFORE && call->is_short)
+        shortcut_relations(call->thread, call, rule);
+    else if (rule->passes & PASS_BEFORE)
         relations_before(call, rule);
     long words = words_to_copy(call, rule);
     thread_leave();

@@ -67,6 +67,7 @@ APART void needs_note_end(struct site *site, rec_ref ref, bool is_release)
     struct rec_handle *handle = handle_at(process, ref);
     struct search search = {.process = process, .misuse.kind = REC_RELEASED_IN_FLIGHT};
     lock_take(&process->edges_lock);
+    store_relaxed(&process->untied, process->untied + 1);
     go_up(&search, ref, (struct rec_user){0}, 0, true);
     look_at_members(&search, ref, 0);
     if (search.misuse.user.work)

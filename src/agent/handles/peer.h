@@ -12,20 +12,7 @@ struct peer {
 };
 
 /* A handle must have been found with `ties` before it is given a need, a pin or a flight. */
-static inline struct peer peer_find(struct process *process, uint64_t key, uint16_t type, bool ties)
-{
-    struct slot slot = slot_lock(process, key, type);
-    struct peer peer = {.ref = slot.entry->value, .type = type};
-    if (peer.ref) {
-        struct rec_handle *handle = handle_at(process, peer.ref);
-        if (ties && !handle->ties)
-            store_relaxed(&handle->ties, REC_TIED);
-        peer.generation = handle->generation;
-        peer.is_suspect = load_relaxed(&handle->suspect);
-    }
-    slot_unlock(&slot);
-    return peer;
-}
+struct peer peer_find(struct thread *thread, uint64_t key, uint16_t type, bool ties);
 
 /* With the edges' lock held, a yes holds until that is dropped: a tied handle's end waits for the lock. */
 static inline bool peer_lives(const struct process *process, struct peer peer)
@@ -34,14 +21,4 @@ static inline bool peer_lives(const struct process *process, struct peer peer)
 }
 
 /* The slot of an edge's source, locked. Its `key` is 0, and it is not locked, if that has died. */
-static inline struct slot peer_lock_source(struct process *process, const struct dependant *dependant)
-{
-    if (!(dependant->generation & 1))
-        return (struct slot){0};
-    const struct rec_handle *handle = handle_at(process, dependant->edge.source);
-    struct slot slot = slot_lock(process, handle->key, tally_of(process, handle)->type_id);
-    if (load_acquire(&handle->generation) == dependant->generation)
-        return slot;
-    slot_unlock(&slot);
-    return (struct slot){0};
-}
+struct slot peer_lock_source(struct process *process, const struct dependant *dependant);

@@ -2,16 +2,24 @@
 
 #include "agent/handles/flights.h"
 
+#include <errno.h>
+
 /* The dead handles that have lost an edge while the lock was held, in a list through `shadowed`. */
 struct unsettled {
     struct process *process;
     rec_ref first;
 };
 
+static struct map_entry entry_for(rec_ref source, uint32_t target, uint32_t kind, uint32_t slot)
+{
+    return (struct map_entry){(uint64_t)source << 32 | (slot ? slot : target), slot ? 0 : kind, 0};
+}
+
 static struct map_entry *entry_of(struct process *process, rec_ref source, uint32_t target, uint32_t kind,
                                   uint32_t slot)
 {
-    return map_find(&process->needs, (uint64_t)source << 32 | (slot ? slot : target), slot ? 0 : kind);
+    struct map_entry wanted = entry_for(source, target, kind, slot);
+    return map_find(&process->needs, wanted.key, wanted.subkey);
 }
 
 static void unsettle(struct unsettled *unsettled, rec_ref ref)
@@ -77,17 +85,22 @@ static void settle_and_unlock(struct thread *thread, struct unsettled *unsettled
     }
 }
 
+/* An edge that is there keeps its first stack. */
 static void tie(struct unsettled *unsettled, rec_ref source, rec_ref target, struct rec_edge like)
 {
     struct process *process = unsettled->process;
-    rec_ref ref = entry_of(process, source, target, like.kind, like.slot)->value;
+    struct map_entry *entry = entry_of(process, source, target, like.kind, like.slot);
+    rec_ref ref = entry->value;
+    if ((ref ? edge_at(process, ref)->target : 0) == target)
+        return;
     if (ref) {
         let_go(unsettled, edge_at(process, ref));
     } else {
-        if (!target || !(ref = edge_new(process, like.kind, source)))
+        struct map_entry content = entry_for(source, target, like.kind, like.slot);
+        if (!(content.value = ref = edge_new(process, like.kind, source)))
             return;
-        process_remember(process, &process->needs, (uint64_t)source << 32 | (like.slot ? like.slot : target),
-                         like.slot ? 0 : like.kind, ref);
+        if (!map_put_at(&process->needs, entry, content))
+            writer_stop(&process->writer, ENOMEM);
     }
     edge_at(process, ref)->slot = like.slot;
     edge_at(process, ref)->stack = like.stack;
@@ -95,21 +108,11 @@ static void tie(struct unsettled *unsettled, rec_ref source, rec_ref target, str
         edge_join_target(process, ref, target);
 }
 
-static bool is_tied(struct process *process, rec_ref source, rec_ref target, uint32_t kind, uint32_t slot)
-{
-    lock_take(&process->edges_lock);
-    rec_ref ref = entry_of(process, source, target, kind, slot)->value;
-    bool is_same = (ref ? edge_at(process, ref)->target : 0) == target;
-    lock_drop(&process->edges_lock);
-    return is_same;
-}
-
 APART void ties_add(struct site *site, struct peer source, struct peer target, enum rec_edge_kind kind,
                     uint32_t slot)
 {
     struct process *process = site->thread->process;
-    if (!source.ref || (!target.ref && !slot) || target.ref == source.ref ||
-        is_tied(process, source.ref, target.ref, kind, slot))
+    if (!source.ref || (!target.ref && !slot) || target.ref == source.ref)
         return;
     /* A slot may be set for each launch, which is too often to read Python's frames. */
     if (target.ref && (site->call->located || !slot || !agent_link.python.module_serial))
@@ -124,6 +127,7 @@ APART void ties_add(struct site *site, struct peer source, struct peer target, e
 
 static void clear(struct unsettled *unsettled, rec_ref ref)
 {
+    store_relaxed(&unsettled->process->untied, unsettled->process->untied + 1);
     remove_edges(unsettled, ref, false);
     flights_forget(unsettled->process, ref);
     store_relaxed(&handle_at(unsettled->process, ref)->suspect, false);

@@ -96,6 +96,8 @@ void effects_before(struct call *call, const struct rule *rule)
         *call_word(call, rule->out_count.word) = (uintptr_t)&call->spare_out_count;
 
     rule_each_effect (effect, rule) {
+        if (effect->flags & EFFECT_IN_LAYOUT)
+            continue;
         if (likely(effect->flags & EFFECT_PLAIN) && effect->kind == EFFECT_USE) {
             handle_use(&site, effect->type, *call_word(call, effect->handle.word));
             continue;

@@ -18,16 +18,13 @@ static const struct layout *layout_at(uint16_t number)
     return (const struct layout *)rules_text(agent_link.rules, agent_link.rules->layouts) + number;
 }
 
-static bool applies(const struct layout *layout, const struct member *member, const char *base)
+static const struct member *members_of(const struct layout *layout)
 {
-    if (likely(!(member->flags & (MEMBER_IF | MEMBER_LACKING))))
-        return true;
-    uint32_t selector = (uint32_t)read_at(base + layout->selector, true);
-    return member->flags & MEMBER_IF
-               ? selector - member->least < 32 && member->choices >> (selector - member->least) & 1
-               : !(selector & member->choices);
+    return (const struct member *)rules_text(agent_link.rules, agent_link.rules->members) +
+           layout->first_member;
 }
 
+/* Where a member's handles, values or structs lie. */
 struct items {
     const char *first;
     uint32_t count;
@@ -42,6 +39,16 @@ static struct items items_of(const struct member *member, const char *base)
                      : member->flags & MEMBER_SIZED ? read_at(base + member->count, false) == sizeof(uint64_t)
                                                     : 1;
     return (struct items){first, first ? count : 0};
+}
+
+static bool applies(const struct layout *layout, const struct member *member, const char *base)
+{
+    if (likely(!(member->flags & (MEMBER_IF | MEMBER_LACKING))))
+        return true;
+    uint32_t selector = (uint32_t)read_at(base + layout->selector, true);
+    return member->flags & MEMBER_IF
+               ? selector - member->least < 32 && member->choices >> (selector - member->least) & 1
+               : !(selector & member->choices);
 }
 
 static uint64_t key_of_member(const struct member *member, const char *place, uint32_t index)
@@ -113,8 +120,7 @@ static void walk_array(struct layout_walk *walk, const struct layout *layout, st
 static void walk_struct(struct layout_walk *walk, const struct layout *layout, const char *base,
                         struct context *context)
 {
-    const struct member *first =
-        (const struct member *)rules_text(agent_link.rules, agent_link.rules->members) + layout->first_member;
+    const struct member *first = members_of(layout);
     for (const struct member *member = first; member < first + layout->member_count; member++) {
         if ((member->kind >= MEMBER_HOLDER && !(member->passes & walk->pass)) ||
             !applies(layout, member, base))

@@ -22,6 +22,7 @@ struct layout_walk {
     void (*visit)(struct layout_walk *walk, const struct member *member, struct context *context,
                   uint64_t key, uint64_t value);
     struct submission submission;
+    bool is_partial; /* some handle was not found */
 };
 
 void layout_walk(struct layout_walk *walk, struct peer holder);

@@ -10,20 +10,22 @@
 
 static struct peer find(const struct layout_walk *walk, const struct member *member, uint64_t key, bool ties)
 {
-    struct process *process = walk->site->thread->process;
-    struct peer peer = key ? peer_find(process, key, member->target, ties) : (struct peer){0};
-    return peer.ref || !key || member->alternative == member->target
+    struct thread *thread = walk->site->thread;
+    struct peer peer = key ? peer_find(thread, key, member->target, ties) : (struct peer){0};
+    return likely(peer.ref || !key || member->alternative == member->target)
                ? peer
-               : peer_find(process, key, member->alternative, ties);
+               : peer_find(thread, key, member->alternative, ties);
 }
 
 static struct peer use(struct layout_walk *walk, const struct member *member, uint64_t key, bool ties)
 {
     struct peer peer = find(walk, member, key, ties);
-    if (key && !(type_at(member->target)->flags & TYPE_RAW))
-        handle_use(walk->site, peer.ref ? peer.type : member->target, key);
-    if (key && !peer.ref && member->alternative != member->target)
-        handle_use(walk->site, member->alternative, key);
+    if (likely(peer.ref) ? handle_at(walk->site->thread->process, peer.ref)->ended_by : key) {
+        if (!(type_at(member->target)->flags & TYPE_RAW))
+            handle_use(walk->site, peer.ref ? peer.type : member->target, key);
+        if (!peer.ref && member->alternative != member->target)
+            handle_use(walk->site, member->alternative, key);
+    }
     return peer;
 }
 
@@ -55,8 +57,8 @@ static void submit(struct layout_walk *walk, const struct member *member, struct
                     FLIGHT_AWAIT, 0);
 }
 
-static void visit_before(struct layout_walk *walk, const struct member *member, struct context *context,
-                         uint64_t key, uint64_t value)
+static HOT_PATH void visit_before(struct layout_walk *walk, const struct member *member,
+                                  struct context *context, uint64_t key, uint64_t value)
 {
     struct site *site = walk->site;
     struct process *process = site->thread->process;
@@ -70,6 +72,7 @@ static void visit_before(struct layout_walk *walk, const struct member *member, 
             epitaph_name(process, key, member->target, context->text);
     } else if (member->kind == MEMBER_HOLDER) {
         context->holder = use(walk, member, key, true);
+        walk->is_partial |= !context->holder.ref;
         if (load_relaxed(&process->excused[member->target]))
             layout_walk_disown(walk, context);
     } else if (member->kind == MEMBER_CLEAR) {
@@ -83,6 +86,7 @@ static void visit_before(struct layout_walk *walk, const struct member *member, 
         struct peer peer =
             use(walk, member, is_excused ? 0 : key, holds || (submits && walk->submission.key));
         needs_check(site, peer);
+        walk->is_partial |= key && !peer.ref;
         if (holds)
             hold(walk, member, context, peer);
         else if (submits)
@@ -90,12 +94,13 @@ static void visit_before(struct layout_walk *walk, const struct member *member, 
     }
 }
 
-APART void relations_before(struct call *call, const struct rule *rule)
+APART bool relations_before(struct call *call, const struct rule *rule)
 {
     struct site site = site_of(call);
     struct layout_walk walk = {&site, PASS_BEFORE, visit_before,
                                .submission.key = call_value(call, rule->host)};
     layout_walk(&walk, (struct peer){0});
+    return !walk.is_partial && !call->misuse;
 }
 
 /* The product of the factors so far. The agent may not touch the floating-point registers. */
@@ -165,7 +170,7 @@ static void visit_created(struct layout_walk *walk, const struct member *member,
 APART void relations_of_new(struct site *site, uint64_t key, uint16_t type)
 {
     layout_walk(&(struct layout_walk){site, PASS_CREATED, .visit = visit_created},
-                peer_find(site->thread->process, key, type, true));
+                peer_find(site->thread, key, type, true));
 }
 
 static void visit_succeeded(struct layout_walk *walk, const struct member *member, struct context *context,

@@ -8,6 +8,10 @@
 #include "agent/stacks/site.h"
 
 bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule);
+
+/* relations_before, which a command that only repeats its holder's needs can do without. */
+void shortcut_relations(struct thread *thread, struct call *call, const struct rule *rule);
+
 bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule);
 
 /* After a call that has succeeded. */

@@ -74,15 +74,18 @@ static COLD rec_ref catalogue(struct thread *thread, const struct rule *rule)
     return stack;
 }
 
-COLD rec_ref stack_of_caller_slowly(struct thread *thread, const struct call *call)
+APART rec_ref stack_of_caller_slowly(struct thread *thread, const struct call *call)
 {
+    rec_ref stack = map_get(&thread->callers, call->return_address, call->hook->rule->name);
+    if (stack)
+        return stack;
     struct process *process = thread->process;
     struct stack_draft *draft = &process->draft;
     lock_take(&process->catalogue_lock);
     draft->flags = 0;
     draft->count = 1;
     draft->frames[0] = stack_frame_at(process, call_origin(call), &draft->flags);
-    rec_ref stack = stack_find_or_add(process, draft, call->hook->rule);
+    stack = stack_find_or_add(process, draft, call->hook->rule);
     lock_drop(&process->catalogue_lock);
     if (stack)
         map_put(&thread->callers, call->return_address, call->hook->rule->name, stack);
@@ -98,6 +101,7 @@ APART rec_ref stack_take_slowly(struct thread *thread, const struct call *call)
         walker_forget(&thread->walker);
         map_clear(&thread->stacks);
         map_clear(&thread->callers);
+        memset(thread->recent_callers, 0, sizeof thread->recent_callers);
     }
     const struct rule *rule = call->hook->rule;
     walk(&thread->walker, &thread->stack_memory, call);

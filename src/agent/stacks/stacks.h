@@ -12,8 +12,11 @@ rec_ref stack_of_caller_slowly(struct thread *thread, const struct call *call);
 
 static inline rec_ref stack_of_caller(struct thread *thread, const struct call *call)
 {
-    rec_ref stack = map_get(&thread->callers, call->return_address, call->hook->rule->name);
-    return likely(stack) ? stack : stack_of_caller_slowly(thread, call);
+    uintptr_t key = call->return_address ^ (uintptr_t)call->hook << 32;
+    struct recent_caller *recent = &thread->recent_callers[recent_place(key) / 32];
+    if (unlikely(recent->call != key))
+        *recent = (struct recent_caller){key, stack_of_caller_slowly(thread, call)};
+    return recent->stack;
 }
 
 rec_ref stack_take_slowly(struct thread *thread, const struct call *call);

@@ -63,6 +63,9 @@ struct process {
     _Alignas(CACHE_LINE) uint64_t held_bytes; /* see totals.h */
     uint64_t peak_bytes;
 
+    /* Counts whatever may have taken a need away, or made one a fault. */
+    _Alignas(CACHE_LINE) uint64_t untied;
+
     /* These hardly ever change. */
     _Alignas(CACHE_LINE) bool has_epitaphs;
     bool has_broken;

@@ -5,7 +5,7 @@
 #include "agent/unwind/python.h"
 #include "agent/unwind/walk.h"
 
-enum { OPEN_CALLS_MAX = 16 };
+enum { OPEN_CALLS_MAX = 16, RECENT_BITS = 13 };
 
 /* A hooked call that has not returned. A copy, since a longjmp or a freed coroutine can take its frame. */
 struct open_call {
@@ -46,11 +46,31 @@ struct thread {
     struct map stacks;  /* hash of addresses -> stack */
     struct map callers; /* return address -> stack of that one frame */
     struct map scopes;  /* see scopes.c */
+
+    /* Guesses, by recent_place, that spare a lock or a search when they prove right. */
+    struct recent_caller {
+        uintptr_t call; /* the return address, with the hook folded in */
+        rec_ref stack;
+    } recent_callers[(1 << RECENT_BITS) / 32];
+    struct recent_peer {
+        rec_ref ref;
+        uint32_t generation;
+    } recent_peers[1 << RECENT_BITS];
+    struct recent_need {
+        uint64_t pair;  /* a hash of the holder, the handle and its type */
+        uint64_t stamp; /* the process's `untied` before that need was made */
+    } recent_needs[1 << RECENT_BITS];
+
     struct stack_memory stack_memory;
     struct walker walker;
     struct memo memo;
     struct python_frames python;
 };
+
+static inline size_t recent_place(uint64_t value)
+{
+    return value * 0x9e3779b97f4a7c15U >> (64 - RECENT_BITS);
+}
 
 extern __thread struct thread_local_state {
     struct thread *thread;
