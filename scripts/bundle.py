@@ -93,4 +93,4 @@ def bundle(prefix: Path, environment: Path) -> None:
 
 
 if __name__ == "__main__":
-    bundle(Path(sys.argv[1]), Path(sys.argv[2]))
+    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve())

@@ -272,7 +272,7 @@ def portable_types(registry: Element) -> dict[str, Element]:
         ),
     ]
     offered = {node.get("name") for group in groups for node in group.iter("type")}
-    named = {node.get("name") or node.findtext("name", ""): node for node in registry.findall("types/type")}
+    named = {node.get("name", node.findtext("name", "")): node for node in registry.findall("types/type")}
     return {name: node for name, node in named.items() if name in offered}
 
 

@@ -54,7 +54,7 @@ static json_t *inner_array(struct frame_table *table, const struct stack *stack)
     return frames;
 }
 
-/* Takes `title`. `link` says how the next box hangs from this one. */
+/* Takes `title`. `link` says how the box hangs from the one before. */
 static void add_box(json_t *boxes, struct frame_table *table, char *title, const struct stack *stack,
                     const char *link, bool is_subject)
 {
@@ -72,20 +72,20 @@ static json_t *diagram_array(struct frame_table *table, const struct finding *fi
     vec_each (user, &finding->related) {
         if (user->role != ROLE_USER || user->step < next_step)
             continue;
-        add_box(boxes, table, copy_text(user->stack->call), user->stack, "needs", false);
+        add_box(boxes, table, copy_text(user->stack->call), user->stack, "through", false);
         next_step = user->step + 1;
     }
     if (next_step || finding->keeps.count)
         add_box(boxes, table,
                 next_step ? format("%s, ended by %s", finding->type, finding->call)
                           : format("%s %s", words_for_count(finding->count).text, finding->type),
-                finding->stacks.items[0].stack, "keeps", true);
+                finding->stacks.items[0].stack, "needs", true);
     for (size_t i = 0; i < MIN(finding->keeps.count, KEEPS_DRAWN); i++) {
         const struct kept_handles *kept = &finding->keeps.items[i];
         add_box(boxes, table,
                 format("%s %s%s, released", words_for_count(kept->count).text, kept->type,
                        words_for_size(kept->bytes).text),
-                kept->stack, "and", false);
+                kept->stack, i ? "and" : "keeps", false);
     }
     return boxes;
 }

@@ -104,47 +104,45 @@ uint64_t stack_look(const struct printer *printer, const struct stack *stack)
     return hash;
 }
 
-/* Returns how many frames from one end an earlier stack has shown, and remembers them all. */
-static size_t count_known(struct map *known, const frame_list *frames, bool from_outside)
+/* Only the first of a finding's stacks shows the native frames of a library between the API and the call
+ * site. */
+static size_t count_foldable(struct map *known, const struct stack *stack, const frame_list *frames,
+                             size_t first)
 {
-    size_t count = 0;
-    uint64_t hash = 0;
-    for (size_t i = 0; known && i < frames->count; i++) {
-        hash = hash_mix(hash + 1, frame_key(frames->items[from_outside ? frames->count - 1 - i : i]));
-        count += map_get(known, hash, from_outside);
-        map_set(known, hash, from_outside, true);
+    size_t end = first;
+    for (; known && known->count && end < frames->count; end++) {
+        const struct frame *frame = frames->items[end];
+        /* The innermost frame with a line is what tells one stack from another. */
+        bool is_first_line = has_line(frame) && (!end || !has_line(frames->items[end - 1]));
+        if (is_first_line ||
+            (!map_get(known, frame_key(frame), 0) && (frame >= stack_site(stack) || has_line(frame))))
+            break;
     }
-    return count;
-}
-
-static void print_fold(const struct printer *printer, size_t count)
-{
-    if (!count)
-        return;
-    print(printer, DIM, "    (%s as above)", words_for_amount(count, "frame").text);
-    end_line(printer);
+    return end - first;
 }
 
 static void print_frames(const struct printer *printer, const struct stack *stack, size_t end)
 {
     frame_list shown = frames_to_show(printer, stack, end);
-    /* The nearest frame of each fold stays, to tell which stack above is meant. */
-    size_t inner = count_known(printer->shown, &shown, false);
-    size_t outer = count_known(printer->shown, &shown, true);
-    inner = inner > FOLD_LEAST ? inner - 1 : 0;
-    outer = outer > FOLD_LEAST ? MIN(outer, shown.count - inner) - 1 : 0;
     size_t width = 0;
-    for (size_t i = inner; i < shown.count - outer; i++)
-        width = widen(width, shown.items[i]);
-    print_fold(printer, inner);
-    for (size_t i = inner; i < shown.count - outer; i++) {
+    vec_each (frame, &shown)
+        width = widen(width, *frame);
+    for (size_t i = 0; i < shown.count; i++) {
+        size_t folded = count_foldable(printer->shown, stack, &shown, i);
+        if (folded >= FOLD_LEAST) {
+            print(printer, DIM, "    ... %s", words_for_amount(folded, "frame").text);
+            end_line(printer);
+            i += folded - 1;
+            continue;
+        }
         print(printer, PLAIN, "    ");
         print_frame(printer, shown.items[i], shown.items[i] == stack_site(stack) ? BOLD : PLAIN, width);
         end_line(printer);
         if (shown.items[i] == stack_site(stack))
             print_source(printer, shown.items[i]);
     }
-    print_fold(printer, outer);
+    for (size_t i = 0; printer->shown && i < shown.count; i++)
+        map_set(printer->shown, frame_key(shown.items[i]), 0, true);
     free(shown.items);
 }
 

@@ -57,9 +57,9 @@ static void compile_api(struct compiler *compiler, const char *name)
 static void compile_type(struct compiler *compiler, const struct node *line)
 {
     struct spec *spec = compiler->spec;
-    /* A user's file may declare a type under a name that a built-in one has since come to import. */
+    /* A user's file may have a type whose name a later built-in one has come to use. */
     const struct spec_type *known = find_type(compiler, line->text);
-    if (known && known->compiled.api == compiler->api)
+    if (known && (!spec->built_in_texts || (size_t)(known - spec->types.items) >= spec->built_in_types))
         compile_error(compiler, "the type '%s' is declared twice", line->text);
     if (spec->types.count >= RULES_MAX)
         compile_error(compiler, "there are more than %d types", RULES_MAX);

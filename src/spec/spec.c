@@ -97,19 +97,27 @@ static void add_process_rules(struct spec *spec)
     }
 }
 
-struct spec *spec_new(const text_list *switched_on)
+struct spec *spec_new_empty(const text_list *switched_on)
 {
     struct spec *spec = allocate(1, sizeof *spec);
     spec->switched_on = switched_on;
     while (spec->texts.count < sizeof(struct rule_table))
         *vec_add(&spec->texts) = '\0';
     vec_add(&spec->layouts);
+    vec_add(&spec->members);
+    return spec;
+}
+
+struct spec *spec_new(const text_list *switched_on)
+{
+    struct spec *spec = spec_new_empty(switched_on);
     add_process_rules(spec);
     for (const struct embedded_file *file = embedded_specs; file->name; file++) {
         char *error = spec_add_text(spec, file->name, file->text);
         if (error)
             fail("%s", error);
     }
+    spec->built_in_types = spec->types.count;
     spec->built_in_texts = spec->texts.count;
     return spec;
 }
@@ -176,7 +184,9 @@ static uint32_t take_part(size_t *size, size_t count, size_t item_size)
 }
 
 #define PART(list) take_part(size, spec->list.count, sizeof *spec->list.items)
-#define COPY(list) memcpy(table + header.list, spec->list.items, spec->list.count * sizeof *spec->list.items)
+#define COPY(list)                                                                                           \
+    if (spec->list.count)                                                                                    \
+    memcpy(table + header.list, spec->list.items, spec->list.count * sizeof *spec->list.items)
 
 struct rule_table *spec_compile(const struct spec *spec, size_t *size)
 {

@@ -37,6 +37,7 @@ struct spec {
     VEC(struct effect) effects;
     VEC(char) texts;       /* what a rule table starts with, so that an offset here is one there */
     size_t built_in_texts; /* how much of that the built-in files have stored, or 0 while they load */
+    size_t built_in_types;
     VEC(struct layout) layouts;
     VEC(struct member) members;
     VEC(struct factor) factors;
@@ -53,6 +54,9 @@ struct spec {
 
 /* A spec of the APIs that ship with caulk. The names of the switches that are on must outlive it. */
 struct spec *spec_new(const text_list *switched_on);
+
+/* The same without those APIs. */
+struct spec *spec_new_empty(const text_list *switched_on);
 void spec_free(struct spec *spec);
 
 /*

@@ -158,7 +158,9 @@ def report_of_sample(sample, folder):
     return caulk("report", folder).report
 
 
-@pytest.mark.parametrize(("name", "in_baseline"), [("version-1", 2), ("version-1-work", 5)])
+@pytest.mark.parametrize(
+    ("name", "in_baseline"), [("version-1", 2), ("version-1-work", 5), ("version-1-relations", 4)]
+)
 def test_every_released_format_still_opens(name, in_baseline, tmp_path):
     sample = TESTS / "samples" / name
     report = report_of_sample(sample, tmp_path)
@@ -182,3 +184,12 @@ def test_python_frames_and_a_failed_allocation_of_version_1_still_open(tmp_path)
         4,
         1 << 44,
     )
+
+
+def test_relations_of_version_1_still_open(tmp_path):
+    report = report_of_sample(TESTS / "samples/version-1-relations", tmp_path)
+    assert [process["died_in"] and process["died_in"]["call"] for process in report["processes"]] == [
+        None,
+        None,
+        "clCreateBuffer",
+    ]

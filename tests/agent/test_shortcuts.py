@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import CAULK, PROGRAMS, ROOT, execute
+from harness import CAULK, PROGRAMS, ROOT, execute, run
 
 CALLS = 20_000
 
@@ -34,3 +34,12 @@ def test_random_calls_leave_the_same_recording(record, seed):
     }
     for ours, theirs in itertools.zip_longest(short, interpreted):
         assert ours == theirs
+
+
+@pytest.mark.parametrize("seed", [0, 2, 5])
+def test_threads_that_race_for_the_same_handles_leave_a_sound_recording(with_dice, seed):
+    flags = ("--fail-on", "never", "--spec", PROGRAMS / "dice.api")
+    result = run(with_dice("dice", "dice.c"), seed, 5 * CALLS, 3, flags=flags)
+    assert (result.status, "damaged" in result.blind_spots) == (0, False), result.stderr[-500:]
+    assert "released-in-use" in {finding["kind"] for finding in result.findings}
+    assert result.report["processes"][0]["peak_bytes"] < 1 << 48

@@ -122,3 +122,32 @@ def test_cut_stack_is_a_blind_spot(shapes):
     result = run_widgets(shapes, "too_deep")
     assert len(frames(result.only())) >= 256
     assert "lack their outer frames" in result.blind_spots
+
+
+def test_verbose_stacks_fold_what_they_share(with_widget, tmp_path):
+    def chain(name, last):
+        return "".join(
+            f"void {name}{i}(void) {{ {name}{i - 1}(); }}\n" if i else f"void {name}0(void) {{ {last} }}\n"
+            for i in range(20)
+        )
+
+    callers = "".join(f"void caller{i}(void) {{ inner19(); }}\n" for i in range(30))
+    calls = "".join(f"caller{i}();" for i in range(30))
+    inner, outer = chain("inner", 'widget_open("");'), chain("outer", calls)
+    (tmp_path / "wide.c").write_text(
+        f'#include "widget.h"\n{inner}{callers}{outer}int main(void) {{ outer19(); }}'
+    )
+    report = run_widgets(with_widget("wide", tmp_path / "wide.c", "-O0"), flags=["-v"]).stderr
+    assert [report.count(f"caller{i} ") for i in range(30)] == [1] * 30
+    assert (report.count("inner10 "), report.count("outer10 ")) == (1, 1)
+
+
+def test_retains_that_look_alike_are_shown_once(with_widget, tmp_path):
+    steps = "".join(f"void keep{i + 1}(widget_t w) {{ keep{i}(w); }}\n" for i in range(5))
+    (tmp_path / "alike.c").write_text(
+        f'#include "widget.h"\nvoid keep0(widget_t w) {{ widget_retain(w); }}\n{steps}'
+        'int main(void) { widget_t w = widget_open("");\nkeep5(w);\nkeep5(w);\nwidget_destroy(w); }'
+    )
+    result = run_widgets(with_widget("alike", tmp_path / "alike.c", "-O0"))
+    assert (len(result.only()["related"]), result.stderr.count("keep0 ")) == (2, 1)
+    assert "kept alive by 2 unmatched calls" in result.stderr

@@ -43,3 +43,11 @@ def test_reused_address_shows_both_generations(misuse):
     assert related_lines(finding, "release", "misuse.c")[0] == line_of("misuse.c", "stale_release")
     assert (result.status, result.stderr.splitlines()[0]) == (23, "error: widget_t released twice")
     assert "another handle at this address" in result.stderr
+
+
+def test_a_function_without_a_row_hides_only_what_it_could_explain(misuse):
+    result = run_widgets(misuse, "beside_unknown_function")
+    errors = sorted((f["kind"], f["type"]) for f in result.findings if f["severity"] == "error")
+    assert errors == [("use-after-release", "cl_mem"), ("use-after-release", "widget_t")]
+    result = run_widgets(misuse, "revived_by_unknown_function")
+    assert (result.findings, result.report["verdict"]) == ([], "unsure")

@@ -81,3 +81,9 @@ def test_equal_local_names_on_two_devices_are_two_handles(with_dice, scenario):
     assert finding["kind"] == {"leak": "leak", "twice": "double-release"}[scenario]
     assert (finding["count"], frames(finding)[1]["line"]) == (1, line_of("seats.c", scenario))
     run(seats, scenario, "fixed", flags=flags).assert_clean()
+
+
+def test_a_type_may_have_the_name_of_a_built_in_one(opencl, spec):
+    """0.1 had no mappings, so a file written for it may declare its own."""
+    flags = spec("api opencl\ntype mapping\nmy_map() -> new mapping\nmy_unmap(release mapping)\n")
+    run(opencl, "buffers", "fixed", flags=flags).assert_clean()

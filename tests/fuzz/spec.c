@@ -6,11 +6,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Without the built-in files, which would take most of the time. */
-    struct spec *spec = allocate(1, sizeof *spec);
-    while (spec->texts.count < sizeof(struct rule_table))
-        *vec_add(&spec->texts) = '\0';
     text_list switches = {(char *[]){"torch_cpu"}, size % 2};
-    spec->switched_on = &switches;
+    struct spec *spec = spec_new_empty(&switches);
     char *text = copy_text_part((const char *)data, size);
     char *error = spec_add_text(spec, "file", text);
     if (!error && spec->rules.count && spec->effects.count)

@@ -2,7 +2,7 @@
 
 import oddities
 import pytest
-from harness import line_of, run, run_widgets
+from harness import eventually, line_of, run, run_widgets
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.keys import Keys
@@ -160,3 +160,33 @@ def test_ten_thousand_stacks_make_a_small_page(page, with_widget, tmp_path):
     assert page.browser.execute_script("return document.querySelectorAll('*').length") < 2000
     page.press("/", "site_142")
     assert page.texts("#shown") == ["1 of 100"]
+
+
+def test_what_needs_what_is_drawn(page, build, tmp_path):
+    program = build("vulkan_relations", "vulkan_relations.c", "-lvulkan")
+    run(program, "pending", "faulty", "memory", flags=("--html", tmp_path / "r.html"))
+    page.open(tmp_path / "r.html")
+    assert page.texts("#worst .box strong") == [
+        "vkQueueSubmit",
+        "vkCmdExecuteCommands",
+        "vkBindBufferMemory",
+        "VkDeviceMemory, ended by vkFreeMemory",
+    ]
+    assert page.texts("#worst .link") == ["through", "through", "needs"]
+
+
+def test_inner_frames_lie_behind_a_fold(page, opencl, tmp_path):
+    run(opencl, "buffers", flags=("--skip-frame", "upload", "--html", tmp_path / "r.html"))
+    page.open(tmp_path / "r.html")
+    eventually(lambda: page.texts(".inner summary") == ["1 inner frame"])
+    assert page.texts(".inner .function") == []
+    page.tab_to(".inner summary")
+    page.press(Keys.ENTER)
+    assert page.texts(".inner .function") == ["upload"]
+
+
+def test_a_crash_comes_first(page, build, tmp_path):
+    program = build("opencl_relations", "opencl_relations.c", "-lOpenCL")
+    run(program, "crash", flags=("--html", tmp_path / "r.html"), cwd=tmp_path)
+    page.open(tmp_path / "r.html")
+    assert page.texts("#worst strong")[0].endswith("died during clCreateBuffer")

@@ -1,10 +1,11 @@
 /*
  * Random calls of the API in dice.api, right and wrong alike. With -DLIBRARY, it is that API.
  *
- * Usage: dice SEED CALLS
+ * Usage: dice SEED CALLS [MORE_THREADS]
  */
 #include "dice.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #ifdef LIBRARY
@@ -35,7 +36,9 @@ static const struct choice {
     unsigned weight;
 } choices[] = {FUNCTIONS(LIST)};
 
-static unsigned seed, values, total_weight;
+static _Thread_local unsigned seed;
+static unsigned values, total_weight;
+static long calls;
 
 static unsigned below(unsigned limit)
 {
@@ -74,16 +77,30 @@ static void play(void)
     play_at(below(3));
 }
 
+static void *play_all(void *own_seed)
+{
+    seed = (unsigned)(uintptr_t)own_seed;
+    for (long left = calls; left > 0; left--)
+        play();
+    return NULL;
+}
+
 int main(int count, char **arguments)
 {
-    if (count != 3)
+    if (count < 3)
         return 2;
+    pthread_t threads[8];
+    unsigned more = count > 3 ? (unsigned)strtoul(arguments[3], NULL, 10) % 8 : 0;
+    calls = strtol(arguments[2], NULL, 10);
     seed = (unsigned)strtoul(arguments[1], NULL, 10);
     values = 4U << seed % 8;
     for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
         total_weight += choices[i].weight;
-    for (long calls = strtol(arguments[2], NULL, 10); calls > 0; calls--)
-        play();
+    for (uintptr_t i = 0; i < more; i++)
+        pthread_create(&threads[i], NULL, play_all, (void *)(seed + 1000 * (i + 1)));
+    play_all((void *)(uintptr_t)seed);
+    for (unsigned i = 0; i < more; i++)
+        pthread_join(threads[i], NULL);
     return 0;
 }
 

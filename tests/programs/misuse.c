@@ -154,6 +154,35 @@ static void unknown_release(void)
     widget_destroy(fixed ? NULL : (widget_t)foreign); /* @unknown_release */
 }
 
+static widget_t novelty(void)
+{
+    return ((widget_t(*)(const char *))widget_function("widget_make_novelty"))("new");
+}
+
+/* A function without a row cannot have brought back another API's handle, or one that died after it. */
+static void beside_unknown_function(void)
+{
+    pocl_open();
+    widget_destroy(novelty());
+    cl_mem memory = buffer();
+    widget_t widget = widget_open("");
+    clReleaseMemObject(memory);
+    widget_destroy(widget);
+    widget_draw(widget, 0);
+    widget_destroy(novelty());
+    clGetMemObjectInfo(memory, CL_MEM_SIZE, 0, NULL, NULL);
+    end_now();
+}
+
+static void revived_by_unknown_function(void)
+{
+    widget_t widget = widget_open("");
+    widget_destroy(widget);
+    CHECK(novelty() == widget);
+    widget_draw(widget, 0);
+    widget_destroy(widget);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"cl_double_release", cl_double_release},
@@ -165,6 +194,8 @@ int main(int count, char **arguments)
                                                 {"reused_address", reused_address},
                                                 {"long_ago", long_ago},
                                                 {"unknown_release", unknown_release},
+                                                {"beside_unknown_function", beside_unknown_function},
+                                                {"revived_by_unknown_function", revived_by_unknown_function},
                                                 {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;

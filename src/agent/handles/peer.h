@@ -11,7 +11,7 @@ struct peer {
     bool is_suspect;
 };
 
-/* A handle must have been found with `ties` before it is given a need, a pin or a flight. */
+/* A handle must have been found with `ties` before its edges or flights are touched. */
 struct peer peer_find(struct thread *thread, uint64_t key, uint16_t type, bool ties);
 
 /* With the edges' lock held, a yes holds until that is dropped: a tied handle's end waits for the lock. */

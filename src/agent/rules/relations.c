@@ -76,7 +76,7 @@ static HOT_PATH void visit_before(struct layout_walk *walk, const struct member 
         if (load_relaxed(&process->excused[member->target]))
             layout_walk_disown(walk, context);
     } else if (member->kind == MEMBER_CLEAR) {
-        struct peer peer = use(walk, member, key, false);
+        struct peer peer = use(walk, member, key, true);
         needs_note_reset(site, peer);
         ties_clear(site->thread, peer);
     } else {
@@ -195,7 +195,7 @@ static void visit_failed(struct layout_walk *walk, const struct member *member, 
                          uint64_t key, uint64_t value)
 {
     (void)value;
-    context->holder = find(walk, member, key, false);
+    context->holder = find(walk, member, key, true);
     layout_walk_disown(walk, context);
 }
 

@@ -29,7 +29,7 @@ function paged(items, noun, render) {
 // What holds or needs what, from left to right.
 function diagram(boxes) {
   const item = (box, i) => tag("li", {},
-    i > 0 && tag("span", { class: boxes[i - 1].link === "and" ? "link" : "link arrow" }, boxes[i - 1].link),
+    i > 0 && tag("span", { class: box.link === "and" ? "link" : "link arrow" }, box.link),
     tag("div", { class: box.subject ? "box subject" : "box" },
       tag("strong", {}, box.title), tag("span", { class: "mono" }, frameLabel(box.site, true))));
   return boxes.length > 0 && tag("ol", { class: "diagram", "aria-label": "What holds or needs what" }, boxes.map(item));

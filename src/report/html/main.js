@@ -27,10 +27,10 @@ function showVerdict() {
   byId("growth").hidden = !data.growth;
   byId("growth").textContent = capitalised(data.growth ?? "");
   if (data.shortage) byId("worst").append(tag("p", { class: "callout error" }, tag("strong", {}, data.shortage)));
-  if (worst) {
+  if (worst && !(worst.severity === "note" && (data.shortage || data.deaths.length))) {
     byId("worst").append(tag("div", { class: `callout ${worst.severity}` },
       tag("p", {}, tag("strong", {}, worst.headline), worst.ranks && `, ${worst.ranks}`),
-      stackList([worst.site]), worst.advice && tag("p", { class: "fix" }, worst.advice)));
+      stackList([worst.site]), diagram(worst.diagram), worst.advice && tag("p", { class: "fix" }, worst.advice)));
   }
   for (const death of data.deaths.slice(0, DEATHS_SHOWN)) {
     byId("worst").append(tag("div", { class: "callout warning" }, tag("p", {}, tag("strong", {}, death.title)), foldedStack(death)));
