@@ -13,7 +13,9 @@ ROWS = [
     [*SHARED, *(f"agent/{name}" for name in AGENT)],
     [*SHARED, "agent/hooks", "agent/audit"],
     [*COMMAND, "spec", "precompile", "cli"],
+    [*COMMAND, "spec", "header", "cli"],
     [*COMMAND, "recording", "launch", "cli"],
+    [*COMMAND, "symbols", "patch", "cli"],
     [*COMMAND, "recording", "symbols", *(f"analysis/{name}" for name in ANALYSIS), "report", "cli"],
 ]
 # The library is installed on its own, and names its files from its own folder.

@@ -36,6 +36,12 @@ static const struct known_option {
      "turn on a switch of an .api file; may be repeated"},
     {"objc-class", 0, OPTIONS_TRACK, TEXTS, AT(classes), "PATTERN",
      "track these Objective-C classes too; may be repeated"},
+    {"compiled-in", 0, OPTIONS_TRACK, TEXTS, AT(compiled_in), "FILE",
+     "hook what this library or child has compiled in, such as VMA; may be repeated"},
+    {"draft", 0, OPTIONS_HEADER, TEXTS, AT(drafts), "HEADER",
+     "print a first .api file for a C header; may be repeated"},
+    {"header", 0, OPTIONS_HEADER, TEXTS, AT(headers), "HEADER",
+     "check the rows of --spec against a C header; may be repeated"},
     {"json", 0, OPTIONS_REPORT, TEXT, AT(json), "FILE",
      "also write the report as JSON; - is standard output"},
     {"html", 0, OPTIONS_REPORT, TEXT, AT(html), "FILE", "also write it as a page with charts"},
@@ -225,6 +231,9 @@ struct options options_parse(const struct usage *usage, int count, char **argume
 
 void options_free(struct options *options)
 {
+    text_list_free(&options->headers);
+    text_list_free(&options->drafts);
+    text_list_free(&options->compiled_in);
     text_list_free(&options->specs);
     text_list_free(&options->switches);
     text_list_free(&options->classes);

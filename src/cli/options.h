@@ -11,6 +11,7 @@ enum option_group {
     OPTIONS_REPORT = 16,
     OPTIONS_METRICS = 32,
     OPTIONS_FAULTS = 64,
+    OPTIONS_HEADER = 128,
 };
 
 struct usage {
@@ -32,6 +33,7 @@ struct options {
     double timeout; /* 0 if not given */
     uint64_t fault;
     bool breaks;
+    text_list headers, drafts, compiled_in;
     text_list specs, switches, classes, skipped_frames, suppressions, binaries;
     char **operands; /* ends with NULL */
 };

@@ -8,6 +8,7 @@
 #include "launch/child.h"
 #include "launch/container.h"
 #include "launch/environment.h"
+#include "launch/missing_rows.h"
 #include "launch/porter.h"
 #include "launch/snapshots.h"
 #include "launch/watcher.h"
@@ -16,6 +17,7 @@
 
 struct launch {
     struct filters filters;
+    struct rule_set rules;
     struct workspace workspace;
     struct container container;
     struct watcher watcher;
@@ -71,6 +73,7 @@ static void secure(void *data)
     struct launch *launch = data;
     struct run_header *run = launch->workspace.run;
     close(launch->porter);
+    missing_rows_note(run, launch->rules.table);
     container_count_kills(&launch->container, &run->container);
     /* After SIGKILL, the rest of the container is likely to follow, and its log with it. */
     run->retold = !(run->ending == RUN_KILLED && run->status == SIGKILL);
@@ -82,13 +85,12 @@ static struct child record(struct launch *launch, bool among_ranks)
 {
     const struct options *options = launch->filters.options;
     struct workspace *workspace = &launch->workspace;
-    struct rule_set rules = rules_load(options);
+    launch->rules = rules_load(options);
     struct agent_files files = agent_files_find();
     if (options->output)
         restart_look_back(&launch->filters, among_ranks);
     workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
-                                                         rules, options->fault, options->breaks});
-    rules_free(&rules);
+                                                         launch->rules, options->fault, options->breaks});
 
     text_list environment = environment_make(&files, workspace);
     launch->container = container_find();
@@ -99,6 +101,7 @@ static struct child record(struct launch *launch, bool among_ranks)
                                   outputs_need_stdout(options)};
     struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
     watcher_stop(&launch->watcher);
+    rules_free(&launch->rules);
     container_free(&launch->container);
     snapshots_free(&launch->snapshots);
     text_list_free(&environment);

@@ -40,6 +40,7 @@ enum rec_header_flags {
     REC_MARKS_STEPS = 2,   /* the steps are the program's own marks, and not frames */
     REC_HAS_SHUT_DOWN = 4, /* exit began with an interpreter's shutdown */
     REC_HAS_RELATIONS = 8, /* pins, names, `peak_bytes` and calls in progress are recorded */
+    REC_HAS_SWEEPS = 16,
 };
 
 struct rec_header {
@@ -276,6 +277,10 @@ struct rec_tally {
     struct {
         uint64_t live, bytes;
     } at_exit;
+
+    /* Records without REC_HAS_SWEEPS end here. */
+    uint64_t swept; /* the most that were live when a context's end rightly freed some */
+    uint64_t reserved;
 };
 
 enum { REC_SHORT_TALLY_SIZE = 160 + 16 * REC_BUCKETS };
@@ -443,7 +448,7 @@ _Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format"
 _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");
-_Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 176, "stored format");
+_Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 192, "stored format");
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
 _Static_assert(sizeof(struct rec_edge) == 32 && sizeof(struct rec_flight) == 32, "stored format");
 _Static_assert(sizeof(struct rec_device) == 16, "stored format");

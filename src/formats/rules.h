@@ -12,7 +12,8 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { RULES_VERSION = 8, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+/* RULES_MAX bounds types, APIs and the names of one row. */
+enum { RULES_VERSION = 9, FUNCTIONS_MAX = 16384, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -49,6 +50,7 @@ enum effect_kind {
     EFFECT_CONTAIN, /* the call's new handle will destroy these */
     EFFECT_END,     /* it is gone, however many references it has */
     EFFECT_AUTORELEASE,
+    EFFECT_CLAIM, /* the caller takes over a reference that was meant for a pool */
 };
 
 enum effect_flags {
@@ -57,11 +59,13 @@ enum effect_flags {
     EFFECT_LASTING = 4,  /* the new handle survives a reset */
     EFFECT_ARENA = 8,    /* while the thread has an arena, the new handle is the arena's */
     EFFECT_PLAIN = 16, /* one 64-bit handle in an argument or the result, whatever the other arguments are */
-    EFFECT_AUTORELEASED = 32, /* the new object's reference belongs to the thread's pool */
-    EFFECT_LISTED = 64,       /* the object is an array of those meant */
-    EFFECT_NAMESPACED = 128,  /* by the row's `within`, or as a TYPE_LOCAL */
-    EFFECT_PLANNED = 256,     /* in a graph, it comes into being only when that is run */
-    EFFECT_IN_LAYOUT = 512,   /* a use that the rule's layout checks, so that it counts only as service */
+    EFFECT_AUTORELEASED = 32,  /* the new object's reference belongs to the thread's pool */
+    EFFECT_LISTED = 64,        /* the object is an array of those meant */
+    EFFECT_NAMESPACED = 128,   /* by the row's `within`, or as a TYPE_LOCAL */
+    EFFECT_PLANNED = 256,      /* in a graph, it comes into being only when that is run */
+    EFFECT_IN_LAYOUT = 512,    /* a use that the rule's layout checks, so that it counts only as service */
+    EFFECT_FAILURE = 1024,     /* the new handle describes the call's failure */
+    EFFECT_UNLESS_LIVE = 2048, /* the caller may have put a handle of its own there */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
@@ -81,6 +85,8 @@ enum result_kind {
     RESULT_STATUS,
     RESULT_PARTIAL, /* a status, but a failed call may still have made some of its handles */
     RESULT_POINTER, /* NULL is failure */
+    RESULT_BOOL,
+    RESULT_FAILURE, /* NULL is success */
 };
 
 enum rule_kind {
@@ -122,12 +128,16 @@ enum rule_verbs {
     VERB_DRAINS = 4096, /* the releases inside it answer autoreleases */
     VERB_OPENS = 8192,  /* makes a context on the device, whether or not the program goes on to use that */
     VERB_FINALIZES = 16384,
+    VERB_EMPTIES = 1 << 15,
+    VERB_MARKS = 1 << 16, /* the marker is part of the stream's capture, or of none */
+    VERB_JOINS = 1 << 17, /* the stream becomes part of the marker's */
 };
 
 enum rule_traits {
-    TRAIT_ORDERED = 1, /* its release waits for the work that needs the handle */
-    TRAIT_VISITS = 2,  /* it has business with the thread's current device */
-    TRAIT_HEAVY = 4,   /* it is worth a whole stack in case the process dies in it */
+    TRAIT_ORDERED = 1,     /* its release waits for the work that needs the handle */
+    TRAIT_VISITS = 2,      /* it has business with the thread's current device */
+    TRAIT_HEAVY = 4,       /* it is worth a whole stack in case the process dies in it */
+    TRAIT_COMPILED_IN = 8, /* it is found by a patch, and never as an export */
 };
 
 /* What a call has to do with the program's work, against which growth is judged. */
@@ -205,11 +215,18 @@ struct rule {
     uint8_t traits;
     uint8_t passes; /* those of its layout */
     uint16_t layout;
-    uint16_t verbs;
+    uint32_t verbs;
     uint16_t api;
+    uint16_t realm;  /* the API whose devices and contexts it shares, or its own */
+    uint16_t slot;   /* 1 + its place in a table of functions, whose name and a dot begin its own */
+    uint16_t sought; /* 1 + its bit in a run's `rows_found`, if it is a user's and should be exported */
+    bool narrow_size;
+    bool has_variants; /* rules of the same name follow, each for some versions of the library */
+    bool variant_is_export;
+    uint32_t variant; /* in those, a text: part of the library's name, or another function that it has */
     uint16_t plan_type;
     uint16_t overlay_bits, only_value;
-    int32_t other_success;   /* a status besides 0 */
+    int32_t success, other_success;
     int32_t tolerated;       /* a status with which a release fails through no fault of the program */
     int32_t failure;         /* the status of a create that has run out of memory */
     int32_t lacks_memory[4]; /* all that its API has for that, or none if its file does not say */
@@ -230,14 +247,18 @@ struct rule {
     struct operand error;        /* where a status comes back */
     struct operand out_count;
     struct operand unless;
-    struct operand argument;    /* points to `size` bytes that a kernel is given */
-    struct operand arguments;   /* points to pointers to such values */
-    struct operand contents;    /* if not NULL, what the new handle is filled with */
-    struct operand direction;   /* of a copy, which is a download if it equals `download` */
-    struct operand subject;     /* the name that is looked up, or the program that is executed */
-    struct operand version;     /* of a look-up */
-    struct operand function;    /* where a look-up's answer comes back */
-    struct operand environment; /* RULE_EXEC */
+    struct operand argument;       /* points to `size` bytes that a kernel is given */
+    struct operand arguments;      /* points to pointers to such values */
+    struct operand contents;       /* if not NULL, what the new handle is filled with */
+    struct operand direction;      /* of a copy, which is a download if it equals `download` */
+    struct operand subject;        /* the name that is looked up, or the program that is executed */
+    struct operand version;        /* of a look-up */
+    struct operand function;       /* where a look-up's answer comes back */
+    struct operand environment;    /* RULE_EXEC */
+    struct operand stream, marker; /* of a capture */
+    struct operand shares;         /* a context whose group the new one joins */
+    struct operand table;          /* of functions, which the call returns or fills in */
+    uint32_t table_name;           /* text */
 };
 
 enum type_flags {
@@ -261,13 +282,15 @@ enum type_flags {
     TYPE_OVERLAYS = 1 << 17,   /* its bytes lie in other handles */
     TYPE_FINALIZED = 1 << 18,  /* it ends when its API is finalized */
     TYPE_DESCRIPTOR = 1 << 19, /* a file descriptor, which ends when it is found closed */
+    TYPE_SHARED = 1 << 20,     /* it lives on the group of the current context */
+    TYPE_SWEPT = 1 << 21,      /* what it lives on may free it, and that is no leak */
 };
 
 struct handle_type {
     uint32_t api_name; /* text */
     uint32_t releaser; /* text: the function to advise, or 0 */
     uint16_t owner;    /* with TYPE_OWNED, the type whose handles own these */
-    uint16_t api;
+    uint16_t api, realm;
     uint32_t flags;
 };
 
@@ -291,9 +314,15 @@ enum pattern_kind {
 
     /* Code whose handles are not the program's. */
     PATTERN_VENDOR,     /* the file name of a module that implements an API, though it has no row */
+    PATTERN_DRIVER,     /* the path of a driver that is built on another API */
     PATTERN_PRIVATE,    /* FUNCTION:TYPE, which a runtime in the program makes for its own use */
+    PATTERN_CAVEAT,     /* a function whose leaks may be none. The number is a sentence that says why */
     PATTERN_FRAMEWORK,  /* a module's path: its retains, releases and objects are its own */
     PATTERN_FOUNDATION, /* one of those that allocates for its caller */
+
+    /* A library that programs compile in. */
+    PATTERN_OWN,      /* the qualified names of all its functions. The number is its API's */
+    PATTERN_EMBEDDED, /* API:TYPE:TEXT, where a module that makes the type and holds the text has the API */
 
     /* Pools and caches. */
     PATTERN_POOL,    /* the path of a module that cuts tensors from larger handles */
@@ -326,6 +355,20 @@ struct lifetime_prefix {
     uint32_t api;
 };
 
+enum { SLOTS_MAX = 2048 };
+enum { PATCH_JUMP = 5, PATCH_CODE_MAX = 32 };
+
+/* A function in a module's symbol table, whose first bytes make way for a jump. */
+struct patch {
+    uint64_t device, inode; /* of the module's file. Its patches are neighbours */
+    uint64_t address;       /* before the module's bias is added */
+    uint32_t rule;
+    uint32_t
+        distances; /* a bit for each 32-bit distance in `code`, which is right if that lies at `address` */
+    uint8_t original[PATCH_JUMP];
+    uint8_t code[PATCH_CODE_MAX]; /* does what the displaced instructions did, and jumps to the rest */
+};
+
 /* The members after the counts are offsets from the table's start. So is a text. */
 struct rule_table {
     uint32_t version;
@@ -335,7 +378,11 @@ struct rule_table {
     uint32_t switch_count;
     uint32_t factor_count;
     uint32_t prefix_count;
-    uint32_t rules; /* sorted by hash */
+    uint32_t patch_count;
+    uint32_t rules;     /* sorted by hash */
+    uint32_t hashes;    /* theirs again, so that a search touches few pages */
+    uint32_t libraries; /* 1 + the index of each RULE_LIBRARY, and a 0 */
+    uint32_t patches;
     uint32_t effects;
     uint32_t types;
     uint32_t patterns;
@@ -355,6 +402,11 @@ static inline const char *rules_text(const struct rule_table *table, uint32_t of
 static inline const struct rule *rules_all(const struct rule_table *table)
 {
     return (const void *)rules_text(table, table->rules);
+}
+
+static inline const uint32_t *rules_hashes(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->hashes);
 }
 
 static inline const struct effect *rules_effects(const struct rule_table *table)
@@ -396,14 +448,15 @@ static inline bool rule_has(const struct rule *rule, enum effect_kind kind)
 /* Whether a library's exported symbol of this name is meant. */
 static inline bool rule_is_function(const struct rule *rule)
 {
-    return rule->kind != RULE_ALIAS && rule->kind != RULE_METHOD && rule->kind < RULE_CLASS;
+    return rule->kind != RULE_ALIAS && rule->kind != RULE_METHOD && rule->kind < RULE_CLASS && !rule->variant;
 }
 
 /* Whether the call can be left out and said to have failed, as it would for lack of memory. */
 static inline bool rule_can_fail(const struct rule *rule)
 {
     return rule_has(rule, EFFECT_NEW) && !rule_has(rule, EFFECT_RELEASE) && rule->result != RESULT_IGNORED &&
-           rule->family == FAMILY_HANDLES && !(rule->verbs & VERB_ENDS_ARENA);
+           rule->result != RESULT_FAILURE && rule->family == FAMILY_HANDLES &&
+           !(rule->verbs & VERB_ENDS_ARENA);
 }
 
 /* The hash of ELF's DT_GNU_HASH, so that a rule can be looked up in a library without hashing again. */
@@ -424,7 +477,7 @@ static inline const struct rule *rules_find(const struct rule_table *table, cons
     uint32_t low = 0;
     for (uint32_t high = table->rule_count; low < high;) {
         uint32_t middle = (low + high) / 2;
-        if (rules[middle].hash < hash)
+        if (rules_hashes(table)[middle] < hash)
             low = middle + 1;
         else
             high = middle;

@@ -27,7 +27,7 @@
 
 enum { TLS_ROOM_DEFAULT = 2048 };
 
-enum { RUN_VERSION = 1, RUN_NOTES = 31 };
+enum { RUN_VERSION = 1, RUN_NOTES = 31, RUN_SOUGHT_MAX = 512 };
 
 enum run_note_kind {
     NOTE_NONE,
@@ -46,8 +46,10 @@ enum run_note_kind {
     NOTE_NO_INTERPOSING,
     NOTE_NOT_INTERPOSED, /* the subject is a module that uses an API */
     NOTE_FOREIGN_PROGRAM,
-    NOTE_LOST_AGENT, /* a program was started by a process that can no longer read the agent's file */
-    NOTE_SURVIVOR,   /* a process outlived the program; `error` is its pid */
+    NOTE_LOST_AGENT,  /* a program was started by a process that can no longer read the agent's file */
+    NOTE_SURVIVOR,    /* a process outlived the program; `error` is its pid */
+    NOTE_MISSING_ROW, /* no library had it; `error` is 1 if one had another function that does the same */
+    NOTE_UNPATCHED,   /* the subject is a module, and why what it has compiled in was left alone */
 };
 
 struct run_note {
@@ -94,7 +96,8 @@ struct run_header {
     uint32_t wrappers_size; /* the 'wrapper' lines of the user's files follow the class patterns */
     uint64_t alive;  /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
     uint32_t breaks; /* each process is to raise SIGTRAP at its first misuse */
-    uint32_t reserved[23];
+    uint32_t rows_found[RUN_SOUGHT_MAX / 32];
+    uint32_t reserved[7];
     struct run_note notes[RUN_NOTES];
 };
 

@@ -119,6 +119,8 @@ void workspace_create(struct workspace *workspace, const struct workspace_plan *
         workspace_remove(workspace);
         exit(STATUS_CAULK_FAILED);
     }
+    vec_each (subject, &plan->rules.unpatched)
+        run_note(workspace->run, NOTE_UNPATCHED, *subject, 0);
 }
 
 char *workspace_link(struct workspace *workspace, const char *file)

@@ -9,6 +9,7 @@ struct rule_set {
     size_t size;
     const text_list *class_patterns; /* the user's, which are in it */
     text_list wrappers;              /* the user's, as a run file has them */
+    text_list unpatched;             /* subjects of notes */
 };
 
 struct workspace_plan {

@@ -16,12 +16,12 @@ enum { COPY_TRIES = 100, LARGEST_SHIFT = 50 };
 #define CLOCK_MAX (1ULL << 56)
 
 static const size_t least_size[REC_KINDS] = {
-    [REC_TEXT] = sizeof(struct rec_text),     [REC_MODULE] = sizeof(struct rec_module),
-    [REC_STACK] = sizeof(struct rec_stack),   [REC_TALLY] = REC_SHORT_TALLY_SIZE,
-    [REC_HANDLE] = sizeof(struct rec_handle), [REC_REFERENCE] = sizeof(struct rec_reference),
-    [REC_THREAD] = sizeof(struct rec_thread), [REC_MISUSE] = sizeof(struct rec_misuse),
-    [REC_RESIDENT] = REC_SHORT_TALLY_SIZE,    [REC_LABEL] = sizeof(struct rec_label),
-    [REC_WORK] = sizeof(struct rec_tally),    [REC_EDGE] = sizeof(struct rec_edge),
+    [REC_TEXT] = sizeof(struct rec_text),           [REC_MODULE] = sizeof(struct rec_module),
+    [REC_STACK] = sizeof(struct rec_stack),         [REC_TALLY] = REC_SHORT_TALLY_SIZE,
+    [REC_HANDLE] = sizeof(struct rec_handle),       [REC_REFERENCE] = sizeof(struct rec_reference),
+    [REC_THREAD] = sizeof(struct rec_thread),       [REC_MISUSE] = sizeof(struct rec_misuse),
+    [REC_RESIDENT] = REC_SHORT_TALLY_SIZE,          [REC_LABEL] = sizeof(struct rec_label),
+    [REC_WORK] = offsetof(struct rec_tally, swept), [REC_EDGE] = sizeof(struct rec_edge),
     [REC_DEVICE] = sizeof(struct rec_device),
 };
 
@@ -172,7 +172,9 @@ static void copy_steady(void *to, const void *from, size_t size, const uint32_t 
 
 static bool copy_tally(struct recording *recording, rec_ref ref, enum rec_kind kind, struct rec_tally *tally)
 {
-    size_t size = recording->header.flags & REC_HAS_WORK ? sizeof *tally : least_size[kind];
+    size_t size = recording->header.flags & REC_HAS_SWEEPS
+                      ? sizeof *tally
+                      : least_size[recording->header.flags & REC_HAS_WORK ? REC_WORK : kind];
     const struct rec_tally *stored = record(recording, ref, kind, size - least_size[kind]);
     if (!stored || (kind != REC_RESIDENT && !load_acquire(&stored->stack)))
         return false;

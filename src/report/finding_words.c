@@ -115,6 +115,8 @@ char *say_origin(const struct finding *finding)
     /* The call by which a pool reports is none that the user has written. */
     if (finding->managed || strcmp(finding->api, "caulk") == 0)
         return copy_text("allocated from a pool");
+    if (finding->by_driver)
+        return format("created by the driver and not the program, with %s", finding->call);
     return format("%s by %s", finding->borrowed ? "retained" : "created", finding->call);
 }
 
@@ -347,6 +349,9 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
 {
     if (is_death(finding))
         return copy_text("check the call's result before going on");
+    if (finding->by_driver)
+        return copy_text(
+            "unless the program's own objects grow with them, update the driver or tell its makers");
     if (finding->is_stray)
         return copy_text("choose a device only to work on it; a new thread's device 0 needs no restoring");
     if (finding->misuse == REC_WRONG_FUNCTION && finding->releaser)

@@ -109,6 +109,35 @@ static void add_stack(json_t *stacks, const char *root, const struct stack *stac
     json_decref(object);
 }
 
+/* GitHub shows these as paths, and no stacks. A path runs from the outermost frame, and each step needs a
+ * line. */
+static json_t *code_flows(const json_t *stacks)
+{
+    json_t *flows = json_array();
+    for (size_t i = 0; i < json_array_size(stacks); i++) {
+        json_t *title = json_object_get(json_array_get(stacks, i), "message");
+        const json_t *frames = json_object_get(json_array_get(stacks, i), "frames");
+        json_t *steps = json_array();
+        for (size_t depth = json_array_size(frames); depth-- > 0;) {
+            json_t *place = json_object_get(json_array_get(frames, depth), "location");
+            const json_t *function = json_array_get(json_object_get(place, "logicalLocations"), 0);
+            if (!json_object_get(json_object_get(place, "physicalLocation"), "region"))
+                continue;
+            json_t *step = json_copy(place);
+            json_object_set_new(
+                step, "message",
+                depth ? message(copy_text(json_string_value(json_object_get(function, "fullyQualifiedName"))))
+                      : json_incref(title));
+            json_array_append_new(steps, json_pack("{so}", "location", step));
+        }
+        if (json_array_size(steps))
+            json_array_append_new(
+                flows, json_pack("{sO s[{sO}]}", "message", title, "threadFlows", "locations", steps));
+        json_decref(steps);
+    }
+    return flows;
+}
+
 /* FNV-1a, since these are stored and the hashes of bare/hash.h may change. */
 static uint64_t fingerprint(const char *root, const struct finding *finding)
 {
@@ -206,11 +235,12 @@ static json_t *result(const char *root, const struct verdict *verdict, const str
         json_array_append_new(related, place);
         add_stack(stacks, root, other->stack, title);
     }
-    return json_pack("{ss si ss so s[o] so so s{so}}", "ruleId", finding_kind_names[finding->kind],
+    return json_pack("{ss si ss so s[o] so so so s{so}}", "ruleId", finding_kind_names[finding->kind],
                      "ruleIndex", finding->kind, "level", severity_names[finding->severity], "message",
                      message(describe(verdict, finding)), "locations",
                      location(root, frame_to_show(root, finding->stacks.items[0].stack)), "relatedLocations",
-                     related, "stacks", stacks, "partialFingerprints", "callSite/v1",
+                     related, "codeFlows", code_flows(stacks), "stacks", stacks, "partialFingerprints",
+                     "callSite/v1",
                      json_words(format("%016" PRIx64 ":%u", identity->fingerprint, identity->ordinal)));
 }
 

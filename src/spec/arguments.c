@@ -63,7 +63,8 @@ static void compile_handle(struct row *row, const struct node *entry, struct ope
         entry->flags | compile_handle_words(row, entry->words, add_effect(row, kind, type, handle));
     for (size_t i = first; i < row->spec->effects.count; i++)
         row->spec->effects.items[i].flags = (uint16_t)flags;
-    if ((kind == EFFECT_AUTORELEASE || flags & (EFFECT_AUTORELEASED | EFFECT_LISTED)) &&
+    if ((kind == EFFECT_AUTORELEASE || kind == EFFECT_CLAIM ||
+         flags & (EFFECT_AUTORELEASED | EFFECT_LISTED)) &&
         !(type->compiled.flags & TYPE_OBJECT))
         compile_error(row->compiler, "'%s' is no Objective-C object; declare it with 'type %s objc'",
                       type->name, type->name);
@@ -133,6 +134,12 @@ static void compile_role(struct row *row, const struct node *entry, struct opera
         compile_error(row->compiler, "a row can have only one '%s'", entry->form);
     *role = operand;
     rule->signed_size |= entry->kind == NODE_SIGNED_SIZE;
+    rule->narrow_size |= entry->kind == NODE_NARROW_SIZE;
+    if (entry->kind == NODE_TABLE)
+        rule->table_name = spec_store_text(row->spec, entry->text);
+    const struct spec_type *used = entry->kind == NODE_TYPED ? compile_parent_type(row, entry->text) : NULL;
+    if (used)
+        add_use(row, used, operand);
     rule->writes_error |= entry->kind == NODE_STATUS;
     each_node (other_success, entry->kind == NODE_STATUS ? entry->words : NULL)
         rule->other_success = other_success->number;
@@ -188,7 +195,10 @@ void compile_arguments(struct row *row)
             struct operand argument = take_integer(row);
             compile_entry(row, entry, argument);
             each_node (field, entry->entries)
-                compile_entry(row, field, (struct operand){PLACE_FIELD, argument.word, field->offset});
+                compile_entry(row, field,
+                              entry->kind == NODE_FIELDS
+                                  ? (struct operand){PLACE_FIELD, argument.word, field->offset}
+                                  : argument);
             /* What a refinement has added to a struct in braces. */
             each_node (added, entry->kind == NODE_FIELDS ? entry->words : NULL)
                 compile_entry(row, added, argument);

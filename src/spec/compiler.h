@@ -11,11 +11,13 @@ struct compiler {
     size_t api;      /* the index of the API being read */
     bool knows_work; /* some row of the file is marked as work */
     bool frozen;     /* the rows from here on are of functions that will never take more arguments */
+    bool is_compiled_in;
 };
 
 PRINTF(2, 3) void compile_error(struct compiler *compiler, const char *cause, ...);
 
-/* A type of the API. NULL after a mistake. */
+/* A type of the API, or NULL. For the second, that is a mistake. */
+struct spec_type *compile_find_type(const struct compiler *compiler, const char *name);
 struct spec_type *compile_type_name(struct compiler *compiler, const char *name);
 
 /* The text of a label, or 0 for "_". */
@@ -23,6 +25,9 @@ uint32_t compile_label(struct compiler *compiler, const struct node *label);
 
 /* The status of a 'fails'. */
 int32_t compile_failure(struct compiler *compiler, const struct node *fails);
+
+/* names.c. Adds every name that a pattern such as "f{32,64}" stands for. */
+void names_spell_out(struct compiler *compiler, const char *pattern, text_list *names);
 
 /* row.c. If the row is another with more said about it, `refined` is that other. */
 void compile_row(struct compiler *compiler, const struct node *node, const struct node *refined);

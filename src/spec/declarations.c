@@ -14,7 +14,7 @@ void compile_error(struct compiler *compiler, const char *cause, ...)
     free(text);
 }
 
-static struct spec_type *find_type(const struct compiler *compiler, const char *name)
+struct spec_type *compile_find_type(const struct compiler *compiler, const char *name)
 {
     uint32_t number = map_get(&compiler->spec->types_by_name, hash_text(0, name), (uint32_t)compiler->api);
     return number ? &compiler->spec->types.items[number - 1] : NULL;
@@ -22,7 +22,7 @@ static struct spec_type *find_type(const struct compiler *compiler, const char *
 
 struct spec_type *compile_type_name(struct compiler *compiler, const char *name)
 {
-    struct spec_type *type = find_type(compiler, name);
+    struct spec_type *type = compile_find_type(compiler, name);
     if (!type)
         compile_error(compiler, "unknown type '%s' in api %s; declare it above with 'type %s'", name,
                       compiler->spec->apis.items[compiler->api].name, name);
@@ -50,15 +50,17 @@ static void compile_api(struct compiler *compiler, const char *name)
             return;
     if (spec->apis.count >= RULES_MAX)
         compile_error(compiler, "there are more than %d APIs", RULES_MAX);
-    *vec_add(&spec->apis) =
-        (struct spec_api){.name = name, .stored_name = spec_store_text(spec, name), .failure = -1};
+    *vec_add(&spec->apis) = (struct spec_api){.name = name,
+                                              .stored_name = spec_store_text(spec, name),
+                                              .realm = (uint16_t)compiler->api,
+                                              .failure = -1};
 }
 
 static void compile_type(struct compiler *compiler, const struct node *line)
 {
     struct spec *spec = compiler->spec;
     /* A user's file may have a type whose name a later built-in one has come to use. */
-    const struct spec_type *known = find_type(compiler, line->text);
+    const struct spec_type *known = compile_find_type(compiler, line->text);
     if (known && (!spec->built_in_texts || (size_t)(known - spec->types.items) >= spec->built_in_types))
         compile_error(compiler, "the type '%s' is declared twice", line->text);
     if (spec->types.count >= RULES_MAX)
@@ -66,6 +68,7 @@ static void compile_type(struct compiler *compiler, const struct node *line)
 
     struct spec_type type = {.name = line->text, .label = spec_store_text(spec, line->text)};
     type.compiled.api = (uint16_t)compiler->api;
+    type.compiled.realm = spec->apis.items[compiler->api].realm;
     type.compiled.api_name = spec->apis.items[compiler->api].stored_name;
     each_node (word, line->words) {
         struct spec_type *owner = word->kind == NODE_IN ? compile_type_name(compiler, word->text) : NULL;
@@ -98,6 +101,17 @@ static void compile_import(struct compiler *compiler, const struct node *line)
     compile_error(compiler, "there is no api %s with a type '%s'", line->detail, line->text);
 }
 
+static void compile_realm(struct compiler *compiler, const char *name, struct spec_api *api)
+{
+    vec_each (other, &compiler->spec->apis) {
+        if (strcmp(other->name, name) == 0) {
+            api->realm = other->realm;
+            return;
+        }
+    }
+    compile_error(compiler, "there is no api %s", name);
+}
+
 static void compile_fails(struct compiler *compiler, const struct node *line, struct spec_api *api)
 {
     memset(api->lacks_memory, 0, sizeof api->lacks_memory);
@@ -117,17 +131,27 @@ static void add_prefix(struct compiler *compiler, const char *text)
         (struct lifetime_prefix){spec_store_text(compiler->spec, text), (uint32_t)compiler->api};
 }
 
+/* A copy of a built-in file has to load too. */
+static bool is_built_in(const struct spec *spec, const struct node *line)
+{
+    vec_each (pattern, &spec->patterns)
+        if (pattern->kind == line->meaning && strcmp(spec->texts.items + pattern->text, line->text) == 0)
+            return true;
+    return false;
+}
+
 static void compile_pattern(struct compiler *compiler, const struct node *line)
 {
     struct spec *spec = compiler->spec;
     if (!spec->built_in_texts)
         *vec_add(&spec->patterns) =
-            (struct pattern){line->meaning, spec_store_text(spec, line->text), (uint32_t)line->number};
+            (struct pattern){line->meaning, spec_store_text(spec, line->text),
+                             line->detail ? spec_store_text(spec, line->detail) : (uint32_t)line->number};
     else if (spec->wrappers.count >= RULES_MAX)
         compile_error(compiler, "there are more than %d wrappers", RULES_MAX);
     else if (line->meaning <= PATTERN_MODULE)
         text_list_add_once(&spec->wrappers, format("%c%s", RUN_WRAPPER_LETTERS[line->meaning], line->text));
-    else
+    else if (!is_built_in(spec, line))
         compile_error(compiler, "'known' lines are for caulk's own files; yours can have 'wrapper' lines");
 }
 
@@ -180,6 +204,14 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
     case NODE_LAYERS:
         spec->layer_function = spec_store_text(spec, line->text);
         break;
+    case NODE_REALM:
+        compile_realm(compiler, line->text, api);
+        break;
+    case NODE_COMPILED_IN:
+        compiler->is_compiled_in = true;
+        *vec_add(&spec->patterns) =
+            (struct pattern){PATTERN_OWN, spec_store_text(spec, line->text), (uint32_t)compiler->api};
+        break;
     case NODE_FROZEN:
         compiler->frozen = true;
         break;
@@ -207,8 +239,8 @@ static void presume_work(const struct spec *spec, struct rule *rule)
 {
     bool creates = false;
     for (size_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++)
-        creates |=
-            spec->effects.items[i].kind == EFFECT_NEW && !(spec->effects.items[i].flags & EFFECT_OPTIONAL);
+        creates |= spec->effects.items[i].kind == EFFECT_NEW &&
+                   !(spec->effects.items[i].flags & (EFFECT_OPTIONAL | EFFECT_FAILURE));
     if (!rule->part && creates)
         rule->part = PART_TURNOVER;
     else if (!rule->part && rule->ticks_clock && !rule_has(rule, EFFECT_RETAIN) && !rule->verbs)
@@ -217,7 +249,7 @@ static void presume_work(const struct spec *spec, struct rule *rule)
 
 char *spec_add_text(struct spec *spec, const char *file, const char *text)
 {
-    struct compiler compiler = {.spec = spec, .file = file};
+    struct compiler compiler = {.spec = spec, .file = tree_keep_text(&spec->forest, file)};
     size_t first_rule = spec->rules.count;
     const struct node *line = tree_parse(&spec->forest, file, text, spec->switched_on, &compiler.error);
     for (; line && !compiler.error; line = line->next) {
@@ -226,8 +258,8 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text)
             compile_api(&compiler, line->text);
         else
             compile_line(&compiler, line, &spec->apis.items[compiler.api]);
-        if (spec->rules.count > RULES_MAX - CLASS_PATTERNS_MAX)
-            compile_error(&compiler, "there are more than %d functions", RULES_MAX - CLASS_PATTERNS_MAX);
+        if (spec->rules.count > FUNCTIONS_MAX - CLASS_PATTERNS_MAX)
+            compile_error(&compiler, "there are more than %d functions", FUNCTIONS_MAX - CLASS_PATTERNS_MAX);
     }
     for (size_t i = first_rule; i < spec->rules.count && !compiler.knows_work && !compiler.error; i++)
         presume_work(spec, &spec->rules.items[i].compiled);

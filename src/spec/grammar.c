@@ -23,6 +23,8 @@ static const struct form type_words[] = {
     {"overlays", NODE_FLAG, .flags = TYPE_OVERLAYS},
     {"finalized", NODE_FLAG, .flags = TYPE_FINALIZED},
     {"descriptor", NODE_FLAG, .flags = TYPE_DESCRIPTOR | TYPE_NARROW},
+    {"shared", NODE_FLAG, .flags = TYPE_SHARED | TYPE_SCOPED},
+    {"swept", NODE_FLAG, .flags = TYPE_SWEPT},
     {0},
 };
 
@@ -53,6 +55,8 @@ const struct form grammar_lines[] = {
     {"tested \"TEXT\"", .kind = NODE_TESTED},
     {"runtime \"NAME\"", .kind = NODE_RUNTIME},
     {"layers METHOD", .kind = NODE_LAYERS},
+    {"contexts of API", .kind = NODE_REALM},
+    {"compiled_in \"PATTERN\"", .kind = NODE_COMPILED_IN},
     {"frozen", .kind = NODE_FROZEN},
     {"tolerate STATUS", .kind = NODE_TOLERATE},
     {"fails STATUS", NODE_FAILS, .words = status_words},
@@ -69,6 +73,9 @@ const struct form grammar_lines[] = {
     {"known language \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_LANGUAGE},
     {"known dispatch \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_DISPATCH},
     {"known vendor \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_VENDOR},
+    {"known driver \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_DRIVER},
+    {"known embedded \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_EMBEDDED},
+    {"known caveat \"PATTERN\" \"SENTENCE\"", NODE_PATTERN, .meaning = PATTERN_CAVEAT},
     {"known private \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_PRIVATE},
     {"known framework \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FRAMEWORK},
     {"known foundation \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_FOUNDATION},
@@ -98,6 +105,7 @@ static const struct form new_words[] = {
     {"arena", NODE_FLAG, .flags = EFFECT_ARENA},
     {"planned", NODE_FLAG, .flags = EFFECT_ARENA | EFFECT_PLANNED},
     {"autoreleased", NODE_FLAG, .flags = EFFECT_AUTORELEASED},
+    {"unless_live", NODE_FLAG, .flags = EFFECT_UNLESS_LIVE},
     {"listed", NODE_FLAG, .flags = EFFECT_LISTED},
     {.words = handle_words},
 };
@@ -114,8 +122,10 @@ const struct form grammar_fields[] = {
     {"lend HANDLE", NODE_HANDLE, EFFECT_BORROW, 0, new_words},
     {"end HANDLE", NODE_HANDLE, EFFECT_END, 0, handle_words},
     {"autorelease HANDLE", NODE_HANDLE, EFFECT_AUTORELEASE, 0, handle_words},
+    {"claim HANDLE", NODE_HANDLE, EFFECT_CLAIM, 0, handle_words},
     {"count", .kind = NODE_COUNT},
     {"size", NODE_ROLE, ROLE(size)},
+    {"size32", NODE_NARROW_SIZE, ROLE(size)},
     {"times", NODE_ROLE, ROLE(times)},
     {"device", NODE_ROLE, ROLE(device)},
     {"owner POOL", NODE_OWNER, ROLE(owner)},
@@ -155,7 +165,7 @@ const struct form grammar_relations[] = {
     {"slot", NODE_MEMBER, .meaning = MEMBER_SLOT},
     {"value", NODE_MEMBER, MEMBER_VALUE, 0, member_words},
     {"reached", NODE_MEMBER, MEMBER_REACHED, .flags = MEMBER_INDIRECT},
-    {"text", NODE_MEMBER, .meaning = MEMBER_TEXT},
+    {"text", NODE_MEMBER, MEMBER_TEXT, 0, member_words},
     {"blocking", NODE_MEMBER, .meaning = MEMBER_BLOCKING},
     {"scale64", NODE_MEMBER, MEMBER_SCALE, 0, member_words},
     {"scale32", NODE_MEMBER, MEMBER_SCALE32, 0, member_words},
@@ -196,6 +206,10 @@ const struct form grammar_arguments[] = {
     {"argument", NODE_ARGUMENT, ROLE(argument), .words = argument_words},
     {"from TYPE", NODE_HOST, ROLE(host), .flags = TYPE_OUTLIVED},
     {"plan TYPE", NODE_PLAN, ROLE(plan)},
+    {"stream TYPE", NODE_TYPED, ROLE(stream)},
+    {"marker TYPE", NODE_TYPED, ROLE(marker)},
+    {"shares TYPE", NODE_TYPED, ROLE(shares)},
+    {"table NAME", NODE_TABLE, ROLE(table)},
     {"overlay N", NODE_OVERLAY, ROLE(overlay)},
     {"only N", NODE_ONLY, ROLE(only)},
     {"arguments", NODE_ROLE, ROLE(arguments)},
@@ -203,13 +217,17 @@ const struct form grammar_arguments[] = {
     {.words = grammar_fields},
 };
 
-static const struct form result_status_words[] = {{"partial", .kind = NODE_PARTIAL}, {.words = status_words}};
+static const struct form result_status_words[] = {
+    {"partial", .kind = NODE_PARTIAL}, {"only STATUS", .kind = NODE_SUCCESS}, {.words = status_words}};
 
 const struct form grammar_results[] = {
     {"status", NODE_RESULT, RESULT_STATUS, .words = result_status_words},
     {"_", NODE_RESULT, .meaning = RESULT_IGNORED},
     {"float", NODE_RESULT, .meaning = RESULT_IGNORED},
     {"pointer", NODE_RESULT, .meaning = RESULT_POINTER},
+    {"bool", NODE_RESULT, .meaning = RESULT_BOOL},
+    {"failure HANDLE", NODE_HANDLE, EFFECT_NEW, EFFECT_FAILURE, handle_words},
+    {"table NAME", NODE_TABLE, ROLE(table)},
     {"always STATUS", .kind = NODE_ALWAYS},
     {"function", NODE_ROLE, ROLE(function)},
     {"new HANDLE", NODE_HANDLE, EFFECT_NEW, 0, new_words},
@@ -241,6 +259,12 @@ const struct form grammar_row_words[] = {
     {"opens", NODE_VERB, .meaning = VERB_OPENS},
     {"except \"PART\"", .kind = NODE_EXCEPT},
     {"finalizes", NODE_VERB, .meaning = VERB_FINALIZES},
+    {"empties", NODE_VERB, .meaning = VERB_EMPTIES},
+    {"marks", NODE_VERB, .meaning = VERB_MARKS},
+    {"joins", NODE_VERB, .meaning = VERB_JOINS},
+    {"in \"PART\"", NODE_VARIANT, .meaning = false},
+    {"beside NAME", NODE_VARIANT, .meaning = true},
+    {"slot N", .kind = NODE_SLOT},
     {"visits", NODE_TRAIT, .meaning = TRAIT_VISITS},
     {"ordered", NODE_TRAIT, .meaning = TRAIT_ORDERED},
     {"ends_work", NODE_MEMBER, .meaning = MEMBER_ENDS_WORK},

@@ -63,7 +63,8 @@ static void aim(struct compiler *compiler, struct layout_draft *draft, struct me
         draft->layout.depth = (uint8_t)MAX(draft->layout.depth, layout->depth + 1);
     } else {
         const struct spec_type *type = compile_type_name(compiler, name);
-        if (type && type->compiled.flags & (TYPE_LOCAL | TYPE_OBJECT))
+        if (type &&
+            type->compiled.flags & (member->kind == MEMBER_NAMED ? TYPE_OBJECT : TYPE_LOCAL | TYPE_OBJECT))
             compile_error(compiler, "'%s' is local or an object, so it can have no relations", name);
         member->target = member->alternative = type ? (uint16_t)(type - spec->types.items) : 0;
     }

@@ -1,4 +1,5 @@
 /* The names that share one row, and the rule that each of them gets. */
+#include "formats/run.h"
 #include "spec/row.h"
 
 void names_spell_out(struct compiler *compiler, const char *pattern, text_list *names)
@@ -26,6 +27,22 @@ void names_spell_out(struct compiler *compiler, const char *pattern, text_list *
     }
 }
 
+/* It follows the plain row, and goes out of use if that is replaced or refined. */
+static struct spec_rule *add_variant(struct row *row, struct spec_rule *plain, const char *name)
+{
+    struct spec *spec = row->spec;
+    if (!plain || plain->file != row->compiler->file) {
+        compile_error(row->compiler, "%s needs a row above this one that is safe for every version", name);
+        return NULL;
+    }
+    plain->compiled.has_variants = true;
+    struct rule *rule = spec_add_marker(spec, RULE_API, name);
+    rule->first_effect = (uint32_t)spec->effects.count;
+    rule->variant = spec_store_text(spec, row->variant->text);
+    rule->variant_is_export = row->variant->meaning;
+    return &spec->rules.items[spec->rules.count - 1];
+}
+
 /*
  * A user's row replaces a built-in one, so that a file still loads once caulk has learnt its functions. A
  * refinement takes only the names that still have the row which it refines.
@@ -36,7 +53,10 @@ static struct rule *claim_rule(struct row *row, const char *name)
     struct spec_rule *known = spec_find_rule(spec, name);
     if (row->refined && (!known || known->row != row->refined))
         return NULL;
-    if (!known) {
+    if (row->variant) {
+        if (!(known = add_variant(row, known, name)))
+            return NULL;
+    } else if (!known) {
         known = spec_add_rule(spec, name);
     } else if (!row->refined &&
                (known->compiled.name >= spec->built_in_texts || known->compiled.kind == RULE_EXIT)) {
@@ -50,6 +70,9 @@ static struct rule *claim_rule(struct row *row, const char *name)
                                         .part = old.part};
     }
     known->row = row->node;
+    known->file = row->compiler->file;
+    known->line = row->compiler->line;
+    known->is_users = spec->built_in_texts != 0;
     return &known->compiled;
 }
 
@@ -60,6 +83,8 @@ bool names_begin(struct row *row)
     else
         names_spell_out(row->compiler, row->node->text, &row->names);
     row->own_names = row->names.count;
+    each_node (word, row->node->words)
+        row->variant = word->kind == NODE_VARIANT ? word : row->variant;
     row->rule = claim_rule(row, row->names.items[0]);
     if (!row->rule) {
         text_list_free(&row->names);
@@ -86,12 +111,24 @@ static void add_names(struct row *row, const struct node *word, uint32_t target)
     }
 }
 
+/* A misspelt name in a user's file would otherwise go unnoticed. */
+static uint16_t seek(const struct row *row, const struct rule *rule)
+{
+    struct spec *spec = row->spec;
+    bool is_export =
+        rule->kind == RULE_API && !rule->slot && !row->variant && !(rule->traits & TRAIT_COMPILED_IN);
+    return is_export && spec->built_in_texts && !row->refined && spec->sought_count < RUN_SOUGHT_MAX
+               ? ++spec->sought_count
+               : 0;
+}
+
 void names_finish(struct row *row)
 {
     /* A copy, since adding a rule moves the others. */
     const struct rule rule = *row->rule;
     if (!rule.part)
         row->rule->part = row->replaced_part;
+    row->rule->sought = seek(row, row->rule);
     each_node (word, row->node->words)
         add_names(row, word, rule.name);
     for (size_t i = 1; i < row->names.count && !row->compiler->error; i++) {
@@ -103,6 +140,7 @@ void names_finish(struct row *row)
         twin->name = claimed.name;
         twin->hash = claimed.hash;
         twin->part = rule.part ? rule.part : claimed.part;
+        twin->sought = i < row->own_names ? seek(row, twin) : 0;
     }
     text_list_free(&row->names);
 }

@@ -36,7 +36,8 @@ static struct node *merge_words(struct compiler *compiler, const struct node *ro
     bool has_part = false;
     each_node (word, added) {
         has_part |= word->kind == NODE_PART;
-        if (word->kind == NODE_ALSO || word->kind == NODE_ALSO_SUFFIX || word->kind == NODE_IS)
+        if (word->kind == NODE_ALSO || word->kind == NODE_ALSO_SUFFIX || word->kind == NODE_IS ||
+            word->kind == NODE_VARIANT)
             compile_error(compiler, "a refinement cannot add names; give the other function a row");
     }
     struct node *merged = NULL;

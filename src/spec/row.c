@@ -15,15 +15,20 @@ static enum result_kind compile_result(struct row *row, const struct node *resul
     }
     if (result->kind != NODE_RESULT) {
         compile_entry(row, result, (struct operand){PLACE_RESULT, WORD_RESULT, 0});
-        return RESULT_POINTER;
+        return result->flags & EFFECT_FAILURE ? RESULT_FAILURE : RESULT_POINTER;
     }
     enum result_kind kind = result->meaning;
+    struct rule *rule = row->rule;
     each_node (word, result->words) {
         if (word->kind == NODE_PARTIAL)
             kind = RESULT_PARTIAL;
         else
-            row->rule->other_success = word->number;
+            rule->other_success = word->number;
+        if (word->kind == NODE_SUCCESS)
+            rule->success = word->number;
     }
+    if (kind == RESULT_BOOL || (rule->success && !rule->lacks_memory[0]))
+        rule->failure = 0;
     return kind;
 }
 
@@ -38,12 +43,19 @@ static void set_part(struct row *row, enum rule_part part)
     row->compiler->knows_work |= part == PART_WORK || part == PART_SUBMIT;
 }
 
+static void set_slot(struct row *row, int32_t slot)
+{
+    if (slot >= SLOTS_MAX)
+        compile_error(row->compiler, "%d is too large; the limit is %d", slot, SLOTS_MAX - 1);
+    row->rule->slot = (uint16_t)(slot + 1);
+}
+
 /* names.c takes the words that add names. */
 static void compile_word(struct row *row, const struct node *word)
 {
     struct rule *rule = row->rule;
     if (word->kind == NODE_VERB)
-        rule->verbs |= (uint16_t)word->meaning;
+        rule->verbs |= word->meaning;
     else if (word->kind == NODE_PART)
         set_part(row, word->meaning);
     else if (word->kind == NODE_TRAIT)
@@ -52,6 +64,8 @@ static void compile_word(struct row *row, const struct node *word)
         layout_add_entry(row->compiler, &row->layout, word, 0);
     else if (word->kind == NODE_EXCEPT)
         rule->exception = spec_store_text(row->spec, word->text);
+    else if (word->kind == NODE_SLOT)
+        set_slot(row, word->number);
     else if (word->kind == NODE_POLL)
         rule->ticks_clock = false;
     else if (word->kind == NODE_FAILS)
@@ -93,6 +107,10 @@ static void finish_row(const struct row *row)
     if ((rule->function.place == PLACE_NONE) != (rule->subject.place == PLACE_NONE))
         compile_error(row->compiler,
                       "a look-up needs both a 'name' argument and '-> function' or 'out function'");
+    if ((rule->kind != RULE_METHOD && strchr(row->node->text, '.')) != (rule->slot != 0))
+        compile_error(row->compiler, "a function in a table is written as in 'TABLE.NAME(...) slot N'");
+    if (rule->verbs & (VERB_MARKS | VERB_JOINS) && !(rule->stream.place && rule->marker.place))
+        compile_error(row->compiler, "'marks' and 'joins' need a 'stream' and a 'marker' in their row");
     if (rule->direction.place && rule->part != PART_PREPARE)
         compile_error(row->compiler, "a row with a 'direction' needs the word 'prepares'");
     if (rule->argument.place && !rule->size.place)
@@ -182,6 +200,7 @@ static struct rule setting_of(const struct compiler *compiler, const struct node
     const struct spec_api *api = &compiler->spec->apis.items[compiler->api];
     struct rule setting = {.failure = api->failure,
                            .tolerated = api->tolerated,
+                           .traits = compiler->is_compiled_in ? TRAIT_COMPILED_IN : 0,
                            .spare_words = compiler->frozen ? 0 : SPARE_WORDS};
     memcpy(setting.lacks_memory, api->lacks_memory, sizeof api->lacks_memory);
     return setting;
@@ -197,6 +216,8 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
     struct rule *rule = row.rule;
     rule->kind = (uint8_t)node->meaning;
     rule->api = (uint16_t)compiler->api;
+    rule->realm = row.spec->apis.items[compiler->api].realm;
+    rule->traits = setting.traits & TRAIT_COMPILED_IN;
     rule->failure = setting.failure;
     memcpy(rule->lacks_memory, setting.lacks_memory, sizeof rule->lacks_memory);
     rule->tolerated = setting.tolerated;
@@ -209,7 +230,7 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
     bool cleans_up =
         rule->effect_kinds & (1U << EFFECT_RELEASE | 1U << EFFECT_END | 1U << EFFECT_AUTORELEASE) &&
         !rule_has(rule, EFFECT_NEW);
-    rule->ticks_clock = !cleans_up && !rule->signed_size && rule->function.place == PLACE_NONE;
+    rule->ticks_clock = !cleans_up && !rule->signed_size && !rule->function.place && !rule->table.place;
     each_node (word, node->words)
         compile_word(&row, word);
     /* A release on a dead host is reported as such, and not also as a use of the host. */
@@ -220,7 +241,7 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
     finish_relations(&row);
     add_traits(&row);
 
-    row.spec->apis.items[compiler->api].function_count += refined ? 0 : row.own_names;
+    row.spec->apis.items[compiler->api].function_count += refined || row.variant ? 0 : row.own_names;
     rule->register_words = (uint8_t)row.integer_registers;
     rule->stack_words = (uint8_t)row.stack_words;
     names_finish(&row);

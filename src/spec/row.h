@@ -7,6 +7,7 @@ struct row {
     struct compiler *compiler;
     struct spec *spec;
     const struct node *node, *refined;
+    const struct node *variant; /* the word that says for which versions the row is, or NULL */
     struct rule *rule;
     unsigned integer_registers, float_registers, stack_words; /* used so far */
     struct operand count;                                     /* the latest one */
@@ -32,8 +33,7 @@ void take_float(struct row *row);
 void take_struct(struct row *row, unsigned bytes);
 void take_result_address(struct row *row);
 
-/* names.c. The first adds every name that a pattern such as "f{32,64}" stands for. */
-void names_spell_out(struct compiler *compiler, const char *pattern, text_list *names);
+/* names.c */
 bool names_begin(struct row *row); /* sets `rule`, or else returns false after a mistake */
 void names_finish(struct row *row);
 

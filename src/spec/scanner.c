@@ -77,6 +77,13 @@ static bool is_in_word(char c)
     return isalnum((unsigned char)c) || c == '_';
 }
 
+/* As in "TABLE.function" and "level-zero". */
+static bool is_joint(const char *word, size_t place)
+{
+    return isalpha((unsigned char)*word) && (word[place] == '.' || word[place] == '-') &&
+           isalpha((unsigned char)word[place + 1]);
+}
+
 /* A word may go on with choices such as "{32,64}". */
 static void scan_word(struct scanner *scanner, const char *start)
 {
@@ -84,7 +91,8 @@ static void scan_word(struct scanner *scanner, const char *start)
     for (bool in_braces = false;; length++) {
         if (start[length] == (in_braces ? '}' : '{')) {
             in_braces = !in_braces;
-        } else if (!is_in_word(start[length]) && !(in_braces && start[length] == ',')) {
+        } else if (!is_in_word(start[length]) &&
+                   !(in_braces ? start[length] == ',' : is_joint(start, length))) {
             if (!in_braces)
                 break;
             scanner_error(scanner, "a choice in a name is written as in 'f{32,64}', with no spaces");

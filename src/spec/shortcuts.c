@@ -4,12 +4,13 @@ static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, 
 {
     enum {
         RELATED = TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_LOCAL |
-                  TYPE_TRUSTED | TYPE_OUTLIVED
+                  TYPE_TRUSTED | TYPE_OUTLIVED | TYPE_SWEPT | TYPE_SHARED
     };
     const struct effect *effect = &spec->effects.items[index];
     uint32_t flags = spec->types.items[effect->type].compiled.flags;
     if (shortcut->kind != SHORTCUT_USE || flags & RELATED || effect->count.place ||
-        effect->handle.place == PLACE_FIELD || effect->flags & (EFFECT_ARENA | EFFECT_LASTING) ||
+        effect->handle.place == PLACE_FIELD ||
+        effect->flags & (EFFECT_ARENA | EFFECT_LASTING | EFFECT_UNLESS_LIVE) ||
         (effect->kind != EFFECT_NEW && effect->kind != EFFECT_RELEASE))
         return false;
     shortcut->kind = effect->kind == EFFECT_NEW ? SHORTCUT_CREATE : SHORTCUT_RELEASE;
@@ -43,7 +44,8 @@ static bool is_simple(const struct rule *rule)
 {
     return rule->kind == RULE_API && rule->family == FAMILY_HANDLES && !rule->verbs && !rule->blind_spot &&
            !rule->function.place && !rule->out_count.place && !rule->unless.place && !rule->times.place &&
-           rule->host.place != PLACE_FIELD && !rule->plan.place && !rule->only.place &&
+           rule->host.place != PLACE_FIELD && !rule->plan.place && !rule->only.place && !rule->table.place &&
+           !rule->narrow_size && !rule->shares.place &&
            !(rule->passes & (PASS_CREATED | PASS_SUCCEEDED | PASS_SIZE)) && rule->result != RESULT_PARTIAL;
 }
 

@@ -162,7 +162,8 @@ static int by_value(const void *a, const void *b)
 }
 
 /* Every run waits for this, and rules are too large to be sorted themselves. */
-static void copy_rules_by_hash(const struct spec *spec, struct rule *to)
+static void copy_rules_by_hash(const struct spec *spec, struct rule *to, uint32_t *hashes,
+                               uint32_t *libraries)
 {
     uint64_t *order = allocate(spec->rules.count, sizeof *order);
     for (size_t i = 0; i < spec->rules.count; i++)
@@ -171,6 +172,9 @@ static void copy_rules_by_hash(const struct spec *spec, struct rule *to)
     for (size_t i = 0; i < spec->rules.count; i++) {
         to[i] = spec->rules.items[(uint32_t)order[i]].compiled;
         shortcut_choose(spec, &to[i]);
+        hashes[i] = to[i].hash;
+        if (to[i].kind == RULE_LIBRARY)
+            *libraries++ = (uint32_t)i + 1;
     }
     free(order);
 }
@@ -200,6 +204,11 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
                                 .layer_function = spec->layer_function};
     *size = spec->texts.count;
     header.rules = take_part(size, spec->rules.count, sizeof(struct rule));
+    header.hashes = take_part(size, spec->rules.count, sizeof(uint32_t));
+    size_t libraries = 0;
+    vec_each (rule, &spec->rules)
+        libraries += rule->compiled.kind == RULE_LIBRARY;
+    header.libraries = take_part(size, libraries + 1, sizeof(uint32_t));
     header.types = take_part(size, spec->types.count, sizeof(struct handle_type));
     header.effects = PART(effects);
     header.patterns = PART(patterns);
@@ -212,7 +221,8 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     char *table = allocate(*size, 1);
     memcpy(table, spec->texts.items, spec->texts.count);
     memcpy(table, &header, sizeof header);
-    copy_rules_by_hash(spec, (struct rule *)(table + header.rules));
+    copy_rules_by_hash(spec, (struct rule *)(table + header.rules), (uint32_t *)(table + header.hashes),
+                       (uint32_t *)(table + header.libraries));
     for (size_t i = 0; i < spec->types.count; i++)
         ((struct handle_type *)(table + header.types))[i] = spec->types.items[i].compiled;
     COPY(effects);

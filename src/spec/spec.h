@@ -11,6 +11,7 @@ struct spec_api {
     const char *tested;
     text_list runtimes; /* the names of its libraries, as far as every version shares them */
     uint32_t stored_name;
+    uint16_t realm;
     int32_t tolerated;
     int32_t failure;
     int32_t lacks_memory[4];
@@ -26,6 +27,9 @@ struct spec_type {
 
 struct spec_rule {
     const struct node *row; /* NULL unless a file gave it */
+    const char *file;
+    unsigned line;
+    bool is_users;
     struct rule compiled;
 };
 
@@ -43,6 +47,7 @@ struct spec {
     VEC(struct factor) factors;
     VEC(struct lifetime_prefix) prefixes;
     uint32_t layer_function;
+    uint16_t sought_count;
     uint32_t class_pattern_count; /* the user's */
     VEC(struct pattern) patterns;
     text_list wrappers; /* the user's, as a run file has them */

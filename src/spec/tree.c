@@ -10,7 +10,8 @@ struct parser {
     struct forest *forest;
 };
 
-/* Every run with a file of its own waits for some 30,000 nodes, so they are cut from larger blocks. */
+/* Every run with a file of its own waits for tens of thousands of nodes, so they are cut from larger blocks.
+ */
 static void *take_room(struct forest *forest, size_t size)
 {
     enum { BLOCK_SIZE = 1 << 16 };
@@ -172,6 +173,9 @@ static void parse_arguments(struct parser *parser, struct node **end)
                           "an argument such as '_', 'size', 'new TYPE', 'use TYPE' or 'release TYPE'");
         if ((*end)->kind == NODE_FIELDS)
             parse_fields(parser, grammar_fields, &(*end)->entries);
+        for (struct node **more = &(*end)->entries;
+             (*end)->kind == NODE_MEMBER && scanner_accept(&parser->in, "and"); more = &(*more)->next)
+            *more = parse_form(parser, grammar_relations, "another relation, such as 'named TYPE if N'");
         end = &(*end)->next;
     } while (scanner_accept(&parser->in, ","));
     if (!scanner_accept(&parser->in, ")"))

@@ -32,6 +32,8 @@ enum node_kind {
     NODE_IMPORT,
     NODE_LAYOUT, /* its entries have an `offset` */
     NODE_FACTOR,
+    NODE_REALM,
+    NODE_COMPILED_IN,
 
     /* Entries and results */
     NODE_IGNORED,
@@ -40,13 +42,16 @@ enum node_kind {
     NODE_HIDDEN,
     NODE_FIELDS, /* its entries have an `offset` */
     NODE_HANDLE, /* enum effect_kind */
-    NODE_MEMBER, /* enum member_kind; or a row's word */
+    NODE_MEMBER, /* enum member_kind; or a row's word. Its entries are more for the same argument */
     NODE_COUNT,
     NODE_SELECTOR,
-    NODE_ROLE, /* the offset of an operand in struct rule, as for the next nine */
+    NODE_ROLE, /* the offset of an operand in struct rule, as for those up to NODE_STATUS */
     NODE_OWNER,
     NODE_HOST,
     NODE_PLAN,
+    NODE_TYPED, /* which is also a use */
+    NODE_TABLE,
+    NODE_NARROW_SIZE,
     NODE_OVERLAY,
     NODE_ONLY,
     NODE_ARGUMENT,
@@ -68,6 +73,8 @@ enum node_kind {
     NODE_SLOT,
     NODE_TAG,
     NODE_PARTIAL,
+    NODE_SUCCESS,
+    NODE_VARIANT, /* whether it names an export */
     NODE_IN,
     NODE_ADVISE,
     NODE_VERB,  /* enum rule_verbs */

@@ -15,7 +15,7 @@ def conda_python(version):
     return path
 
 
-@pytest.fixture(params=["system", "3.10", "3.11", "3.12", "3.13", "3.14"])
+@pytest.fixture(params=["system", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])
 def python(request):
     return SYSTEM if request.param == "system" else conda_python(request.param)
 
@@ -78,7 +78,7 @@ time.sleep(0.05)"""
 def test_unknown_version_falls_back_and_says_so(libwidget, version):
     result = run_widgets(conda_python(version), SCRIPT, libwidget, "careless")
     assert sum(f["count"] for f in result.findings) == 100
-    assert "caulk knows CPython 3.10 to 3.14 with the GIL" in result.blind_spots
+    assert "caulk knows CPython 3.10 to 3.15 with the GIL" in result.blind_spots
 
 
 @pytest.mark.parametrize("started_by", ["app.py", "bin/tool"])

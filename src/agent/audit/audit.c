@@ -4,6 +4,7 @@
  * It has no libc, which would cost every process a second copy. The dynamic linker calls it under its own
  * lock.
  */
+#include "agent/audit/patches.h"
 #include "agent/audit/redirect.h"
 #include "agent/audit/tls_room.h"
 #include "agent/hooks/languages.h"
@@ -114,6 +115,7 @@ static void adopt(const struct link_map *map, const struct image *image)
     bool provides = redirect_image(audit.link, image, name);
     if (module) {
         module->is_provider = provides;
+        patches_apply(audit.link, image, module);
         struct exports exports = {find_export, image};
         languages_find_python(audit.link, exports, module, name);
         languages_find_objc(audit.link, exports);

@@ -42,6 +42,7 @@ static void find_segments(struct image *image, const struct link_map *map, uintp
 void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers)
 {
     *image = (struct image){.bias = map->l_addr};
+    uint64_t soname = 0;
     for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
         /* glibc has added the bias already, unless the section is read-only. */
         uintptr_t address = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
@@ -53,6 +54,8 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
             image->gnu_hash = (const uint32_t *)address;
         else if (entry->d_tag == DT_HASH)
             image->sysv_hash = (const uint32_t *)address;
+        else if (entry->d_tag == DT_SONAME)
+            soname = entry->d_un.d_val;
         else if (entry->d_tag == DT_FLAGS)
             image->flags = entry->d_un.d_val;
         else if (entry->d_tag == DT_RELA)
@@ -62,7 +65,17 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
         else if (entry->d_tag == DT_RELACOUNT)
             image->relative_count = entry->d_un.d_val;
     }
+    image->soname = image->strings ? image->strings + soname : "";
     find_segments(image, map, program_headers);
+}
+
+bool image_may_define(const struct image *image, uint32_t hash)
+{
+    const uint32_t *table = image->gnu_hash;
+    if (!table || !table[0] || !table[2])
+        return !table;
+    uint64_t word = ((const uint64_t *)&table[4])[(hash / 64) & (table[2] - 1)];
+    return (word >> (hash % 64)) & (word >> ((hash >> table[3]) % 64)) & 1;
 }
 
 static bool defines(const struct image *image, uint32_t index, const char *name)
@@ -78,12 +91,9 @@ static uint32_t find_by_gnu_hash(const struct image *image, const char *name, ui
     uint32_t bucket_count = table[0];
     uint32_t first_symbol = table[1];
     uint32_t filter_words = table[2];
-    if (!bucket_count || !filter_words)
+    if (!image_may_define(image, hash))
         return 0;
     const uint64_t *filter = (const uint64_t *)&table[4];
-    uint64_t word = filter[(hash / 64) & (filter_words - 1)];
-    if (!((word >> (hash % 64)) & (word >> ((hash >> table[3]) % 64)) & 1))
-        return 0;
     const uint32_t *buckets = (const uint32_t *)(filter + filter_words);
     const uint32_t *hashes = buckets + bucket_count;
     for (uint32_t index = buckets[hash % bucket_count]; index; index++) {

@@ -11,6 +11,7 @@ struct image {
     uint16_t segment_count;
     Elf64_Sym *symbols;
     const char *strings;
+    const char *soname; /* empty if it has none */
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
     uint64_t flags;
@@ -21,6 +22,9 @@ struct image {
 
 /* `program_headers` is AT_PHDR, for a program whose own header cannot be found from its bias. */
 void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers);
+
+/* A quick test, which most names that the image lacks fail. */
+bool image_may_define(const struct image *image, uint32_t hash);
 
 /* The next definition of a name after `previous`, or the first: each symbol version has its own. */
 Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash, const Elf64_Sym *previous);

@@ -42,17 +42,46 @@ static long open_window(struct window *window, const struct image *image, const 
     return error;
 }
 
+/* The rule for this version of the library. Of several, a user's comes last. */
+static const struct rule *variant_for(const struct rule_table *table, const struct rule *plain,
+                                      const struct image *image)
+{
+    const struct rule *chosen = plain;
+    for (const struct rule *rule = plain + 1;
+         plain->has_variants && rule < rules_all(table) + table->rule_count && rule->hash == plain->hash;
+         rule++) {
+        const char *sign = rules_text(table, rule->variant);
+        if (rule->variant && strcmp(rules_text(table, rule->name), rules_text(table, plain->name)) == 0 &&
+            (rule->variant_is_export ? image_address(image, sign) != 0
+                                     : text_after_last(image->soname, sign) != NULL))
+            chosen = rule;
+    }
+    return chosen;
+}
+
+static void note_blind_spots(struct link *link, const char *name)
+{
+    for (const uint32_t *number = (const void *)rules_text(link->rules, link->rules->libraries); *number;
+         number++) {
+        const struct rule *rule = &rules_all(link->rules)[*number - 1];
+        if (text_after_last(name, rules_text(link->rules, rule->name)))
+            run_note(link->run, NOTE_BLIND_SPOT, rules_text(link->rules, rule->blind_spot), 0);
+    }
+}
+
 bool redirect_image(struct link *link, const struct image *image, const char *name)
 {
-    const struct rule *rules = rules_all(link->rules);
+    const uint32_t *hashes = rules_hashes(link->rules);
     struct window window = {0};
     bool provides = false;
-    for (const struct rule *rule = rules; rule < rules + link->rules->rule_count; rule++) {
+    note_blind_spots(link, name);
+    for (uint32_t i = 0; i < link->rules->rule_count; i++) {
+        const struct rule *rule = &rules_all(link->rules)[i];
+        if (!image_may_define(image, hashes[i]) || !rule_is_function(rule) ||
+            rule->traits & TRAIT_COMPILED_IN)
+            continue;
         const char *function = rules_text(link->rules, rule->name);
-        if (rule->kind == RULE_LIBRARY && text_after_last(name, function))
-            run_note(link->run, NOTE_BLIND_SPOT, rules_text(link->rules, rule->blind_spot), 0);
-        for (Elf64_Sym *symbol = NULL;
-             rule_is_function(rule) && (symbol = image_find(image, function, rule->hash, symbol));) {
+        for (Elf64_Sym *symbol = NULL; (symbol = image_find(image, function, rule->hash, symbol));) {
             /* Loaders such as volk give their pointer variables the functions' names. */
             unsigned type = ELF64_ST_TYPE(symbol->st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)
@@ -64,7 +93,8 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
                 continue;
             }
             uintptr_t real = image->bias + symbol->st_value;
-            uintptr_t stub = link_hook(link, rule, function, real, type == STT_GNU_IFUNC);
+            uintptr_t stub =
+                link_hook(link, variant_for(link->rules, rule, image), function, real, type == STT_GNU_IFUNC);
             if (stub != real) {
                 symbol->st_value = stub - image->bias;
                 symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);

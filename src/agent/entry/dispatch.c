@@ -170,7 +170,12 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
         before_rare(call, rule);
     else if (rule->effect_count)
         interpret_before(call, rule);
-    return pass_on(call, rule);
+    long words = pass_on(call, rule);
+    if (likely(!rule_has(rule, EFFECT_CLAIM)))
+        return words;
+    /* The runtime recognises a claim by its return address. */
+    thread->depth = call->depth;
+    return CALL_PASS;
 }
 
 static APART HOT_PATH void leave_the_long_way(struct call *call)

@@ -93,10 +93,13 @@ caulk_agent_stubs:
     .cfi_startproc
     .set index, 0
     .rept HOOKS_MAX
-    endbr64
+    .rept 3 /* UCX patches a function only if it knows how to move its first 12 bytes, as it does these. */
+    movq %rsi, -8(%rsp)
+    .endr
     leaq agent_link + HOOK_SIZE * index(%rip), %r11
-    .byte 0xe9 /* jmp, in the form that makes each stub STUB_SIZE bytes */
+    .byte 0xe9 /* jmp, in a form whose size is known */
     .long caulk_thunk - . - 4
+    .balign STUB_SIZE, 0xcc
     .set index, index + 1
     .endr
     .cfi_endproc

@@ -51,7 +51,7 @@ static void open_device(struct site *site)
 
 APART void devices_apply(struct site *site)
 {
-    uint16_t verbs = site_rule(site)->verbs;
+    uint32_t verbs = site_rule(site)->verbs;
     if (verbs & VERB_OPENS)
         open_device(site);
     else if (verbs & VERB_RESETS)

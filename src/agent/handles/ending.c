@@ -1,5 +1,6 @@
 #include "agent/handles/ending.h"
 
+#include "agent/handles/groups.h"
 #include "agent/handles/misuse.h"
 #include "agent/handles/needs.h"
 #include "agent/handles/references.h"
@@ -14,12 +15,18 @@ static bool end_source(struct site *site, const struct dependant *dependant, enu
     struct slot slot = peer_lock_source(process, dependant);
     if (!slot.key)
         return false;
+    const struct rec_handle *source = handle_at(process, dependant->edge.source);
     /* The edge to a scope may be left over from an earlier handle of this record. */
-    if (ending != ENDING_TEARDOWN ||
-        handle_at(process, dependant->edge.source)->scope == dependant->edge.target)
-        handle_end(site, &slot, dependant->edge.source, ending);
-    else
+    if (ending == ENDING_TEARDOWN && source->scope != dependant->edge.target) {
         slot_unlock(&slot);
+        return true;
+    }
+    if (ending == ENDING_TEARDOWN && type_at(slot.type)->flags & TYPE_SWEPT) {
+        struct rec_tally *tally = tally_of(process, source);
+        store_relaxed(&tally->swept, MAX(load_relaxed(&tally->swept), load_relaxed(&tally->live)));
+        ending = ENDING_DOUBTFUL;
+    }
+    handle_end(site, &slot, dependant->edge.source, ending);
     return true;
 }
 
@@ -90,12 +97,16 @@ COLD void handle_end_api(struct site *site)
 static APART void end_as_target(struct site *site, rec_ref ref, const struct handle_type *type,
                                 bool was_released)
 {
-    uint32_t scope = scope_of_host(type->api, handle_at(site->thread->process, ref)->key);
+    uint32_t scope = scope_of_host(type->realm, handle_at(site->thread->process, ref)->key);
     end_dependants(site, ref, was_released);
-    if (was_released && type->flags & TYPE_HOSTS)
+    if (was_released && type->flags & TYPE_HOSTS) {
+        uint32_t group = groups_leave(site->thread->process, scope);
         handle_end_scope(site, scope);
-    else if (was_released && type->flags & TYPE_OUTLIVED)
+        if (group)
+            handle_end_scope(site, group);
+    } else if (was_released && type->flags & TYPE_OUTLIVED) {
         ties_pin_host(site, ref, scope);
+    }
 }
 
 static APART void tear_down(struct site *site, const struct slot *slot, rec_ref ref)

@@ -5,7 +5,8 @@
 /* Once a handle may have been retained unseen, no death is certain. */
 #define MAY_HAVE_RETAINED 0x80000000U
 
-COLD void epitaph_name(struct process *process, uint64_t key, uint16_t type, const char *name)
+COLD void epitaph_name(struct process *process, uint64_t key, uint16_t type, const char *name,
+                       uint32_t longest)
 {
     store_relaxed(&process->has_epitaphs, true);
     struct slot slot = slot_lock(process, key, type);
@@ -15,7 +16,11 @@ COLD void epitaph_name(struct process *process, uint64_t key, uint16_t type, con
     if (handle && handle->label) {
         struct rec_label *label = record_at(process, handle->label);
         label->purpose[0] = label->key[0] = '\0';
-        text_append(label->purpose, sizeof label->purpose, name ? name : "");
+        /* With a length, it need not end in a NUL. */
+        for (size_t i = 0; name && i < MIN(longest, sizeof label->purpose - 1) && name[i]; i++) {
+            label->purpose[i + 1] = '\0';
+            label->purpose[i] = name[i];
+        }
         store_release(&label->generation, handle->generation);
     }
     slot_unlock(&slot);

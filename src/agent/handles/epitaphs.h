@@ -7,7 +7,7 @@
 #include "agent/handles/table.h"
 
 /* Gives a live handle the program's name for it. NULL takes that away. */
-void epitaph_name(struct process *process, uint64_t key, uint16_t type, const char *name);
+void epitaph_name(struct process *process, uint64_t key, uint16_t type, const char *name, uint32_t longest);
 
 /* The name of a handle that lives or has just died, or NULL. */
 const char *epitaph_name_of(const struct process *process, const struct rec_handle *handle);

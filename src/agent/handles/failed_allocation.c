@@ -14,7 +14,7 @@ static bool lacks_memory(const struct rule *rule, int32_t status, uint64_t bytes
     bool may_be = !status || !rule->lacks_memory[0];
     for (size_t i = 0; i < COUNT_OF(rule->lacks_memory); i++)
         may_be |= status == rule->lacks_memory[i];
-    return status == rule->failure || (bytes && may_be);
+    return (status && status == rule->failure) || (bytes && may_be);
 }
 
 /* The caller holds the catalogue's lock. */

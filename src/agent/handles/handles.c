@@ -1,6 +1,8 @@
 #include "agent/handles/handles.h"
 
+#include "agent/handles/captures.h"
 #include "agent/handles/ending.h"
+#include "agent/handles/groups.h"
 #include "agent/handles/misuse.h"
 #include "agent/handles/plans.h"
 #include "agent/handles/references.h"
@@ -29,13 +31,16 @@ rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t k
     struct process *process = site->thread->process;
     site_locate(site);
     birth.scope = scope_of_new(site, effect, key);
-    birth.in_arena =
-        unlikely(effect->flags & EFFECT_ARENA) && (scope_in_arena(site) || site_rule(site)->plan.place);
+    birth.in_arena = unlikely(effect->flags & EFFECT_ARENA) &&
+                     (captures_find(site).is_open || site_rule(site)->plan.place);
     if (unlikely(birth.in_arena) && effect->flags & EFFECT_PLANNED)
         birth.scope = plans_scope_of_new(site);
     birth.pool = table_find_pool(site, effect->type);
     /* The end of a pool that was not seen created would not be seen to end its members. */
     birth.in_arena |= !birth.pool && type_at(effect->type)->flags & TYPE_OWNED;
+    /* Nor would that of such a context. */
+    if (unlikely((type_at(effect->type)->flags & (TYPE_SWEPT | TYPE_SCOPED)) == (TYPE_SWEPT | TYPE_SCOPED)))
+        birth.in_arena |= !scope_named(site) && !groups_has_live(process, scope_current(site));
 
     struct slot slot = slot_lock(process, key, effect->type);
     if (unlikely(slot.entry->value))

@@ -13,14 +13,21 @@ static inline const struct handle_type *type_at(uint16_t type)
     return &agent_link.types[type];
 }
 
+static inline uint64_t namespace_named(uint64_t name)
+{
+    return hash_mix(1, name) | 1ULL << 63;
+}
+
 /* The namespace of an effect's handles, as the bits in which their keys differ from their values, or 0. */
 static inline uint64_t namespace_of(const struct site *site, const struct effect *effect)
 {
     const struct rule *rule = site_rule(site);
     if (likely(!(effect->flags & EFFECT_NAMESPACED)))
         return 0;
-    uint64_t name = rule->within.place ? call_value(site->call, rule->within) : scope_meant(site);
-    return hash_mix(1, name) | 1ULL << 63;
+    uint64_t name =
+        rule->within.place ? call_value(site->call, rule->within) : scope_of_type(site, effect->type);
+
+    return namespace_named(name);
 }
 
 /* The handles that an effect concerns. */
@@ -37,7 +44,8 @@ static inline struct values values_of(const struct site *site, const struct effe
     void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
                                                   : (void *)call_operand(call, effect->handle);
     uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
-    return (struct values){items, count, type_at(effect->type)->flags & TYPE_NARROW,
+    /* A library refuses a count below 0. */
+    return (struct values){items, (int32_t)count < 0 ? 0 : count, type_at(effect->type)->flags & TYPE_NARROW,
                            namespace_of(site, effect)};
 }
 

@@ -4,10 +4,11 @@
  */
 #include "agent/handles/plans.h"
 
+#include "agent/handles/captures.h"
 #include "agent/handles/ending.h"
 
 /* Those of devices have the highest bit, and those of hosts the lowest. */
-static uint32_t new_scope(struct process *process)
+uint32_t plans_new_scope(struct process *process)
 {
     return (fetch_add(&process->plans, 1) % (1U << 29) + 1) << 1;
 }
@@ -20,7 +21,7 @@ static uint32_t plan_named(const struct site *site, bool starts_one)
     struct slot slot = slot_lock(process, call_value(site->call, rule->plan), rule->plan_type);
     struct rec_handle *graph = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
     if (graph && !graph->plan && starts_one)
-        graph->plan = new_scope(process);
+        graph->plan = plans_new_scope(process);
     uint32_t plan = graph ? graph->plan : 0;
     slot_unlock(&slot);
     return plan;
@@ -28,18 +29,13 @@ static uint32_t plan_named(const struct site *site, bool starts_one)
 
 COLD uint32_t plans_scope_of_new(const struct site *site)
 {
-    struct thread *thread = site->thread;
-    if (site_rule(site)->plan.place)
-        return plan_named(site, true);
-    if (!thread->plan && !scope_only_lends(site))
-        thread->plan = new_scope(thread->process);
-    return thread->plan;
+    return site_rule(site)->plan.place ? plan_named(site, true) : captures_find(site).plan;
 }
 
 COLD void plans_hand_on(const struct site *site, rec_ref graph)
 {
     handle_at(site->thread->process, graph)->plan =
-        site_rule(site)->plan.place ? plan_named(site, false) : site->thread->plan;
+        site_rule(site)->plan.place ? plan_named(site, false) : captures_find(site).plan;
 }
 
 /* The handle takes the place of its plan, and is counted under the stack of that. */

@@ -9,6 +9,8 @@
 /* The `plan` of a handle that a graph has allocated. */
 #define PLAN_CARRIED_OUT UINT32_MAX
 
+uint32_t plans_new_scope(struct process *process);
+
 /* The scope for a handle that the call plans. */
 uint32_t plans_scope_of_new(const struct site *site);
 

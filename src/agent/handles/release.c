@@ -157,8 +157,8 @@ COLD void release_failed(struct site *site)
 {
     struct process *process = site->thread->process;
     const struct call *call = site->call;
-    int32_t status = (int32_t)call->result;
-    if (!call->released_tally || call->misuse || status == site_rule(site)->tolerated)
+    int32_t status = site_rule(site)->result == RESULT_BOOL ? 0 : (int32_t)call->result;
+    if (!call->released_tally || call->misuse || (status && status == site_rule(site)->tolerated))
         return;
     /* Some libraries free the handle all the same, and with others the program may rightly try again. */
     const struct rec_tally *tally = record_at(process, call->released_tally);

@@ -1,20 +1,25 @@
 #include "agent/handles/scopes.h"
 
+#include "agent/handles/captures.h"
 #include "agent/handles/ending.h"
+#include "agent/handles/groups.h"
 
 #define DEVICE_BIT 0x80000000U
 
-/* A thread's map has, for each API, its stack of scopes under the keys from 0, and these. */
-enum { KEY_DEPTH = -1, KEY_ARENA = -2 };
+/* A thread's map has, for each realm, its stack of scopes under the keys from 0, and this. */
+enum { KEY_DEPTH = -1 };
 
-static uint32_t device_scope(uint16_t api, uint32_t device)
+/* The subkey under which the process's names have a device's context. */
+enum { NAMES_CONTEXT = RULES_MAX };
+
+static uint32_t device_scope(uint16_t realm, uint32_t device)
 {
-    return (uint32_t)map_hash(device, api) | DEVICE_BIT;
+    return (uint32_t)map_hash(device, realm) | DEVICE_BIT;
 }
 
-uint32_t scope_of_host(uint16_t api, uint64_t host)
+uint32_t scope_of_host(uint16_t realm, uint64_t host)
 {
-    return ((uint32_t)(map_hash(host, api) >> 32) & ~DEVICE_BIT) | 1;
+    return ((uint32_t)(map_hash(host, realm) >> 32) & ~DEVICE_BIT) | 1;
 }
 
 /* Stores a number that may be 0, which a map takes for absence. */
@@ -29,24 +34,24 @@ static void set(struct process *process, struct map *map, uint64_t key, uint32_t
 
 static uint32_t get_own(const struct site *site, int64_t key)
 {
-    return map_get(&site->thread->scopes, (uint64_t)key, site_rule(site)->api);
+    return map_get(&site->thread->scopes, (uint64_t)key, site_rule(site)->realm);
 }
 
 static void set_own(const struct site *site, int64_t key, uint32_t number)
 {
-    set(site->thread->process, &site->thread->scopes, (uint64_t)key, site_rule(site)->api, number);
+    set(site->thread->process, &site->thread->scopes, (uint64_t)key, site_rule(site)->realm, number);
 }
 
 APART uint32_t scope_current(const struct site *site)
 {
     uint32_t scope = get_own(site, get_own(site, KEY_DEPTH));
-    return scope ? scope : device_scope(site_rule(site)->api, 0);
+    return scope ? scope : device_scope(site_rule(site)->realm, 0);
 }
 
-static APART uint32_t look_up_name(struct process *process, uint16_t api, uint64_t host)
+static APART uint32_t look_up_name(struct process *process, uint16_t realm, uint64_t host)
 {
     lock_take(&process->scopes_lock);
-    uint32_t scope = map_get(&process->scope_names, host, api);
+    uint32_t scope = map_get(&process->scope_names, host, realm);
     lock_drop(&process->scopes_lock);
     return scope;
 }
@@ -55,22 +60,22 @@ static void set_name(const struct site *site, uint64_t host, uint32_t scope)
 {
     struct process *process = site->thread->process;
     lock_take(&process->scopes_lock);
-    set(process, &process->scope_names, host, site_rule(site)->api, scope);
+    set(process, &process->scope_names, host, site_rule(site)->realm, scope);
     lock_drop(&process->scopes_lock);
 }
 
-uint32_t scope_of(struct process *process, uint16_t api, uint64_t host)
+uint32_t scope_of(struct process *process, uint16_t realm, uint64_t host)
 {
     if (!host)
         return 0;
     uint32_t scope =
-        unlikely(load_relaxed(&process->scope_names.count)) ? look_up_name(process, api, host) : 0;
-    return scope ? scope : scope_of_host(api, host);
+        unlikely(load_relaxed(&process->scope_names.count)) ? look_up_name(process, realm, host) : 0;
+    return scope ? scope : scope_of_host(realm, host);
 }
 
 uint32_t scope_named(const struct site *site)
 {
-    return scope_of(site->thread->process, site_rule(site)->api,
+    return scope_of(site->thread->process, site_rule(site)->realm,
                     call_value(site->call, site_rule(site)->host));
 }
 
@@ -85,24 +90,22 @@ static COLD void forget_name(const struct site *site, uint64_t host)
     set_name(site, host, 0);
 }
 
+APART uint32_t scope_of_type(const struct site *site, uint16_t type)
+{
+    uint32_t scope = scope_meant(site);
+    return type_at(type)->flags & TYPE_SHARED ? groups_find(site->thread->process, scope) : scope;
+}
+
 uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint64_t value)
 {
     uint32_t flags = type_at(effect->type)->flags;
     if (unlikely(flags & TYPE_HOSTS))
         forget_name(site, value);
+    if (unlikely(site_rule(site)->shares.place) && flags & TYPE_HOSTS)
+        groups_join(site, value);
     if (effect->flags & EFFECT_LASTING)
         return 0;
-    return flags & TYPE_SCOPED ? scope_meant(site) : scope_named(site);
-}
-
-APART bool scope_in_arena(const struct site *site)
-{
-    return get_own(site, KEY_ARENA) != 0;
-}
-
-APART bool scope_only_lends(const struct site *site)
-{
-    return get_own(site, KEY_ARENA) & VERB_LENDS;
+    return flags & TYPE_SCOPED ? scope_of_type(site, effect->type) : scope_named(site);
 }
 
 static void pop(const struct site *site)
@@ -114,7 +117,9 @@ static void pop(const struct site *site)
 
 COLD void scope_leave(const struct site *site, uint64_t host)
 {
-    if (scope_current(site) == scope_of_host(site_rule(site)->api, host))
+    uint32_t scope = scope_of_host(site_rule(site)->realm, host);
+    /* A context of a group can be used for as long as it stays current. */
+    if (scope_current(site) == scope && !groups_find(site->thread->process, scope))
         pop(site);
 }
 
@@ -122,7 +127,7 @@ COLD void scope_leave(const struct site *site, uint64_t host)
 static bool count_holds(const struct site *site, uint32_t scope)
 {
     struct process *process = site->thread->process;
-    uint16_t verbs = site_rule(site)->verbs;
+    uint32_t verbs = site_rule(site)->verbs;
     lock_take(&process->scopes_lock);
     uint32_t before = map_get(&process->scope_holds, scope, 0);
     uint32_t after = verbs & VERB_HOLDS ? before + 1 : verbs & VERB_RESETS ? 0 : before - (before > 0);
@@ -131,25 +136,44 @@ static bool count_holds(const struct site *site, uint32_t scope)
     return before && !after;
 }
 
-COLD void scope_apply(struct site *site, uint64_t handle)
+/* The context may have been made current, and used, before the call that says whose it is. */
+static void name_device(const struct site *site, uint64_t context, uint32_t device)
+{
+    struct process *process = site->thread->process;
+    uint32_t own = scope_of_host(site_rule(site)->realm, context);
+    set_name(site, context, device);
+    lock_take(&process->scopes_lock);
+    set(process, &process->scope_names, device, NAMES_CONTEXT, own);
+    lock_drop(&process->scopes_lock);
+    if (scope_current(site) == own)
+        set_own(site, get_own(site, KEY_DEPTH), device);
+}
+
+static void reset(struct site *site, uint32_t device)
+{
+    uint32_t context = look_up_name(site->thread->process, NAMES_CONTEXT, device);
+    handle_end_scope(site, device);
+    if (context)
+        handle_end_scope(site, context);
+}
+
+APART void scope_apply(struct site *site, uint64_t handle)
 {
     const struct rule *rule = site_rule(site);
-    uint32_t scope = rule->device.place ? device_scope(rule->api, call_count(site->call, rule->device))
+    uint32_t scope = rule->device.place ? device_scope(rule->realm, call_count(site->call, rule->device))
                      : rule->host.place ? scope_named(site)
-                     : rule_has(rule, EFFECT_NEW) && handle ? scope_of_host(rule->api, handle)
+                     : rule_has(rule, EFFECT_NEW) && handle ? scope_of_host(rule->realm, handle)
                                                             : scope_current(site);
     if (rule->verbs & VERB_NAMES && handle)
-        set_name(site, handle, scope);
+        name_device(site, handle, scope);
     if (rule->verbs & VERB_PUSHES)
         set_own(site, KEY_DEPTH, get_own(site, KEY_DEPTH) + 1);
     if (rule->verbs & (VERB_SELECTS | VERB_PUSHES))
         set_own(site, get_own(site, KEY_DEPTH), scope);
     if (rule->verbs & VERB_POPS)
         pop(site);
-    if (rule->verbs & (VERB_BEGINS_ARENA | VERB_ENDS_ARENA))
-        set_own(site, KEY_ARENA, rule->verbs & (VERB_BEGINS_ARENA | VERB_LENDS));
-    if (rule->verbs & VERB_BEGINS_ARENA)
-        site->thread->plan = 0;
+    if (rule->verbs & (VERB_BEGINS_ARENA | VERB_ENDS_ARENA | VERB_MARKS | VERB_JOINS))
+        captures_apply(site);
 
     uint32_t *cache_depth = &site->thread->cache_depth;
     *cache_depth += (rule->verbs & VERB_BEGINS_CACHE) != 0;
@@ -159,6 +183,8 @@ COLD void scope_apply(struct site *site, uint64_t handle)
     /* A reset is a device's, and leaves alone a context that the program has made. */
     bool resets = (last_hold_gone || rule->verbs & VERB_RESETS) && scope & DEVICE_BIT;
     if (resets)
+        reset(site, scope);
+    if (rule->verbs & VERB_EMPTIES && scope)
         handle_end_scope(site, scope);
     if (rule->verbs & VERB_FINALIZES)
         handle_end_api(site);

@@ -10,10 +10,10 @@
 
 uint32_t scope_current(const struct site *site);
 
-uint32_t scope_of_host(uint16_t api, uint64_t host);
+uint32_t scope_of_host(uint16_t realm, uint64_t host);
 
 /* The same, or that of the device for which `host` stands, or 0 for no host. */
-uint32_t scope_of(struct process *process, uint16_t api, uint64_t host);
+uint32_t scope_of(struct process *process, uint16_t realm, uint64_t host);
 
 /* The scope of the call's `on` argument, or 0. */
 uint32_t scope_named(const struct site *site);
@@ -21,11 +21,11 @@ uint32_t scope_named(const struct site *site);
 /* That, or else the current one. */
 uint32_t scope_meant(const struct site *site);
 
+/* That, or its group if the type is shared. */
+uint32_t scope_of_type(const struct site *site, uint16_t type);
+
 /* Where a new handle lives, or 0 if nothing takes it along. */
 uint32_t scope_of_new(const struct site *site, const struct effect *effect, uint64_t value);
-
-bool scope_in_arena(const struct site *site);
-bool scope_only_lends(const struct site *site);
 
 /* A handle that others live on has died, so it is no longer the thread's current one. */
 void scope_leave(const struct site *site, uint64_t host);

@@ -89,11 +89,19 @@ static inline uint64_t call_value(struct call *call, struct operand operand)
     return *(const uint64_t *)call_operand(call, operand);
 }
 
+/* Counts have 32 bits: the rest of their register or stack word is undefined. */
+static inline uint32_t call_count(struct call *call, struct operand operand)
+{
+    return *(const uint32_t *)call_operand(call, operand);
+}
+
 /* The bytes that the call asks for, or 0. */
 static inline uint64_t call_size(struct call *call, const struct rule *rule)
 {
-    uint64_t size = call_value(call, rule->size);
-    return unlikely(rule->times.place != PLACE_NONE) ? size * call_value(call, rule->times) : size;
+    uint64_t size = unlikely(rule->narrow_size) ? call_count(call, rule->size) : call_value(call, rule->size);
+    if (likely(rule->times.place == PLACE_NONE))
+        return size;
+    return size * (rule->narrow_size ? call_count(call, rule->times) : call_value(call, rule->times));
 }
 
 /* Before the call. A library may return a handle that is none, and say so only in the status beside it. */
@@ -108,9 +116,10 @@ static inline void call_await_error(struct call *call, const struct rule *rule)
 static inline bool call_succeeded(struct call *call, const struct rule *rule)
 {
     if (rule->result == RESULT_STATUS)
-        return (int32_t)call->result == 0 || (int32_t)call->result == rule->other_success;
+        return (int32_t)call->result == rule->success || (int32_t)call->result == rule->other_success;
     if (rule->result != RESULT_POINTER)
-        return true;
+        return rule->result == RESULT_BOOL ? (uint8_t)call->result != 0
+                                           : rule->result != RESULT_FAILURE || !call->result;
     const int32_t *error = (const int32_t *)*call_word(call, rule->error.word);
     return call->result && (!error || !*error || *error == rule->other_success ||
                             (!rule->writes_error && *error == call->error));
@@ -122,11 +131,5 @@ static inline bool call_succeeded(struct call *call, const struct rule *rule)
                              *item##_end = item + (rule)->effect_count;                                      \
          item < item##_end; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* Counts have 32 bits: the rest of their register or stack word is undefined. */
-static inline uint32_t call_count(struct call *call, struct operand operand)
-{
-    return *(const uint32_t *)call_operand(call, operand);
-}
 
 #endif

@@ -135,10 +135,13 @@ static struct hook *claim_new_hook(struct link *link, uint32_t *first, const str
 uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name, uintptr_t real,
                     bool indirect)
 {
-    uint32_t *first = &link->first_hook[rule ? rule - rules_all(link->rules) : RULES_MAX];
+    uint32_t *first = &link->first_hook[rule ? rule - rules_all(link->rules) : FUNCTIONS_MAX];
     const struct module *module = link_find_module(link, real);
     struct hook wanted = {.real = real, .module_serial = module ? module->serial : 0};
 
+    if (rule && rule->sought)
+        __atomic_fetch_or(&link->run->rows_found[(rule->sought - 1) / 32], 1U << (rule->sought - 1) % 32,
+                          __ATOMIC_RELAXED);
     struct hook *hook = find_hook(link, first, &wanted);
     if (!hook) {
         hook = claim_stale_hook(link, first, name);

@@ -9,7 +9,11 @@
 
 #define HOOKS_MAX 16384
 #define HOOK_SIZE 32
+#ifdef __x86_64__
+#define STUB_SIZE 32
+#else
 #define STUB_SIZE 16
+#endif
 
 #ifndef __ASSEMBLER__
 
@@ -59,7 +63,7 @@ struct kernel_facts {
 struct link {
     struct hook hooks[HOOKS_MAX]; /* first, for the stubs */
     struct module modules[MODULES_MAX];
-    uint32_t first_hook[RULES_MAX + 1]; /* by rule; the last is for hooks without one */
+    uint32_t first_hook[FUNCTIONS_MAX + 1]; /* by rule; the last is for hooks without one */
     char unknown_names[UNKNOWN_NAMES_SIZE];
 
     struct run_header *run; /* NULL if no auditor has come */

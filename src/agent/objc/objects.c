@@ -23,8 +23,9 @@ static void count(struct site *site, const struct effect *effect, uint64_t objec
     struct rec_handle *handle = slot.entry->value ? handle_at(process, slot.entry->value) : NULL;
     if (handle && by_pool && effect->kind == EFFECT_RELEASE && handle->pending) {
         handle->pending--;
-    } else if (handle) {
-        handle->pending += effect->kind == EFFECT_AUTORELEASE;
+    } else if (handle && (effect->kind != EFFECT_CLAIM || handle->pending)) {
+        /* If the runtime refuses a claim, it retains the object, and the pool's release then answers that. */
+        handle->pending += (effect->kind == EFFECT_AUTORELEASE) - (effect->kind == EFFECT_CLAIM);
         references_count(slot.shard, slot.entry->value, site,
                          effect->kind == EFFECT_RELEASE || effect->kind == EFFECT_AUTORELEASE);
     }

@@ -1,5 +1,6 @@
 #include "agent/rules/effects.h"
 
+#include "agent/handles/captures.h"
 #include "agent/handles/descriptors.h"
 #include "agent/handles/devices.h"
 #include "agent/handles/failed_allocation.h"
@@ -10,6 +11,7 @@
 #include "agent/handles/table.h"
 #include "agent/rules/lookups.h"
 #include "agent/rules/relations.h"
+#include "agent/rules/tables.h"
 
 /* A loader that passes a retain or release on to a layer or driver makes one call, not two. */
 static APART bool is_forwarded(struct site *site, const struct effect *effect, uint64_t first_key)
@@ -174,11 +176,13 @@ static uint64_t receive_all(struct site *site, const struct rule *rule, const st
         if (!(key = key_at(values, i)))
             continue;
         if (unlikely(effect->kind == EFFECT_BORROW ||
-                     (rule->verbs & VERB_ENDS_ARENA && scope_only_lends(site)))) {
+                     (rule->verbs & VERB_ENDS_ARENA && captures_find(site).lends))) {
             handle_borrow(site, effect, key);
             continue;
         }
-        create(site, rule, effect, key);
+        if (likely(!(effect->flags & EFFECT_UNLESS_LIVE)) ||
+            !table_find(site->thread->process, key, effect->type))
+            create(site, rule, effect, key);
     }
     return key;
 }
@@ -230,6 +234,8 @@ void effects_after(struct call *call, const struct rule *rule)
             relations_succeeded(&site);
         if (unlikely(rule->function.place != PLACE_NONE))
             lookup_wrap(&site);
+        if (unlikely(rule->table.place != PLACE_NONE))
+            tables_wrap(&site);
         return;
     }
     if (rule->layout)
@@ -237,9 +243,11 @@ void effects_after(struct call *call, const struct rule *rule)
     if (rule_has(rule, EFFECT_NEW))
         note_failed_create(&site, rule);
     rule_each_effect (effect, rule)
-        if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
+        if (effect->flags & EFFECT_FAILURE)
+            handle_create(&site, effect, key_of(&site, effect), (struct birth){0});
+        else if (effect->kind == EFFECT_NEW && effect->handle.place == PLACE_RESULT && call->result)
             handle_doubt(&site, effect, key_of(&site, effect));
-    if (rule->result == RESULT_STATUS)
+    if (rule->result == RESULT_STATUS || rule->result == RESULT_BOOL)
         release_failed(&site);
     /* A capture that has failed is over all the same. */
     if (rule->verbs == VERB_ENDS_ARENA)

@@ -27,6 +27,6 @@ COLD void fault_answer(struct call *call, const struct rule *rule)
         size_t size =
             agent_link.types[effect->type].flags & TYPE_NARROW ? sizeof(uint32_t) : sizeof(uint64_t);
         if (effect->kind == EFFECT_NEW && effect->count.place && handles)
-            memset(handles, 0, call_count(call, effect->count) * size);
+            memset(handles, 0, MAX((int32_t)call_count(call, effect->count), 0) * size);
     }
 }

@@ -76,7 +76,9 @@ static void take_context(struct layout_walk *walk, const struct member *member, 
     } else if (member->kind == MEMBER_SLOT) {
         context->slot = hash_mix(context->slot + 1, read_at(items.first, true)) | 1;
     } else if (member->kind == MEMBER_TEXT) {
-        context->text = (const char *)read_at(items.first, false);
+        context->text =
+            member->flags & MEMBER_COUNTED ? items.first : (const char *)read_at(items.first, false);
+        context->text_length = member->flags & MEMBER_COUNTED ? items.count : UINT32_MAX;
     } else if (member->kind == MEMBER_VALUE || walk->pass == PASS_SUCCEEDED) {
         context->values = (const void *)items.first;
         context->value_count = items.count;
@@ -127,7 +129,7 @@ static void walk_struct(struct layout_walk *walk, const struct layout *layout, c
             continue;
         struct items items = items_of(member, base);
         /* An array that is written to one slot runs on into others, which caulk cannot name. */
-        if (unlikely(context->slot && items.count > 1))
+        if (unlikely(context->slot && items.count > 1) && member->kind != MEMBER_TEXT)
             layout_walk_disown(walk, context);
         if (member->kind < MEMBER_HOLDER)
             take_context(walk, member, items, context);

@@ -11,7 +11,8 @@ struct context {
     uint32_t value_count;
     bool is_reached;
     const char *text;
-    unsigned depth; /* 0 among the arguments */
+    uint32_t text_length; /* at most */
+    unsigned depth;       /* 0 among the arguments */
 };
 
 struct layout_walk {

@@ -68,8 +68,10 @@ static HOT_PATH void visit_before(struct layout_walk *walk, const struct member 
         if (key)
             store_relaxed(&process->excused[member->target], true);
     } else if (member->kind == MEMBER_NAMED) {
+        bool is_local = type_at(member->target)->flags & TYPE_LOCAL;
         if (key)
-            epitaph_name(process, key, member->target, context->text);
+            epitaph_name(process, is_local ? key ^ namespace_named(scope_of_type(site, member->target)) : key,
+                         member->target, context->text, context->text_length);
     } else if (member->kind == MEMBER_HOLDER) {
         context->holder = use(walk, member, key, true);
         walk->is_partial |= !context->holder.ref;

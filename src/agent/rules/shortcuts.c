@@ -55,7 +55,7 @@ static inline uint64_t key_in(struct call *call, const struct shortcut *shortcut
 
 static inline uint32_t scope_on(struct thread *thread, struct call *call, const struct rule *rule)
 {
-    return scope_of(thread->process, rule->api, *call_word(call, rule->shortcut.host));
+    return scope_of(thread->process, rule->realm, *call_word(call, rule->shortcut.host));
 }
 
 bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule)

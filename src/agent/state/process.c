@@ -47,7 +47,7 @@ static void describe(struct writer *writer, const char *command, size_t command_
     header->command = writer_add_text(writer, command, command_size);
     header->rank = agent_link.rank;
     header->forked = ever_started;
-    header->flags = REC_HAS_WORK | REC_HAS_RELATIONS;
+    header->flags = REC_HAS_WORK | REC_HAS_RELATIONS | REC_HAS_SWEEPS;
     header->first_step = 1;
     /* The first call can come from an exit handler that runs after the agent's own. */
     if (ended.pid == header->pid) {

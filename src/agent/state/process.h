@@ -53,9 +53,11 @@ struct process {
     struct queue queues[QUEUES_MAX];
 
     _Alignas(CACHE_LINE) lock_t scopes_lock;
-    struct map scope_names; /* context, API -> the scope of the device that it stands for */
-    struct map scope_holds; /* scope -> how often it is held */
-    struct map descriptors; /* see descriptors.c */
+    struct map scope_names;      /* context, realm -> the scope of the device that it stands for, and back */
+    struct map scope_holds;      /* scope -> how often it is held */
+    struct map descriptors;      /* see descriptors.c */
+    struct map captures, groups; /* and the files of those names */
+    uint32_t open_captures, groups_made;
     uint32_t descriptor_turn;
     uint32_t plans;
     uint64_t devices_opened;

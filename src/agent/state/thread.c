@@ -99,7 +99,7 @@ static struct thread *attach(struct process *process)
     if (!thread && !(thread = new_slot(process)))
         return NULL;
 
-    thread->depth = thread->cache_depth = thread->plan = thread->device = 0;
+    thread->depth = thread->cache_depth = thread->device = 0;
     thread->has_used_device = false;
     thread->work.only_prepared = false;
     map_clear(&thread->scopes);

@@ -30,7 +30,6 @@ struct thread {
     rec_ref free_handles;
     uint32_t free_count;
     uint32_t spare_bytes; /* see totals.h */
-    uint32_t plan;        /* of the graph that it is capturing, or 0 */
     uint8_t device;       /* see devices.h */
     bool has_used_device;
     struct {

@@ -1,5 +1,5 @@
 /*
- * Reads CPython's own structures, from 3.10 to 3.14, without the GIL and without running any Python.
+ * Reads CPython's own structures, from 3.10 to 3.15, without the GIL and without running any Python.
  *
  * A thread's frames cannot change while it is in a native call, and they keep their code objects alive.
  */

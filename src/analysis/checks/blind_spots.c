@@ -1,5 +1,6 @@
 #include "analysis/checks/blind_spots.h"
 
+#include "analysis/stacks/patterns.h"
 #include "analysis/stacks/wrappers.h"
 
 #include <errno.h>
@@ -59,10 +60,16 @@ static char *describe_note(const struct run_note *note, bool recorded)
         return format("%s was called but has no row in an .api file, so what it creates or releases was not "
                       "seen, and misuse of that API's handles may be missed.",
                       subject);
+    case NOTE_MISSING_ROW:
+        return format("No library had %s, so its row did nothing; if the name is mistyped, 'caulk apis "
+                      "--spec FILE --header HEADER' says so.",
+                      subject);
+    case NOTE_UNPATCHED:
+        return format("The handles of a library that is compiled into %s.", subject);
     case NOTE_BLIND_SPOT:
         return copy_text(subject);
     case NOTE_UNKNOWN_PYTHON:
-        return copy_text("Python's frames were not read: caulk knows CPython 3.10 to 3.14 with the GIL, and "
+        return copy_text("Python's frames were not read: caulk knows CPython 3.10 to 3.15 with the GIL, and "
                          "this is another version.");
     default:
         return NULL;
@@ -211,11 +218,15 @@ void blind_spots_of_findings(struct verdict *verdict)
     vec_each (finding, &verdict->findings) {
         vec_each (counted, &finding->stacks)
             check_stack(verdict, &seen, counted->stack);
+        const char *caveat = patterns_sentence(
+            PATTERN_CAVEAT, finding->stacks.items[0].stack->frames.items[0].place->function);
+        if (caveat && finding->kind == FINDING_LEAK)
+            text_list_add_once(&verdict->blind_spots, copy_text(caveat));
         vec_each (related, &finding->related)
             check_stack(verdict, &seen, related->stack);
     }
     map_clear(&seen);
-    /* These are all about names and lines. */
+    /* None of these hides a finding. */
     for (size_t i = first; i < verdict->blind_spots.count; i++)
         *vec_add(&verdict->harmless_spots) = copy_text(verdict->blind_spots.items[i]);
 }
@@ -224,7 +235,7 @@ void blind_spots_excuse_notes(struct verdict *verdict, const struct run *run)
 {
     for (size_t i = 0; i < MIN(run->header.note_count, RUN_NOTES); i++) {
         const struct run_note *note = &run->header.notes[i];
-        if (note->kind == NOTE_UNKNOWN_PYTHON ||
+        if (note->kind == NOTE_UNKNOWN_PYTHON || (note->kind == NOTE_MISSING_ROW && note->error) ||
             (note->kind == NOTE_BLIND_SPOT && strstr(note->subject, "looks like a leak")))
             text_list_add_once(&verdict->harmless_spots, describe_note(note, true));
     }

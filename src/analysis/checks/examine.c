@@ -2,6 +2,7 @@
 
 #include "analysis/checks/blind_spots.h"
 #include "analysis/checks/deaths.h"
+#include "analysis/checks/embedded.h"
 #include "analysis/checks/footprint.h"
 #include "analysis/checks/holders.h"
 #include "analysis/checks/leaks.h"
@@ -62,6 +63,7 @@ static void examine(struct verdict *verdict, const struct analysis_settings *set
     bool handles_grow = leaks_find(&examination, &origins);
     misuse_find(&examination, all_functions_seen(its_run, recording));
     strays_find(&examination);
+    embedded_find(&examination, &origins, its_run);
     deaths_find(&examination, its_run);
     footprint_measure(&examination, &origins, handles_grow);
     holders_find(&examination, &origins);

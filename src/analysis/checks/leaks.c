@@ -47,6 +47,8 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     like.container = origin->flags & REC_TALLY_CONTAINER;
     like.managed = origin->flags & REC_TALLY_TRUSTED;
     like.overlays = origin->flags & REC_TALLY_OVERLAYS;
+    like.by_driver = origin->by_driver;
+    like.severity = origin->by_driver ? MIN(like.severity, SEVERITY_WARNING) : like.severity;
     like.pooled = origin->pool != 0;
     const struct growth *growth = like.trend == TREND_CONSTANT ? &(struct growth){0} : &judgement->growth;
     like.doubt = growth->doubt;
@@ -143,13 +145,12 @@ static void report_growth(struct inquiry *inquiry, size_t index)
         else if (growth->in_bytes)
             amount = (struct amount){amount.count + tally->peak, amount.bytes + tally->most_bytes};
     }
-    bool is_fault =
-        growth->trend == TREND_GROWING && (judgement->fate == FATE_FREED_BY_EXIT || growth->stepped);
+    bool is_fault = growth->trend == TREND_GROWING && (judgement->fate != FATE_FREED || growth->stepped);
     bool is_worth_a_note =
         judgement->fate == FATE_FREED_BY_EXIT ||
         (growth->trend == TREND_GROWING && (growth->in_bytes || amount.bytes >= HUGE_RISE ||
                                             amount.count >= NOTEWORTHY + origin->left_to_library));
-    struct finding like = {.kind = FINDING_GROWTH,
+    struct finding like = {.kind = is_fault && judgement->fate == FATE_SWEPT ? FINDING_LEAK : FINDING_GROWTH,
                            .severity = is_fault ? SEVERITY_ERROR : SEVERITY_NOTE,
                            .trend = growth->trend};
     if ((is_fault || is_worth_a_note) && amount.count && origin->caller != BY_LIBRARY)

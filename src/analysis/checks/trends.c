@@ -12,12 +12,14 @@ static enum fate fate_of(const series *tallies, uint64_t left_to_library, const 
 {
     uint64_t held = 0;
     uint64_t left = 0;
+    bool is_swept = false;
     vec_each (tally, tallies) {
+        is_swept |= tally->swept * 4 > tally->peak * 3;
         held += growth->in_bytes ? tally->bytes : tally->live;
         left += growth->in_bytes ? series_left(tally).bytes : series_left(tally).count;
     }
     uint64_t much = MAX(growth->rise / 4, 2) + (growth->in_bytes ? 0 : left_to_library);
-    return left >= much ? FATE_HELD : held >= much ? FATE_FREED_BY_EXIT : FATE_FREED;
+    return left >= much ? FATE_HELD : held >= much ? FATE_FREED_BY_EXIT : is_swept ? FATE_SWEPT : FATE_FREED;
 }
 
 static uint64_t most_rises(const series *tallies)

@@ -4,7 +4,7 @@
 #include "analysis/facts/origins.h"
 #include "analysis/growth/growth.h"
 
-enum fate { FATE_FREED, FATE_FREED_BY_EXIT, FATE_HELD };
+enum fate { FATE_FREED, FATE_SWEPT /* with their context */, FATE_FREED_BY_EXIT, FATE_HELD };
 
 struct judgement {
     const struct stack *stack; /* NULL if there is nothing to report */

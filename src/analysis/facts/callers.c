@@ -51,13 +51,14 @@ enum caller caller_of(struct callers *callers, rec_ref ref, bool nested)
 }
 
 /* The other subkeys of `roles`. */
-enum list { LIST_SYSTEM = 1, LIST_FRAMEWORK, LIST_FOUNDATION, LIST_POOL };
+enum list { LIST_SYSTEM = 1, LIST_FRAMEWORK, LIST_FOUNDATION, LIST_POOL, LIST_DRIVER };
 
 static bool is_in(struct callers *callers, const struct rec_frame *frame, enum list list)
 {
     static const enum pattern_kind kinds[] = {[LIST_FRAMEWORK] = PATTERN_FRAMEWORK,
                                               [LIST_FOUNDATION] = PATTERN_FOUNDATION,
-                                              [LIST_POOL] = PATTERN_POOL};
+                                              [LIST_POOL] = PATTERN_POOL,
+                                              [LIST_DRIVER] = PATTERN_DRIVER};
     if (frame->tag != REC_FRAME_NATIVE)
         return false;
     uint32_t answer = map_get(&callers->roles, frame->where, list);
@@ -82,6 +83,12 @@ enum caller caller_of_message(struct callers *callers, rec_ref ref, bool allocat
                        : BY_PROGRAM;
     }
     return BY_LIBRARY;
+}
+
+bool caller_is_driver(struct callers *callers, rec_ref ref)
+{
+    const struct rec_stack *stack = recording_stack(callers->recording, ref);
+    return stack && stack->frame_count && is_in(callers, &stack->frames[0], LIST_DRIVER);
 }
 
 bool callers_include_pool(struct callers *callers, rec_ref ref)

@@ -29,6 +29,9 @@ enum caller caller_of(struct callers *callers, rec_ref stack, bool nested);
 /* A message to an Objective-C object is its sender's, however deep inside other calls that is. */
 enum caller caller_of_message(struct callers *callers, rec_ref stack, bool allocates);
 
+/* Whether the call came straight from a driver that is built on its API. */
+bool caller_is_driver(struct callers *callers, rec_ref stack);
+
 /* Whether the stack passes through a framework's pool of device memory. */
 bool callers_include_pool(struct callers *callers, rec_ref stack);
 

@@ -84,6 +84,8 @@ static void settle_callers(struct gathering *gathering)
             origin->caller = caller_of_message(callers, origin->stack, !(origin->flags & REC_TALLY_FACTORY));
         else
             origin->caller = caller_of(callers, origin->stack, origin->flags & REC_TALLY_NESTED);
+        origin->by_driver = caller_is_driver(callers, origin->stack);
+        origin->caller = origin->by_driver ? BY_EITHER : origin->caller;
         origin->called_by_program = origin->caller == BY_PROGRAM;
         bool is_segment = sees_into_pool && !(origin->flags & REC_TALLY_TRUSTED) &&
                           patterns_fit(PATTERN_SEGMENT, origin->type) &&

@@ -15,6 +15,7 @@ struct origin {
     const char *releaser;
     enum caller caller;
     bool called_by_program; /* though what it makes may be a pool's cache */
+    bool by_driver;         /* of an API that is built on theirs */
     bool has_risen;         /* so far that it could be reported even if the program freed it all */
     series tallies;
 

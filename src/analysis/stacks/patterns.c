@@ -28,3 +28,18 @@ uint64_t patterns_number(enum pattern_kind kind, const char *text)
     const struct pattern *pattern = find(kind, text);
     return pattern ? pattern->number : 0;
 }
+
+const char *patterns_at(enum pattern_kind kind, size_t index)
+{
+    const struct pattern *all = rules_patterns(table);
+    for (const struct pattern *pattern = all; pattern < all + table->pattern_count; pattern++)
+        if (pattern->kind == kind && !index--)
+            return rules_text(table, pattern->text);
+    return NULL;
+}
+
+const char *patterns_sentence(enum pattern_kind kind, const char *text)
+{
+    const struct pattern *pattern = find(kind, text);
+    return pattern ? rules_text(table, pattern->number) : NULL;
+}

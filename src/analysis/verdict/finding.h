@@ -107,6 +107,7 @@ struct finding {
     bool container;       /* they destroy their members */
     bool managed;         /* a framework releases them once nothing refers to them */
     bool overlays;        /* their bytes are also other handles' */
+    bool by_driver;       /* of another API, for its own use */
     bool is_stray;        /* a context on a device that nothing uses, */
     unsigned device;      /* which is this one */
     enum keeper keeper;
