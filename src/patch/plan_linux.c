@@ -1,4 +1,4 @@
-/* An API is patched whole or not at all, since one unseen release would make a false leak. */
+/* All functions that create or release one type are patched, or none, since an unseen release would make a false leak. */
 #include "patch/plan.h"
 
 #include "patch/functions.h"
@@ -16,6 +16,8 @@ struct survey {
     bool has_api;
     function_list functions;
     unsigned marks;
+    struct map lost_types;
+    char *obstacle; /* the first */
 };
 
 /* The rule for a function, or for a copy of it that the compiler has specialised. */
@@ -47,30 +49,46 @@ static bool is_public(const struct function *function)
     return strncmp(function->symbol, "_Z", 2) != 0 && !strchr(function->symbol, '.');
 }
 
-/* Whether its bytes could be a call or jump to one of these. That is far quicker than decoding a whole
- * program. */
-static bool calls_any(const struct function *caller, struct map *callees)
+/* With `loses`, the types that the rule creates or releases are given up. Returns whether any of them is. */
+static bool touches_lost_type(struct survey *survey, const struct rule *rule, bool loses)
+{
+    bool touches = false;
+    for (size_t i = 0; i < rule->effect_count; i++) {
+        const struct effect *effect = &rules_effects(survey->table)[rule->first_effect + i];
+        if (loses && effect->kind != EFFECT_USE)
+            map_set(&survey->lost_types, effect->type, 0, true);
+        touches |= effect->kind != EFFECT_USE && map_get(&survey->lost_types, effect->type, 0);
+    }
+    return touches;
+}
+
+static void mark_reach(struct survey *survey, const struct function *start, unsigned mark)
+{
+    functions_mark_reach(&survey->functions, functions_find(&survey->functions, start->code.address), mark);
+}
+
+/* Adds those of `callees` to which its bytes could be a call or jump. That is far quicker than decoding a whole program. */
+static void find_calls(const struct function *caller, struct map *callees, struct map *called)
 {
     for (uint64_t i = 0; i + PATCH_JUMP <= caller->code.size; i++) {
         int32_t distance;
         if ((caller->code.bytes[i] | 1) != 0xe9)
             continue;
         memcpy(&distance, &caller->code.bytes[i + 1], sizeof distance);
-        if (map_get(callees, caller->code.address + i + PATCH_JUMP + (uint64_t)distance, 0))
-            return true;
+        uint64_t target = caller->code.address + i + PATCH_JUMP + (uint64_t)distance;
+        if (map_get(callees, target, 0))
+            map_set(called, target, 0, true);
     }
-    return false;
 }
 
-/* Only inlining lets the program's code call the library's private functions. Returns such a caller, or NULL.
- */
-static const struct function *find_inlining(struct survey *survey)
+/* Only inlining lets the program's code call the library's private functions. It adds those to `called`. */
+static void find_inlining(struct survey *survey, struct map *called)
 {
     function_list *functions = &survey->functions;
     unsigned mark = ++survey->marks;
     vec_each (function, functions)
         if (changes_handles(rule_of(survey, function->symbol)))
-            functions_mark_reach(functions, functions_find(functions, function->code.address), mark);
+            mark_reach(survey, function, mark);
     struct map private = {0};
     vec_each (function, functions)
         if (function->mark == mark && !is_public(function) && is_own(survey, function))
@@ -78,17 +96,38 @@ static const struct function *find_inlining(struct survey *survey)
     vec_each (function, functions) {
         if (!is_public(function) || !is_own(survey, function))
             continue;
-        functions_mark_reach(functions, functions_find(functions, function->code.address), mark);
+        mark_reach(survey, function, mark);
         if (map_get(&private, function->code.address, 0))
             map_remove(&private, map_find(&private, function->code.address, 0));
     }
-    const struct function *found = NULL;
-    vec_each (function, functions)
-        if (!found && functions_find(functions, function->code.address)->mark != mark &&
-            calls_any(function, &private) && !is_own(survey, function))
-            found = function;
+    vec_each (function, functions) {
+        struct map callees = {0};
+        if (functions_find(functions, function->code.address)->mark != mark)
+            find_calls(function, &private, &callees);
+        if (callees.count && !is_own(survey, function))
+            find_calls(function, &private, called);
+        map_clear(&callees);
+    }
     map_clear(&private);
-    return found;
+}
+
+/* Any function that reaches one of those may be the one that was inlined. */
+static void lose_inlined(struct survey *survey)
+{
+    struct map called = {0};
+    find_inlining(survey, &called);
+    vec_each (function, &survey->functions) {
+        const struct rule *rule = called.count ? rule_of(survey, function->symbol) : NULL;
+        if (!changes_handles(rule))
+            continue;
+        mark_reach(survey, function, ++survey->marks);
+        vec_each (callee, &survey->functions)
+            if (callee->mark == survey->marks && map_get(&called, callee->code.address, 0))
+                touches_lost_type(survey, rule, true);
+    }
+    if (called.count)
+        survey->obstacle = copy_text("part of it is inlined; build it in a file of its own, without LTO");
+    map_clear(&called);
 }
 
 /* Where a function calls nothing unknown, the compiler may let its callers keep values in the registers that
@@ -101,34 +140,31 @@ static bool plan_function(struct survey *survey, struct function *function, stru
            decoder_displace(function->code, function_branches(function), patch);
 }
 
-/* Returns NULL, or the obstacle, for the caller to free. */
-static char *plan_api(struct patch_plan *plan, struct survey *survey)
+static void plan_api(struct patch_plan *plan, struct survey *survey)
 {
     const char *no_decoder = decoder_load();
-    if (no_decoder)
-        return copy_text(no_decoder);
-    const struct function *caller = find_inlining(survey);
-    if (caller) {
-        char *name = demangle(caller->symbol);
-        char *obstacle = format("it is inlined into %.60s; build it in a file of its own, without LTO", name);
-        free(name);
-        return obstacle;
+    if (no_decoder) {
+        survey->obstacle = copy_text(no_decoder);
+        return;
     }
-    size_t first = plan->patches.count;
+    lose_inlined(survey);
+    struct patch patch;
     vec_each (function, &survey->functions) {
         const struct rule *rule = is_public(function) ? rule_of(survey, function->symbol) : NULL;
-        struct patch patch;
-        bool is_safe = rule && plan_function(survey, function, &patch);
-        /* A linker may fold equal functions into one. */
-        if (is_safe && (plan->patches.count == first ||
-                        plan->patches.items[plan->patches.count - 1].address != patch.address))
-            *vec_add(&plan->patches) = patch;
-        if (!is_safe && changes_handles(rule)) {
-            plan->patches.count = first;
-            return format("%s cannot be patched safely", function->symbol);
-        }
+        if (!changes_handles(rule) || plan_function(survey, function, &patch))
+            continue;
+        touches_lost_type(survey, rule, true);
+        survey->obstacle = survey->obstacle ? survey->obstacle : format("%s cannot be patched safely", function->symbol);
     }
-    return NULL;
+    uint64_t previous = 0;
+    vec_each (function, &survey->functions) {
+        const struct rule *rule = is_public(function) ? rule_of(survey, function->symbol) : NULL;
+        /* A linker may fold equal functions into one. */
+        if (!rule || touches_lost_type(survey, rule, false) || function->code.address == previous || !plan_function(survey, function, &patch))
+            continue;
+        *vec_add(&plan->patches) = patch;
+        previous = function->code.address;
+    }
 }
 
 static void look_for_api(void *data, const char *symbol, struct code code)
@@ -163,11 +199,11 @@ bool patch_plan_add(struct patch_plan *plan, const struct rule_table *table, con
         if (!survey.has_api)
             continue;
         survey.functions = functions_read(elf);
-        char *obstacle = plan_api(plan, &survey);
-        if (obstacle)
-            text_list_add_once(&plan->obstacles,
-                               format("%s were not seen, since %s", file_name(path), obstacle));
-        free(obstacle);
+        plan_api(plan, &survey);
+        if (survey.obstacle)
+            text_list_add_once(&plan->obstacles, format("%s were not seen, since %s", file_name(path), survey.obstacle));
+        free(survey.obstacle);
+        map_clear(&survey.lost_types);
         functions_free(&survey.functions);
     }
     elf_end(elf);

@@ -61,11 +61,10 @@ static char *describe_note(const struct run_note *note, bool recorded)
                       "seen, and misuse of that API's handles may be missed.",
                       subject);
     case NOTE_MISSING_ROW:
-        return format("No library had %s, so its row did nothing; if the name is mistyped, 'caulk apis "
-                      "--spec FILE --header HEADER' says so.",
+        return format("No library had %s, so its row did nothing; the name may be mistyped.",
                       subject);
     case NOTE_UNPATCHED:
-        return format("The handles of a library that is compiled into %s.", subject);
+        return format("Some handles of a library that is compiled into %s.", subject);
     case NOTE_BLIND_SPOT:
         return copy_text(subject);
     case NOTE_UNKNOWN_PYTHON:

@@ -61,9 +61,8 @@ static void look_for(const struct examination *examination, const origin_list *o
         if (file_holds(*path, pattern))
             text_list_add_once(
                 &examination->verdict->blind_spots,
-                format("%s has %s compiled in, whose handles were not seen; that needs a build that is not "
-                       "stripped and, unless the file is on the command line, --compiled-in %s.",
-                       file_name(*path), api, *path));
+                format("%s has %s compiled in, whose handles were not seen%s.", file_name(*path), api,
+                       file_holds(*path, ".symtab") ? "; --compiled-in with its path sees them, unless they are inlined" : ", since it is stripped"));
     text_list_free(&paths);
 }
 
