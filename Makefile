@@ -110,7 +110,7 @@ bench:
 
 lint:
 	@scripts/packages build test slow vendor bench aarch64 lint
-	@scripts/conda-packages $(BUILD) zig
+	@scripts/conda-packages $(BUILD) zig engines
 	@scripts/vendor-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON -DCAULK_EXAMPLES=ON -DCAULK_BENCH=ON) >/dev/null
 	@scripts/lint $(BUILD)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 SYSTEM_TERMINFO = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
+LOADED_LATER = ["libcapstone.so.5"]
 GPL_3 = Path("/usr/share/common-licenses/GPL-3")
 LIBIBERTY_LICENCE = ["/usr/share/doc/libiberty-dev/copyright", "/usr/share/common-licenses/LGPL-2.1"]
 
@@ -35,7 +36,7 @@ def needs_of(file: Path) -> list[str]:
 def libraries_for(command: Path, environment: Path) -> set[str]:
     """Those that the environment lacks are glibc's."""
     found: set[str] = set()
-    waiting = needs_of(command)
+    waiting = needs_of(command) + LOADED_LATER
     while waiting:
         name = waiting.pop()
         if name not in found and (environment / "lib" / name).exists():

@@ -20,9 +20,9 @@ foreach(file IN LISTS end_to_end_tests)
   add_test(NAME ${name} COMMAND "${TEST_PYTHON}" -B -m pytest -q -ra -p no:cacheprovider "${file}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
-set_tests_properties(real/counts real/verdicts languages/python languages/pytorch commands/ranks outputs/metrics
+set_tests_properties(real/counts real/verdicts real/engines languages/python languages/pytorch commands/ranks outputs/metrics
                      outputs/html outputs/sarif docs/guides PROPERTIES LABELS slow)
-set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins PROPERTIES LABELS vendor)
+set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins apis/vendor_others PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
@@ -31,6 +31,8 @@ add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
 target_include_directories(test-programs PRIVATE ../src)
 file(GLOB mpi_headers /usr/lib/*/openmpi/include)
 target_include_directories(test-programs SYSTEM PRIVATE ${mpi_headers})
+set(engines "${PROJECT_BINARY_DIR}/conda/engines/include")
+target_include_directories(test-programs SYSTEM PRIVATE "${engines}/vma" "${engines}/onnxruntime/core/session")
 find_path(CUDA_INCLUDE_DIR cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_INCLUDE_DIR)
   target_include_directories(test-programs SYSTEM PRIVATE "${CUDA_INCLUDE_DIR}"

@@ -22,5 +22,8 @@ union macho_command {
 struct macho macho_open(int fd);
 bool macho_next(struct macho *file, union macho_command *command);
 
+/* Whether it is a program that may run as arm64e, or only as something other than arm64. */
+bool macho_is_unfit(int fd);
+
 /* 0 beyond the end of the file. */
 uint32_t macho_big_endian(int fd, uint64_t offset);

@@ -37,6 +37,28 @@ struct macho macho_open(int fd)
     return file;
 }
 
+static bool is_arm64e(uint32_t type, uint32_t subtype)
+{
+    enum { SUBTYPE_BITS = 0xffffff, ARM64E = 2 };
+    return type == ARM64 && (subtype & SUBTYPE_BITS) == ARM64E;
+}
+
+bool macho_is_unfit(int fd)
+{
+    struct mach_header_64 header;
+    if (macho_big_endian(fd, 0) != FAT_MAGIC)
+        return sys_read_at(fd, &header, sizeof header, 0) == sizeof header && header.magic == MH_MAGIC_64 &&
+               (header.cputype != ARM64 || is_arm64e(ARM64, (uint32_t)header.cpusubtype));
+    uint32_t count = macho_big_endian(fd, offsetof(struct fat_header, nfat_arch));
+    for (uint32_t i = 0; i < MIN(count, SLICES_MAX); i++) {
+        uint64_t entry = sizeof(struct fat_header) + i * sizeof(struct fat_arch);
+        if (is_arm64e(macho_big_endian(fd, entry),
+                      macho_big_endian(fd, entry + offsetof(struct fat_arch, cpusubtype))))
+            return true;
+    }
+    return !find_arm64_part(fd);
+}
+
 bool macho_next(struct macho *file, union macho_command *command)
 {
     if (!file->left || sys_read_at(file->fd, command, sizeof *command, file->next) != sizeof *command)

@@ -21,9 +21,14 @@ enum program_kind {
     PROGRAM_PRIVILEGED, /* setuid, setgid or with capabilities */
     PROGRAM_PROTECTED,  /* on macOS: part of the system, or restricted like that */
     PROGRAM_HARDENED,   /* on macOS: signed so as to refuse other libraries */
+    PROGRAM_UNFIT,      /* on macOS: for arm64e or x86-64, so that dyld would end it for want of the agent */
 };
 
+/* On macOS, a name without a slash is looked for in PATH. On Linux it is ordinary. */
 enum program_kind program_examine(const char *path);
 
 /* Whether these variables tell it to. */
 bool program_is_given_agent(char *const *environment);
+
+/* For a PROGRAM_UNFIT: a copy of the environment without the agent, which is never freed. */
+char **program_withhold_agent(char *const *environment);

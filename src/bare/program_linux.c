@@ -38,8 +38,15 @@ static enum program_kind examine_contents(int fd)
     return PROGRAM_STATIC;
 }
 
+char **program_withhold_agent(char *const *environment)
+{
+    return (char **)environment;
+}
+
 enum program_kind program_examine(const char *path)
 {
+    if (!text_after_last(path, "/"))
+        return PROGRAM_ORDINARY;
     struct stat status = {0};
     if (sys(newfstatat, AT_FDCWD, path, &status, 0) != 0 || !S_ISREG(status.st_mode))
         return PROGRAM_ORDINARY;

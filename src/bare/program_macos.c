@@ -1,11 +1,14 @@
 #include "bare/program.h"
 
+#include "bare/compiler.h"
 #include "bare/restrictions.h"
 #include "bare/sys.h"
 #include "bare/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -38,9 +41,26 @@ static enum program_kind examine(const char *path, char line[FIRST_LINE_MAX])
     return kind;
 }
 
+static const char *search_path(const char *name, char found[PATH_MAX])
+{
+    for (const char *folder = strchr(name, '/') ? NULL : getenv("PATH"); folder && *folder;
+         folder += *folder == ':') {
+        size_t length = strcspn(folder, ":");
+        *found = '\0';
+        text_append(found, MIN(length + 1, PATH_MAX), folder);
+        if (text_append(found, PATH_MAX, length ? "/" : "") && text_append(found, PATH_MAX, name) &&
+            access(found, X_OK) == 0)
+            return found;
+        folder += length;
+    }
+    return name;
+}
+
 enum program_kind program_examine(const char *path)
 {
     int saved = errno;
+    char found[PATH_MAX];
+    path = search_path(path, found);
     char interpreters[2][FIRST_LINE_MAX] = {0};
     enum program_kind kind = examine(path, interpreters[0]);
     if (*interpreters[0])
@@ -53,4 +73,32 @@ bool program_is_given_agent(char *const *environment)
 {
     const char *libraries = text_variable(environment, "DYLD_INSERT_LIBRARIES=");
     return libraries && text_after_last(libraries, AGENT_FILE);
+}
+
+char **program_withhold_agent(char *const *environment)
+{
+    const char *libraries = text_variable(environment, AGENT_VARIABLES "=");
+    size_t count = 0;
+    while (libraries && environment[count])
+        count++;
+    size_t size = libraries ? sizeof AGENT_VARIABLES + strlen(libraries) + 1 : 0;
+    char **copy = libraries ? sys_allocate((count + 1) * sizeof *copy + size) : NULL;
+    if (!copy)
+        return (char **)environment;
+    char *others = (char *)&copy[count + 1];
+    for (const char *item = libraries; *item; item += *item == ':') {
+        size_t length = strcspn(item, ":");
+        const char *agent = strstr(item, AGENT_FILE);
+        if (!agent || agent >= item + length) {
+            text_append(others, size, *others ? ":" : AGENT_VARIABLES "=");
+            text_append(others, strlen(others) + length + 1, item);
+        }
+        item += length;
+    }
+    for (size_t i = 0, kept = 0; i < count; i++) {
+        bool is_list = text_after(environment[i], AGENT_VARIABLES "=");
+        if (!is_list || *others)
+            copy[kept++] = is_list ? others : environment[i];
+    }
+    return copy;
 }

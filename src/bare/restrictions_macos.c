@@ -62,5 +62,5 @@ enum program_kind restrictions_read(int fd)
         if (command.any.cmd == LC_CODE_SIGNATURE)
             kind = judge_signature(fd, file.start + command.data.dataoff);
     }
-    return kind;
+    return kind != PROGRAM_PROTECTED && macho_is_unfit(fd) ? PROGRAM_UNFIT : kind;
 }

@@ -31,11 +31,10 @@ void run_note(struct run_header *run, enum run_note_kind kind, const char *subje
 
 void run_note_program(struct run_header *run, enum program_kind kind, const char *name)
 {
-    static const uint8_t notes[] = {[PROGRAM_STATIC] = NOTE_STATIC_PROGRAM,
-                                    [PROGRAM_FOREIGN] = NOTE_FOREIGN_PROGRAM,
-                                    [PROGRAM_PRIVILEGED] = NOTE_PRIVILEGED_PROGRAM,
-                                    [PROGRAM_PROTECTED] = NOTE_PROTECTED_PROGRAM,
-                                    [PROGRAM_HARDENED] = NOTE_HARDENED_PROGRAM};
+    static const uint8_t notes[] = {
+        [PROGRAM_STATIC] = NOTE_STATIC_PROGRAM,         [PROGRAM_FOREIGN] = NOTE_FOREIGN_PROGRAM,
+        [PROGRAM_PRIVILEGED] = NOTE_PRIVILEGED_PROGRAM, [PROGRAM_PROTECTED] = NOTE_PROTECTED_PROGRAM,
+        [PROGRAM_HARDENED] = NOTE_HARDENED_PROGRAM,     [PROGRAM_UNFIT] = NOTE_UNFIT_PROGRAM};
     if (kind != PROGRAM_ORDINARY)
         run_note(run, notes[kind], name, 0);
 }

@@ -50,6 +50,7 @@ enum run_note_kind {
     NOTE_SURVIVOR,    /* a process outlived the program; `error` is its pid */
     NOTE_MISSING_ROW, /* no library had it; `error` is 1 if one had another function that does the same */
     NOTE_UNPATCHED,   /* the subject is a module, and why what it has compiled in was left alone */
+    NOTE_UNFIT_PROGRAM,
 };
 
 struct run_note {

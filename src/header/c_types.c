@@ -7,7 +7,7 @@
 
 static bool is_tag(const json_t *node)
 {
-    return same_text(node_text(node, "kind"), "RecordDecl") || same_text(node_text(node, "kind"), "EnumDecl");
+    return strstr(node_text(node, "kind"), "RecordDecl") || same_text(node_text(node, "kind"), "EnumDecl");
 }
 
 void c_types_declare(struct c_types *types, json_t *declaration, json_t *previous)

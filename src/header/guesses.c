@@ -39,6 +39,7 @@ bool name_has_word(const char *name, const char *words)
 static char *words_beside(const char *name, const char *type)
 {
     char *rest = copy_text("");
+    name = strchr(name, '.') ? strchr(name, '.') : name;
     for (name = past_signs(name); *name; name = past_signs(name + word_length(name))) {
         char *word = copy_text_part(name, word_length(name));
         if (!type || !strcasestr(type, word))
@@ -55,7 +56,7 @@ size_t guess_distance(const struct prototype *function, const char *type)
     for (const char *c = rest; *c; c++)
         words += *c == '_';
     free(rest);
-    return 2 * words + !name_has_word(function->name, "release|unref|decref") +
+    return 2 * MAX(words, 1) + !name_has_word(function->name, "release|unref|decref") +
            2 * name_has_word(function->name, "close|finalize|terminate");
 }
 

@@ -55,12 +55,14 @@ static void read_declarations(struct reading *reading, json_t *parent)
         json_t *node = json_array_get(inner, i);
         const char *kind = node_text(node, "kind");
         follow_files(reading, json_object_get(node, "loc"));
-        if (same_text(kind, "FunctionDecl") && !same_text(node_text(node, "storageClass"), "static")) {
+        if (same_text(kind, "FunctionDecl")) {
+            bool is_static = same_text(node_text(node, "storageClass"), "static");
             *vec_add(&reading->functions) = node;
-            json_object_set_new(node, "isOwn", json_boolean(is_own_file(reading, reading->file)));
+            json_object_set_new(node, "isOwn",
+                                json_boolean(!is_static && is_own_file(reading, reading->file)));
         }
         c_types_declare(&reading->prototypes->types, node, json_array_get(inner, i - 1));
-        if (same_text(kind, "LinkageSpecDecl") || same_text(kind, "RecordDecl"))
+        if (same_text(kind, "LinkageSpecDecl") || strstr(kind, "RecordDecl"))
             read_declarations(reading, node);
         else
             follow_files(reading, node);

@@ -28,12 +28,15 @@ char *spawn_find(const char *name)
     }
 }
 
-static void note_obstacle(struct run_header *run, const char *name)
+static enum program_kind note_obstacle(struct run_header *run, const char *name)
 {
     char *file = spawn_find(name);
-    if (file)
-        run_note_program(run, program_examine(file), name);
+    char *path = file && !strchr(file, '/') ? format("./%s", file) : NULL;
+    enum program_kind kind = file ? program_examine(path ? path : file) : PROGRAM_ORDINARY;
+    run_note_program(run, kind, name);
+    free(path);
     free(file);
+    return kind;
 }
 
 static int explain_failure(const char *name, int error)
@@ -81,8 +84,10 @@ static pid_t start(const struct spawn *spawn, struct run_header *run)
 
 struct child spawn_program(const struct spawn *spawn, struct run_header *run)
 {
-    note_obstacle(run, spawn->command[0]);
-    pid_t pid = start(spawn, run);
+    struct spawn fitted = *spawn;
+    if (note_obstacle(run, spawn->command[0]) == PROGRAM_UNFIT)
+        fitted.environment = program_withhold_agent(spawn->environment);
+    pid_t pid = start(&fitted, run);
     return pid < 0 ? (struct child){.status = explain_failure(spawn->command[0], errno)}
                    : (struct child){.started = true, .pid = pid};
 }

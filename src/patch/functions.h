@@ -8,6 +8,7 @@
 struct function {
     const char *symbol;
     struct code code;
+    bool is_local;
     bool is_decoded;
     struct branches branches;
     unsigned mark; /* for whoever walks them */
@@ -16,7 +17,7 @@ struct function {
 typedef VEC(struct function) function_list;
 
 /* Calls `visit` for each, in no order. Returns false if there is no symbol table. */
-bool functions_each(Elf *elf, void (*visit)(void *data, const char *symbol, struct code code), void *data);
+bool functions_each(Elf *elf, void (*visit)(void *data, struct function function), void *data);
 
 /* In the order of their addresses. They last as long as `elf`. */
 function_list functions_read(Elf *elf);

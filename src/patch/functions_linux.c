@@ -10,7 +10,7 @@ static Elf_Data *find_symbols(Elf *elf, GElf_Shdr *header)
     return NULL;
 }
 
-bool functions_each(Elf *elf, void (*visit)(void *data, const char *symbol, struct code code), void *data)
+bool functions_each(Elf *elf, void (*visit)(void *data, struct function function), void *data)
 {
     GElf_Shdr table;
     GElf_Shdr section;
@@ -25,14 +25,16 @@ bool functions_each(Elf *elf, void (*visit)(void *data, const char *symbol, stru
         uint64_t offset = section.sh_offset + symbol.st_value - section.sh_addr;
         const char *name = elf_strptr(elf, table.sh_link, symbol.st_name);
         if (name && offset < file_size && symbol.st_size <= file_size - offset)
-            visit(data, name, (struct code){file + offset, symbol.st_value, symbol.st_size});
+            visit(data, (struct function){name,
+                                          {file + offset, symbol.st_value, symbol.st_size},
+                                          .is_local = GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
     }
     return symbols != NULL;
 }
 
-static void add(void *functions, const char *symbol, struct code code)
+static void add(void *functions, struct function function)
 {
-    *vec_add((function_list *)functions) = (struct function){.symbol = symbol, .code = code};
+    *vec_add((function_list *)functions) = function;
 }
 
 static int by_address(const void *a, const void *b)

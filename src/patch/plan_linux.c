@@ -1,4 +1,5 @@
-/* All functions that create or release one type are patched, or none, since an unseen release would make a false leak. */
+/* All functions that create or release one type are patched, or none, since an unseen release would make a
+ * false leak. */
 #include "patch/plan.h"
 
 #include "patch/functions.h"
@@ -44,9 +45,11 @@ static bool is_own(const struct survey *survey, const struct function *function)
     return fits;
 }
 
-static bool is_public(const struct function *function)
+/* A linker makes hidden functions local too, so the library's others may then be taken for private ones. */
+static bool is_public(const struct survey *survey, const struct function *function)
 {
-    return strncmp(function->symbol, "_Z", 2) != 0 && !strchr(function->symbol, '.');
+    bool is_plain = strncmp(function->symbol, "_Z", 2) != 0 && !strchr(function->symbol, '.');
+    return is_plain && (!function->is_local || rule_of(survey, function->symbol));
 }
 
 /* With `loses`, the types that the rule creates or releases are given up. Returns whether any of them is. */
@@ -67,7 +70,8 @@ static void mark_reach(struct survey *survey, const struct function *start, unsi
     functions_mark_reach(&survey->functions, functions_find(&survey->functions, start->code.address), mark);
 }
 
-/* Adds those of `callees` to which its bytes could be a call or jump. That is far quicker than decoding a whole program. */
+/* Adds those of `callees` to which its bytes could be a call or jump. That is far quicker than decoding a
+ * whole program. */
 static void find_calls(const struct function *caller, struct map *callees, struct map *called)
 {
     for (uint64_t i = 0; i + PATCH_JUMP <= caller->code.size; i++) {
@@ -91,10 +95,10 @@ static void find_inlining(struct survey *survey, struct map *called)
             mark_reach(survey, function, mark);
     struct map private = {0};
     vec_each (function, functions)
-        if (function->mark == mark && !is_public(function) && is_own(survey, function))
+        if (function->mark == mark && !is_public(survey, function) && is_own(survey, function))
             map_set(&private, function->code.address, 0, true);
     vec_each (function, functions) {
-        if (!is_public(function) || !is_own(survey, function))
+        if (!is_public(survey, function) || !is_own(survey, function))
             continue;
         mark_reach(survey, function, mark);
         if (map_get(&private, function->code.address, 0))
@@ -150,28 +154,29 @@ static void plan_api(struct patch_plan *plan, struct survey *survey)
     lose_inlined(survey);
     struct patch patch;
     vec_each (function, &survey->functions) {
-        const struct rule *rule = is_public(function) ? rule_of(survey, function->symbol) : NULL;
+        const struct rule *rule = is_public(survey, function) ? rule_of(survey, function->symbol) : NULL;
         if (!changes_handles(rule) || plan_function(survey, function, &patch))
             continue;
         touches_lost_type(survey, rule, true);
-        survey->obstacle = survey->obstacle ? survey->obstacle : format("%s cannot be patched safely", function->symbol);
+        survey->obstacle =
+            survey->obstacle ? survey->obstacle : format("%s cannot be patched safely", function->symbol);
     }
     uint64_t previous = 0;
     vec_each (function, &survey->functions) {
-        const struct rule *rule = is_public(function) ? rule_of(survey, function->symbol) : NULL;
+        const struct rule *rule = is_public(survey, function) ? rule_of(survey, function->symbol) : NULL;
         /* A linker may fold equal functions into one. */
-        if (!rule || touches_lost_type(survey, rule, false) || function->code.address == previous || !plan_function(survey, function, &patch))
+        if (!rule || touches_lost_type(survey, rule, false) || function->code.address == previous ||
+            !plan_function(survey, function, &patch))
             continue;
         *vec_add(&plan->patches) = patch;
         previous = function->code.address;
     }
 }
 
-static void look_for_api(void *data, const char *symbol, struct code code)
+static void look_for_api(void *data, struct function function)
 {
     struct survey *survey = data;
-    (void)code;
-    survey->has_api |= changes_handles(rule_of(survey, symbol));
+    survey->has_api |= changes_handles(rule_of(survey, function.symbol));
 }
 
 static bool is_planned(const struct patch_plan *plan, const struct stat *file)
@@ -201,7 +206,8 @@ bool patch_plan_add(struct patch_plan *plan, const struct rule_table *table, con
         survey.functions = functions_read(elf);
         plan_api(plan, &survey);
         if (survey.obstacle)
-            text_list_add_once(&plan->obstacles, format("%s were not seen, since %s", file_name(path), survey.obstacle));
+            text_list_add_once(&plan->obstacles,
+                               format("%s were not seen, since %s", file_name(path), survey.obstacle));
         free(survey.obstacle);
         map_clear(&survey.lost_types);
         functions_free(&survey.functions);

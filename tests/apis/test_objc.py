@@ -73,6 +73,13 @@ def test_leak_is_found_at_its_line_and_its_fix_is_clean(objects, scenario, patte
     run(objects, scenario, "fixed", flags=("--objc-class", pattern)).assert_clean()
 
 
+def test_result_that_arc_takes_over_is_the_programs(objects):
+    [finding] = [f for f in run(objects, "claimed").findings if f["type"] == "AGXEncoder"]
+    assert (finding["count"], finding["kept_by"]) == (30, "program")
+    assert finding["site"]["line"] == line_of("objects.m", "claimed")
+    assert run(objects, "claimed", "fixed").status == 0
+
+
 def test_pattern_that_matches_nothing_is_a_blind_spot(objects):
     result = run(objects, "subclass", flags=("--objc-class", "Leaf", "--objc-class", "ggml_*"))
     assert result.report["blind_spots"] == [

@@ -1,10 +1,10 @@
 """Compares the rows for NVIDIA's and AMD's APIs with their headers."""
 
-import json
 import re
 
 import pytest
-from harness import ROOT, compile_program, execute, need
+from harness import BUILD, ROOT, compile_program, execute, need
+from headers import complaints
 from vendor import CUDA, CUTENSOR, INCLUDES
 
 HEADERS = {
@@ -23,15 +23,17 @@ HEADERS = {
 }
 PREFIXES = {"cuda": "cu[A-Z]|(__)?cuda[A-Z]", "nvrtc": "nvrtc|nvvm", "nvjitlink": "(__)?nvJitLink"}
 
-# Earlier versions, which today's headers no longer declare.
-EARLIER = re.compile(
-    r"(__)?nvJitLink\w+|cu(GetProcAddress|DevicePrimaryCtxRe\w+|Ctx\w+|StreamDestroy|EventDestroy|IpcOpenMemHandle|MemHostRegister|LinkCreate|GraphInstantiate|StreamBeginCapture)"
+# What these headers do not declare: earlier and later versions, and what needs another API's header.
+ELSEWHERE = (
+    r"(nvJitLink\w+|cu(GetProcAddress|DevicePrimaryCtxRe\w+|Ctx\w+|StreamDestroy|EventDestroy|LinkCreate"
+    r"|IpcOpenMemHandle|MemHostRegister|GraphInstantiate|StreamBeginCapture|StreamGetCaptureInfo_v2"
+    r"|MemPrefetchAsync)|cuda(ThreadExit|\w+_v[23]|\w+MultiDevice)|\w*Graphics(GL|EGL|VDPAU)\w+"
+    r"|hip(GetProcAddress|\w+SurfaceObject)) is not declared"
 )
 
 # What caulk does not track; docs/apis.md says so. The first few only sound like lifetimes.
 UNTRACKED = re.compile(
-    r"ChannelDesc|DestroyNode|IdentityPermutation|PCHCreateStatus|ConditionalHandle|UserObject|RedOp|TexRef|Graphics|Checkpoint"
-    r"|hip\w*(Array|Ctx|Tex|Surface|External|MemCreate|MemAddress)"
+    r"ChannelDesc|DestroyNode|IdentityPermutation|PCHCreateStatus|ConditionalHandle|UserObject|RedOp|TexRef|Checkpoint|hipCtx"
 )
 
 # What must have a row that says its part in the work. In a maths library it is all that computes.
@@ -64,108 +66,53 @@ def launch_stub():
     return re.search(r"cudaError_t CUDARTAPI __cudaLaunchKernel\(.*?;", header, re.DOTALL)[0] + "\n"
 
 
-def declarations(api, folder):
-    """name -> the C type of each entry that a row must have, with the entry if the type dictates it"""
+def header_of(api, folder):
     source = "#include <stdio.h>\n#include <stdbool.h>\n#define __HIP_PLATFORM_AMD__\n"
     source += "".join(f"#include <{header}.h>\n" for header in HEADERS[api].split())
-    source += launch_stub() if api == "cuda" else ""
-    (folder / "all.c").write_text(source)
-    tree = json.loads(
-        execute(
-            "clang", "-w", "-Xclang", "-ast-dump=json", "-fsyntax-only", *INCLUDES, folder / "all.c"
-        ).stdout
-    )
-    functions = {
-        node["name"]: [inner["type"] for inner in node.get("inner", []) if inner["kind"] == "ParmVarDecl"]
-        for node in tree["inner"]
-        if node["kind"] == "FunctionDecl" and re.match(PREFIXES.get(api, api), node["name"])
-    }
-    types = {
-        t["qualType"]: t.get("desugaredQualType", t["qualType"]) for each in functions.values() for t in each
-    }
-    values = sorted(name for name, plain in types.items() if "*" not in plain)
-    prints = "".join(
-        f'{{ {t} v = {{0}}; printf("%zu %d\\n", sizeof v, __builtin_classify_type(v)); }}' for t in values
-    )
-    (folder / "all.c").write_text(f"{source}int main(void) {{ {prints} }}")
-    sizes = execute(compile_program(folder / "all", folder / "all.c", "-w", *INCLUDES)).stdout.splitlines()
-    shapes = {}
-    for name, line in zip(values, sizes, strict=True):
-        size, kind = map(int, line.split())
-        is_float, is_struct = kind == 8, kind in (12, 13)
-        if is_float or is_struct:
-            word = "float" if is_float or "Complex" in name else "_"
-            shapes[name] = [f"struct {size}"] if size > 16 else [word] * ((size + 7) // 8)
-    return {
-        name: [
-            (t["qualType"], types[t["qualType"]], entry)
-            for t in each
-            for entry in shapes.get(t["qualType"], [None])
-        ]
-        for name, each in functions.items()
-    }
+    (folder / "all.h").write_text(source + (launch_stub() if api == "cuda" else ""))
+    return folder / "all.h"
 
 
-def entry_fits(entry, written, plain, dictated):
-    if dictated or entry == "float" or entry.startswith("struct "):
-        return entry == dictated
-    named = re.search(r"\b\w+_t\b", entry)
-    if named and named[0] not in written.replace("cusparseConst", "cusparse"):
-        return False
-    if re.match(r"(new|borrow|out) |\w+ \*|.*\[\]", entry):
-        return written.endswith("*") and not written.startswith("const")
-    if entry == "arguments":
-        return written == "void **"
-    if entry.startswith("direction"):
-        return written.endswith("MemcpyKind") and entry == "direction 2"
-    if entry in ("size", "times"):
-        return plain.removeprefix("const ") == "unsigned long"
-    return entry not in ("device", "count", "version") or plain.removeprefix("const ") == "int"
+def rows_of(text):
+    """name -> the rest of its row"""
+    found = re.findall(r"^([\w{},]+)(\([^)]*\).*)", re.sub(r"#.*", "", text), re.MULTILINE)
+    return {name: rest for names, rest in found for name in spelled_out(names)}
 
 
-def faults(text, functions):
-    api = text.split("api ", 1)[1].split()[0]
-    found = re.findall(r"^([\w{},]+)\(([^)]*)\)(.*)", re.sub(r"#.*", "", text), re.MULTILINE)
-    rows = {name: inside for names, inside, _ in found for name in spelled_out(names)}
-    worded = [names for names, _, words in found if re.search(r" (work|prepares|downloads)\b", words)]
-    worded = {name for names in worded for name in spelled_out(names)}
+def omissions(api, rows, functions):
     for name in functions:
-        if is_work(api, name) != (name in worded):
+        row = rows.get(name, rows.get(name.removesuffix("_spt"), ""))
+        if is_work(api, name) != bool(re.search(r" (work|prepares|downloads)\b", row)):
             yield f"{name} is {'' if is_work(api, name) else 'no '}work, but no row says so"
-    for name, inside in rows.items():
-        entries = [entry.strip() for entry in re.findall(r"\s*{.*?}|[^,]+", inside) if entry.strip()]
-        if name not in functions:
-            if not EARLIER.fullmatch(name):
-                yield f"{name} is not declared"
-        elif len(entries) != len(functions[name]):
-            yield f"{name} needs {len(functions[name])} entries, not {len(entries)}"
-        else:
-            for entry, (written, *rest) in zip(entries, functions[name], strict=True):
-                if not entry_fits(entry, written, *rest):
-                    yield f"{name}: '{entry}' does not fit {written}"
-    for name in functions:
         is_lifetime = re.search(
             r"[cC]reate|[dD]estroy|Malloc|MemAlloc(?!Node|ation)|Free(?!Node)|Unload", name
         )
-        if (
-            is_lifetime
-            and not UNTRACKED.search(name)
-            and not re.search(r"\b(new|release) ", rows.get(name, ""))
-        ):
+        if is_lifetime and not UNTRACKED.search(name) and not re.search(r"\b(new|release) ", row):
             yield f"{name} has no row that creates or releases"
 
 
 @pytest.mark.parametrize("api", HEADERS)
 def test_rows_match_the_headers(api, tmp_path):
     need(CUDA / "include/cudnn.h", CUTENSOR / "include/cutensor.h", "/usr/include/hip/hip_runtime_api.h")
-    text, functions = (ROOT / "apis" / f"{api}.api").read_text(), declarations(api, tmp_path)
-    assert list(faults(text, functions)) == []
-    assert any(
-        "entries" in fault
-        for fault in faults(text.replace("(new ", "(_, new ").replace("(release ", "(_, release "), functions)
-    )
-    assert any("no row" in fault for fault in faults(text.replace("release ", "use "), functions))
-    assert api.startswith("nv") or any("is work" in f for f in faults(text.replace(" work", ""), functions))
+    header, text = header_of(api, tmp_path), (ROOT / "apis" / f"{api}.api").read_text()
+    apart = re.search(r"^# (Only|Newer than) .*", text, re.MULTILINE | re.DOTALL)
+    of_other_versions = "".join(f"|{name} is not declared" for name in rows_of(apart[0] if apart else ""))
+    assert complaints(api, [header], *INCLUDES, allowed=f"not checked|{ELSEWHERE}{of_other_versions}") == []
+
+    tree = execute("clang", "-w", "-Xclang", "-ast-dump", "-fsyntax-only", *INCLUDES, "-xc", header).stdout
+    declared = re.findall(r"^.-FunctionDecl .* (\w+) '", tree, re.MULTILINE)
+    functions = [n for n in declared if re.match(PREFIXES.get(api, api), n) and not n.startswith("__nvJit")]
+    assert list(omissions(api, rows_of(text), functions)) == []
+    assert api == "nvjitlink" or list(omissions(api, rows_of(text.replace("release ", "use ")), functions))
+
+
+@pytest.mark.parametrize("version", [11, 12])
+def test_rows_are_safe_with_an_earlier_cuda(version):
+    """A row may have more or fewer arguments of no interest, but all else must fit."""
+    packages = BUILD / f"vendor/cuda-{version}/nvidia"
+    headers = [packages / f"cuda_runtime/include/{name}.h" for name in ("cuda", "cuda_runtime_api")]
+    allowed = r"not checked|not declared|needs \d+ entries"
+    assert complaints("cuda", headers, f"-I{packages}/cuda_nvcc/include", allowed=allowed) == []
 
 
 def test_cudas_structs(tmp_path):

@@ -77,11 +77,11 @@ def test_fixed_form_is_clean(cuda, scenario):
 
 
 @pytest.mark.parametrize("scenario", ["leak", "hidden_by_reset"])
-def test_one_cuda_malloc_is_one_handle_at_the_users_line(cuda, scenario):
+def test_one_cuda_malloc_is_one_handle_at_the_users_line(cuda, cudart, scenario):
     result = run(cuda, scenario)
     assert (result.summary(), result.only()["bytes"]) == ([("leak", "error", "device_memory", 30)], 30 * 4096)
     assert result.only()["site"]["line"] == line_of("cuda.c", "allocate")
-    assert "static cudart drops" in result.blind_spots
+    assert ("static cudart drops" in result.blind_spots) == (cudart.suffix == ".o")
 
 
 def test_weights_that_a_graph_is_replayed_on_do_not_grow(cuda):
@@ -146,6 +146,38 @@ def test_look_alike_is_legal(relations, arguments):
 
 def test_descriptors_that_the_program_closes_at_last_are_no_error(relations):
     assert run(relations, "exported", "fixed", "closed_at_last").status == 0
+
+
+@pytest.fixture(scope="module")
+def orders(build, driver, folder):
+    (folder / "old.c").write_text("int cudaStreamGetCaptureInfo(void *stream, int *status) { return 0; }\n")
+    old = build("libcudart.so.11.0", folder / "old.c", "-shared", "-Wl,-soname,libcudart.so.11.0")
+    return build("cuda_orders", "cuda_orders.c", *INCLUDES, driver, "-Wl,--no-as-needed", old)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "summary"),
+    [
+        ("beside", ("leak", "error", "device_memory", 30)),
+        ("reset", ("release-after-teardown", "warning", "device_memory", 1)),
+        ("patched", ("leak", "warning", "device_memory", 1)),
+    ],
+)
+def test_orders_that_the_driver_allows(orders, scenario, summary):
+    result = run(orders, scenario)
+    assert result.summary() == [summary], result.stderr
+    assert scenario == "patched" or result.only()["site"]["line"] == line_of("cuda_orders.c", scenario)
+    run(orders, scenario, "fixed").assert_clean()
+
+
+def test_function_with_fewer_arguments_in_an_earlier_version(orders):
+    run(orders, "capture_info").assert_clean()
+
+
+def test_torch_npu_is_a_blind_spot(orders, folder):
+    npu = shutil.copy(folder / "libcudart.so.11.0", folder / "libtorch_npu.so")
+    result = run(orders, "reset", "fixed", env={"LD_PRELOAD": str(npu)})
+    assert ("torch_npu's tensors" in result.blind_spots, result.report["verdict"]) == (True, "unsure")
 
 
 CACHES = {
@@ -231,10 +263,10 @@ def test_look_ups_of_the_real_static_cudart_are_wrapped(driver, folder, tmp_path
 def test_hip(build):
     need("/usr/include/hip/hip_runtime_api.h")
     program = build("hip", "hip.c", build("libhip.so", STANDINS / "hip.c", "-shared", "-fPIC"))
-    kinds = ["device_memory", "hipEvent_t", "hipGraph_t", "hipModule_t", "hipStream_t", "pinned_memory"]
+    kinds = ["device_memory", "hipEvent_t", "hipGraph_t", "hipMemGenericAllocationHandle_t", "hipModule_t"]
+    kinds += ["hipStream_t", "pinned_memory"]
     assert run(program, "each_kind").summary() == [("leak", "warning", kind, 1) for kind in kinds]
-    assert run(program, "free_after_reset").summary() == [
-        ("release-after-teardown", "warning", "device_memory", 1)
-    ]
-    for scenario in ("each_kind", "free_after_reset"):
+    for scenario in ("free_after_reset", "async_after_reset"):
+        assert run(program, scenario).summary() == [("release-after-teardown", "warning", "device_memory", 1)]
+    for scenario in ("each_kind", "free_after_reset", "async_after_reset"):
         run(program, scenario, "fixed").assert_clean()

@@ -50,6 +50,8 @@ def test_paths_are_relative_to_the_project(tmp_path, where):
     assert (result["ruleId"], result["level"]) == ("leak", "error")
     assert place(result["locations"][0]) == (file, line_of("opencl.c", "retain"))
     assert place(result["relatedLocations"][0]) == (file, line_of("opencl.c", "stash"))
+    ends = [flow["threadFlows"][0]["locations"][-1]["location"] for flow in result["codeFlows"]]
+    assert [place(end) for end in ends] == [(file, line_of("opencl.c", mark)) for mark in ("retain", "stash")]
 
 
 def test_fingerprints_survive_another_folder_moved_lines_and_other_counts(tmp_path):

@@ -145,6 +145,16 @@ def test_signatures_that_keep_the_agent_out(macho, program, tmp_path, wrap, flag
     assert succeed(macho, "restrictions", tmp_path / "signed") == kind
 
 
+@pytest.mark.parametrize("processor", [(0x100000C, 0x80000002), (0x1000007, 3)], ids=["arm64e", "x86-64"])
+def test_program_that_could_not_load_the_agent(macho, program, tmp_path, processor):
+    thin = bytearray(program.read_bytes())
+    struct.pack_into("<II", thin, 4, *processor)
+    fat = struct.pack(">7I", 0xCAFEBABE, 1, *processor, 0x4000, len(thin), 14).ljust(0x4000, b"\0") + thin
+    for content in (thin, fat):
+        (tmp_path / "other").write_bytes(content)
+        assert succeed(macho, "restrictions", tmp_path / "other") == "unfit"
+
+
 def test_restricted_segment(macho, tmp_path):
     source = tmp_path / "main.c"
     source.write_text('__attribute__((used, section("__RESTRICT,__restrict"))) char c = 1;\nint main() {}\n')

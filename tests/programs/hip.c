@@ -12,12 +12,15 @@ static void each_kind(void)
     hipEvent_t event;
     hipGraph_t graph;
     hipModule_t module;
+    hipMemGenericAllocationHandle_t physical;
     if (hipMalloc(&memory, 64) || hipHostMalloc(&pinned, 32, 0) || hipStreamCreate(&stream) ||
-        hipEventCreate(&event) || hipGraphCreate(&graph, 0) || hipModuleLoadData(&module, ""))
+        hipEventCreate(&event) || hipGraphCreate(&graph, 0) || hipModuleLoadData(&module, "") ||
+        hipMemCreate(&physical, 64, NULL, 0))
         puts("no device");
     else if (fixed)
-        CHECK(!hipFree(memory) && !hipFree(pinned) && !hipStreamDestroy(stream) && !hipEventDestroy(event) &&
-              !hipGraphDestroy(graph) && !hipModuleUnload(module));
+        CHECK(!hipHostFree(memory) && !hipMemRelease(physical) && !hipFree(pinned) &&
+              !hipStreamDestroy(stream) && !hipEventDestroy(event) && !hipGraphDestroy(graph) &&
+              !hipModuleUnload(module));
 }
 
 static void free_after_reset(void)
@@ -27,10 +30,21 @@ static void free_after_reset(void)
     CHECK(!hipFree(memory) == fixed);
 }
 
+/* A reset takes the pools' memory, and leaves events. */
+static void async_after_reset(void)
+{
+    void *memory;
+    hipEvent_t event;
+    CHECK(!hipEventCreate(&event) && !hipMallocAsync(&memory, 64, NULL) && !(fixed && hipFree(memory)));
+    CHECK(!hipDeviceReset() && !hipEventDestroy(event) && (fixed || hipFree(memory)));
+}
+
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        {"each_kind", each_kind}, {"free_after_reset", free_after_reset}, {NULL, NULL}};
+    static const struct scenario scenarios[] = {{"each_kind", each_kind},
+                                                {"free_after_reset", free_after_reset},
+                                                {"async_after_reset", async_after_reset},
+                                                {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;
 }

@@ -51,8 +51,10 @@ static void print_image(int fd)
 
 int main(int count, char **arguments)
 {
-    static const char *const kinds[] = {
-        [PROGRAM_ORDINARY] = "ordinary", [PROGRAM_PROTECTED] = "protected", [PROGRAM_HARDENED] = "hardened"};
+    static const char *const kinds[] = {[PROGRAM_ORDINARY] = "ordinary",
+                                        [PROGRAM_PROTECTED] = "protected",
+                                        [PROGRAM_HARDENED] = "hardened",
+                                        [PROGRAM_UNFIT] = "unfit"};
     CHECK(count >= 3);
     int fd = open(arguments[2], O_RDONLY);
     sought = arguments[3];

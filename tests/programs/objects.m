@@ -103,6 +103,19 @@ static void cached(void)
         drop_if_fixed([device newSamplerStateWithDescriptor:nil]);
 }
 
+static void claimed(void)
+{
+    id<MTLCommandQueue> queue = [MTLCreateSystemDefaultDevice() newCommandQueue];
+    id<MTLCommandBuffer> commands = [queue commandBuffer];
+    for (int i = 0; i < ROUNDS; i++) {
+        standin_callers_claim = i % 2;
+        drop_if_fixed(objc_retainAutoreleasedReturnValue([commands computeCommandEncoder])); /* @claimed */
+    }
+    [commands commit];
+    [commands waitUntilCompleted];
+    [queue release];
+}
+
 static void untouched(void)
 {
     [[Node new] release];
@@ -119,8 +132,8 @@ static void untouched(void)
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {
-        {"subclass", subclass}, {"collection", collection}, {"plugin", plugin}, {"buffers", buffers},
-        {"cached", cached},     {"untouched", untouched},   {NULL, NULL}};
+        {"subclass", subclass}, {"collection", collection}, {"plugin", plugin},   {"buffers", buffers},
+        {"cached", cached},     {"untouched", untouched},   {"claimed", claimed}, {NULL, NULL}};
     NSAutoreleasePool *pool = [NSAutoreleasePool new];
     choose_scenario(scenarios, count, arguments)->run();
     [pool drain];

@@ -67,4 +67,6 @@ def test_semaphores_that_zink_leaks_in_one_stage_of_glmark2():
         "xvfb-run", "-a", "glmark2", "-s", "64x64", *scenes,
         env={"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"},
     )  # fmt: skip
-    assert {f["type"] for f in result.findings if f["severity"] == "error"} == {"VkSemaphore"}, result.stderr
+    growing = {(f["type"], f["severity"]) for f in result.findings if f["trend"] == "growing"}
+    assert (result.status, growing) == (0, {("VkSemaphore", "warning")}), result.stderr
+    assert "created by the driver and not the program" in result.stderr

@@ -69,6 +69,11 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
     return ordinal < 2 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+CUcontext standin_primary_context(void)
+{
+    return (CUcontext)&primary[0];
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     retains[device]++;
@@ -191,6 +196,11 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
         return CUDA_ERROR_INVALID_HANDLE;
     ((struct cell *)event)->members[0] = stream;
     return CUDA_SUCCESS;
+}
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    (void)stream, (void)flags;
+    return heap_holds(event, EVENT) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 CUresult cuEventQuery(CUevent event)
 {

@@ -4,7 +4,7 @@
 
 #include <hip/hip_runtime_api.h>
 
-enum { MEMORY = 1, STREAM, EVENT, GRAPH, MODULE };
+enum { MEMORY = 1, STREAM, EVENT, GRAPH, MODULE, PHYSICAL };
 
 static int current;
 
@@ -42,6 +42,25 @@ hipError_t hipFree(void *memory)
 {
     return end(memory, MEMORY);
 }
+hipError_t hipHostFree(void *memory)
+{
+    return end(memory, MEMORY);
+}
+hipError_t hipMallocAsync(void **memory, size_t size, hipStream_t stream)
+{
+    (void)size, (void)stream;
+    return make(memory, MEMORY);
+}
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *memory, size_t size,
+                        const hipMemAllocationProp *kind, unsigned long long flags)
+{
+    (void)size, (void)kind, (void)flags;
+    return make(memory, PHYSICAL);
+}
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t memory)
+{
+    return end(memory, PHYSICAL);
+}
 hipError_t hipStreamCreate(hipStream_t *stream)
 {
     return make(stream, STREAM);
@@ -52,7 +71,8 @@ hipError_t hipStreamDestroy(hipStream_t stream)
 }
 hipError_t hipEventCreate(hipEvent_t *event)
 {
-    return make(event, EVENT);
+    *event = heap_take(EVENT, NO_HOME);
+    return hipSuccess;
 }
 hipError_t hipEventDestroy(hipEvent_t event)
 {

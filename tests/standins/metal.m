@@ -111,10 +111,18 @@ static void *complete(void *commands)
     return NULL;
 }
 
+BOOL standin_callers_claim;
+
+id objc_retainAutoreleasedReturnValue(id object)
+{
+    return standin_callers_claim ? object : [object retain];
+}
+
 @implementation AGXCommandBuffer
 - (id<MTLComputeCommandEncoder>)computeCommandEncoder
 {
-    return [[AGXEncoder newFrom:self] autorelease];
+    id encoder = [AGXEncoder newFrom:self];
+    return standin_callers_claim ? encoder : [encoder autorelease];
 }
 
 - (void)commit

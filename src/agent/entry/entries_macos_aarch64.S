@@ -50,6 +50,9 @@ _interposed_entries:
     interpose MTLCopyAllDevices
     interpose MTLCopyAllDevicesWithObserver
     interpose objc_autoreleasePoolPop
+    interpose objc_retainAutoreleasedReturnValue
+    .weak_reference _objc_claimAutoreleasedReturnValue /* macOS 13 */
+    interpose objc_claimAutoreleasedReturnValue
 
     interpose _exit
     interpose _Exit

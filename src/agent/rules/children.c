@@ -39,8 +39,11 @@ bool children_start(struct call *call, const struct rule *rule, uint64_t *result
         return false;
 
     const char *program = *subject ? subject : "a program given by its descriptor";
-    enum program_kind kind = is_path ? program_examine(subject) : PROGRAM_ORDINARY;
+    enum program_kind kind =
+        is_path || rule->exec & EXEC_SEARCHES ? program_examine(subject) : PROGRAM_ORDINARY;
     run_note_program(agent_link.run, kind, program);
+    if (kind == PROGRAM_UNFIT)
+        follow_withhold(call, rule, environment);
     /* A static program may pass the environment on to one that is not. */
     if (kind != PROGRAM_ORDINARY && kind != PROGRAM_STATIC)
         return false;

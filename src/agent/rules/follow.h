@@ -9,6 +9,9 @@ int follow_try_agent(void);
 /* Makes the call and sets `*result`, or returns false without having made it. */
 bool follow(struct call *call, const struct rule *rule, char *const *environment, uint64_t *result);
 
+/* Makes the call start a PROGRAM_UNFIT without the agent. */
+void follow_withhold(struct call *call, const struct rule *rule, char *const *environment);
+
 /* A word of a call that has only pointers for arguments, however many. */
 static inline uint64_t follow_listed_word(const struct call *call, size_t index)
 {

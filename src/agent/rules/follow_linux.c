@@ -165,3 +165,8 @@ bool follow(struct call *call, const struct rule *rule, char *const *environment
     *result = execute(call, rule, entries);
     return true;
 }
+
+void follow_withhold(struct call *call, const struct rule *rule, char *const *environment)
+{
+    (void)call, (void)rule, (void)environment;
+}

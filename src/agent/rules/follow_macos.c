@@ -1,6 +1,10 @@
 /* On macOS such a child is only named. */
 #include "agent/rules/follow.h"
 
+#include "bare/program.h"
+
+#include <crt_externs.h>
+
 int follow_try_agent(void)
 {
     return 0;
@@ -11,4 +15,14 @@ bool follow(struct call *call, const struct rule *rule, char *const *environment
 {
     (void)call, (void)rule, (void)environment, (void)result;
     return false;
+}
+
+/* A call without an environment of its own replaces the process, unless it fails. */
+void follow_withhold(struct call *call, const struct rule *rule, char *const *environment)
+{
+    char **without = program_withhold_agent(environment);
+    if (rule->environment.place)
+        *call_word(call, rule->environment.word) = (uintptr_t)without;
+    else
+        *_NSGetEnviron() = without;
 }

@@ -35,6 +35,10 @@ static char *describe_note(const struct run_note *note, bool recorded)
         return format("macOS kept caulk's agent out of %s, which has the hardened runtime or library "
                       "validation; sign a copy without them: codesign --force --sign - COPY",
                       subject);
+    case NOTE_UNFIT_PROGRAM:
+        return format("caulk's agent was kept out of %s and all that it started, since it is built for "
+                      "arm64e or x86-64.",
+                      subject);
     case NOTE_NO_INTERPOSING:
         return format("Metal's objects were not seen, since macOS refused interposing in %s.", subject);
     case NOTE_NOT_INTERPOSED:
@@ -61,8 +65,7 @@ static char *describe_note(const struct run_note *note, bool recorded)
                       "seen, and misuse of that API's handles may be missed.",
                       subject);
     case NOTE_MISSING_ROW:
-        return format("No library had %s, so its row did nothing; the name may be mistyped.",
-                      subject);
+        return format("No library had %s, so its row did nothing; the name may be mistyped.", subject);
     case NOTE_UNPATCHED:
         return format("Some handles of a library that is compiled into %s.", subject);
     case NOTE_BLIND_SPOT:

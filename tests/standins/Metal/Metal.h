@@ -48,3 +48,8 @@
 
 id<MTLDevice> MTLCreateSystemDefaultDevice(void);
 NSArray *MTLCopyAllDevices(void);
+
+/* ARC's call for a result. While the flag is set, an encoder passes straight to it, as Apple's runtime
+ * allows. */
+id objc_retainAutoreleasedReturnValue(id object);
+extern BOOL standin_callers_claim;

@@ -1,0 +1,50 @@
+"""OpenGL and EGL on Mesa."""
+
+import pytest
+from harness import frames, line_of, run
+
+LEAKS = {
+    "textures": ("GLtexture", "textures"),
+    "fences": ("GLsync", "fences"),
+    "groups": ("GLtexture", "textures"),
+    "arrays": ("GLvertexarray", "arrays"),
+    "contexts": ("EGLContext", "contexts"),
+}
+WAYS = {
+    "libGL": ("-lGL",),
+    "libOpenGL": ("-lOpenGL",),
+    "libGLESv2": ("-lGLESv2",),
+    "look-up": ("-DLOOKED_UP",),
+}
+
+
+@pytest.fixture(scope="module")
+def opengl(build):
+    return lambda way="libGL": build(f"opengl-{way}", "opengl.c", *WAYS[way], "-lEGL")
+
+
+@pytest.mark.parametrize("scenario", LEAKS)
+def test_what_grows_until_its_context_ends_is_a_leak(opengl, scenario):
+    result = run(opengl(), scenario)
+    assert result.summary() == [("leak", "error", LEAKS[scenario][0], 40)]
+    assert result.only()["site"]["line"] == line_of("opengl.c", LEAKS[scenario][1])
+    run(opengl(), scenario, "fixed").assert_clean()
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_each_way_to_a_function(opengl, way):
+    assert run(opengl(way), "textures").summary() == [("leak", "error", "GLtexture", 40)]
+    run(opengl(way), "textures", "fixed").assert_clean()
+
+
+def test_labels(opengl):
+    findings = run(opengl(), "textures", "faulty", "unterminated").findings
+    assert [f["names"] for f in findings if f["type"] == "GLtexture"] == [["atlas"]]
+
+
+def test_zinks_own_vulkan_objects_are_not_the_programs(opengl):
+    zink = {"MESA_LOADER_DRIVER_OVERRIDE": "zink", "GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+    sound = run(opengl(), "textures", "fixed", env=zink)
+    sound.assert_no_findings()
+    finding = run(opengl(), "textures", env=zink).only()
+    assert (finding["api"], frames(finding)[0]["function"]) == ("opengl", "draw_with_texture")
