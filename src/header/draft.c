@@ -23,7 +23,7 @@ struct row_draft {
     long subject;
     text_list entries;
     text_list doubts;
-    bool has_new, has_handle, has_array;
+    bool creates, has_handle, has_array, has_size;
 };
 
 static const struct handle *handle_of(const struct drafting *drafting, const struct c_type *type)
@@ -101,7 +101,7 @@ static const char *word_for_received(struct row_draft *row, const struct c_type 
                    row->verb == VERB_OF_RETAIN;
     if (row->verb != VERB_OF_RETAIN && (is_lent || row->verb != VERB_OF_CREATE))
         doubt(row, is_lent ? "the caller does not own it" : "the caller owns it");
-    row->has_new |= !is_lent;
+    row->creates |= !is_lent;
     return is_lent ? "borrow" : "new";
 }
 
@@ -141,10 +141,10 @@ static char *entry_for_number(struct row_draft *row, const struct c_member *para
         row->has_array = false;
         return copy_text("count");
     }
-    if (!row->has_new || type->kind != C_INTEGER || type->size < 4 ||
-        !name_has_word(parameter->name, "size|?(n)bytes"))
+    if (!(row->creates || row->verb == VERB_OF_CREATE) || row->has_size || type->kind != C_INTEGER ||
+        type->size < 4 || !name_has_word(parameter->name, "size|?(n)bytes"))
         return NULL;
-    row->has_new = false;
+    row->has_size = true;
     doubt(row, "its size is in bytes");
     return copy_text(type->size == 4 ? "size32" : "size");
 }
@@ -198,7 +198,7 @@ static char *draft_result(const struct drafting *drafting, struct row_draft *row
         return success ? format(" -> status only %ld", success) : copy_text(" -> status");
     bool is_status = type->kind == C_INTEGER && type->size == 4;
     bool is_truth = type->kind == C_BOOL || (is_status && type->name && strcasestr(type->name, "bool"));
-    if (row->verb < VERB_OF_CREATE || row->verb == VERB_OF_RETAIN || !(is_status || is_truth))
+    if (!(row->creates || row->verb == VERB_OF_RELEASE) || !(is_status || is_truth))
         return copy_text(type->kind == C_VOID ? "" : type->kind == C_FLOAT ? " -> float" : " -> _");
     doubt(row, is_truth ? "true is success" : "0 is success");
     return copy_text(type->kind == C_BOOL ? " -> bool" : is_truth ? " -> status only 1" : " -> status");
@@ -214,8 +214,8 @@ static void write_row(FILE *out, const struct drafting *drafting, const struct p
 {
     struct row_draft row = {function, guess_verb(function), .subject = -1};
     row.subject = row.verb >= VERB_OF_RETAIN ? guess_subject(function) : -1;
-    char *result = draft_result(drafting, &row);
     draft_arguments(drafting, &row);
+    char *result = draft_result(drafting, &row);
     const char *part = row.verb == VERB_OF_WORK ? " work" : row.verb == VERB_OF_UPLOAD ? " prepares" : "";
     if (*part)
         doubt(&row, row.verb == VERB_OF_WORK ? "it is work" : "it is an upload");

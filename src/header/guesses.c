@@ -35,14 +35,14 @@ bool name_has_word(const char *name, const char *words)
     return found;
 }
 
-/* The words of a function's name that are not in that of a type, for the caller to free. */
+/* The words of a function's name that are neither in that of a type nor a version, for the caller to free. */
 static char *words_beside(const char *name, const char *type)
 {
     char *rest = copy_text("");
     name = strchr(name, '.') ? strchr(name, '.') : name;
     for (name = past_signs(name); *name; name = past_signs(name + word_length(name))) {
         char *word = copy_text_part(name, word_length(name));
-        if (!type || !strcasestr(type, word))
+        if ((!type || !strcasestr(type, word)) && fnmatch("[vV]+([0-9])", word, FNM_EXTMATCH) != 0)
             append(&rest, "_%s", word);
         free(word);
     }

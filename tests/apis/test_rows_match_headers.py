@@ -16,7 +16,8 @@ APIS = {
     "opencl": ("CL/opencl.h CL/cl_egl.h", r"VA_API|cl(FinalizeCommandBuffer|TerminateContext)KHR sounds"),
     "vulkan": (
         "vulkan/vulkan_core.h vulkan/vulkan_beta.h",
-        r"vkRelease\w+ sounds|(Surface|Win32|Display|FUCHSIA|ANDROID|Metal|Support|FullScreen|Modes2)\w* is not",
+        r"vkRelease\w+ sounds|(Surface|Win32|Display|FUCHSIA|ANDROID|Metal|Support|FullScreen|Modes2)"
+        r"\w* is not",
     ),
     "egl": ("EGL/egl.h EGL/eglext.h", r"not checked|(Stream|HI)\w* sounds"),
     "opengl": (
