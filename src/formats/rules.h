@@ -379,7 +379,7 @@ struct rule_table {
     uint32_t factor_count;
     uint32_t prefix_count;
     uint32_t patch_count;
-    uint32_t rules;     /* sorted by hash */
+    uint32_t rules;     /* see rule_cache.h. They are sorted by hash */
     uint32_t hashes;    /* theirs again, so that a search touches few pages */
     uint32_t libraries; /* 1 + the index of each RULE_LIBRARY, and a 0 */
     uint32_t patches;
@@ -397,11 +397,6 @@ struct rule_table {
 static inline const char *rules_text(const struct rule_table *table, uint32_t offset)
 {
     return (const char *)table + offset;
-}
-
-static inline const struct rule *rules_all(const struct rule_table *table)
-{
-    return (const void *)rules_text(table, table->rules);
 }
 
 static inline const uint32_t *rules_hashes(const struct rule_table *table)
@@ -466,34 +461,4 @@ static inline uint32_t rules_hash(const char *name)
     for (; *name; name++)
         hash = hash * 33 + (unsigned char)*name;
     return hash;
-}
-
-/* Given a version other than 0, a name with aliases means the latest of them that is not newer. */
-static inline const struct rule *rules_find(const struct rule_table *table, const char *name,
-                                            uint32_t version)
-{
-    const struct rule *rules = rules_all(table);
-    uint32_t hash = rules_hash(name);
-    uint32_t low = 0;
-    for (uint32_t high = table->rule_count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (rules_hashes(table)[middle] < hash)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct rule *own = NULL;
-    const struct rule *alias = NULL;
-    bool versioned = false;
-    for (const struct rule *rule = rules + low; rule < rules + table->rule_count && rule->hash == hash;
-         rule++) {
-        if (strcmp(rules_text(table, rule->name), name) != 0)
-            continue;
-        versioned |= version && rule->kind == RULE_ALIAS;
-        if (rule_is_function(rule))
-            own = rule;
-        else if (rule->kind == RULE_ALIAS && rule->since <= version && (!alias || rule->since > alias->since))
-            alias = rule;
-    }
-    return alias ? rules_find(table, rules_text(table, alias->target), 0) : versioned ? NULL : own;
 }

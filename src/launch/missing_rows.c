@@ -1,6 +1,7 @@
 #include "launch/missing_rows.h"
 
 #include "base/memory.h"
+#include "formats/rule_cache.h"
 
 enum { NAMED_MAX = 4 };
 
@@ -31,8 +32,10 @@ void missing_rows_note(struct run_header *run, const struct rule_table *table)
     enum { IS_LOADED, HAS_LOOK_UP };
     struct map apis = {0};
     struct map done = {0};
-    const struct rule *end = rules_all(table) + table->rule_count;
-    for (const struct rule *rule = rules_all(table); rule < end; rule++) {
+    struct rule_cache *cache = allocate(1, sizeof *cache);
+    cache->table = table;
+    const struct rule *end = rules_all(cache) + table->rule_count;
+    for (const struct rule *rule = cache->rules; rule < end; rule++) {
         if (was_found(run, rule))
             map_set(&apis, rule->api, IS_LOADED, true);
         if (rule->function.place)
@@ -41,7 +44,7 @@ void missing_rows_note(struct run_header *run, const struct rule_table *table)
             is_covered(table, rule, &done, true);
     }
     size_t named[2] = {0};
-    for (const struct rule *rule = rules_all(table); rule < end; rule++) {
+    for (const struct rule *rule = cache->rules; rule < end; rule++) {
         if (!rule->sought || was_found(run, rule) || !map_get(&apis, rule->api, IS_LOADED) ||
             map_get(&apis, rule->api, HAS_LOOK_UP))
             continue;
@@ -51,4 +54,5 @@ void missing_rows_note(struct run_header *run, const struct rule_table *table)
     }
     map_clear(&apis);
     map_clear(&done);
+    free(cache);
 }

@@ -2,6 +2,7 @@
  * false leak. */
 #include "patch/plan.h"
 
+#include "formats/rule_cache.h"
 #include "patch/functions.h"
 #include "symbols/demangle.h"
 
@@ -12,6 +13,7 @@
 
 struct survey {
     const struct rule_table *table;
+    struct rule_cache *cache;
     const struct pattern *own; /* names the API and its functions */
     struct stat file;
     bool has_api;
@@ -28,7 +30,7 @@ static const struct rule *rule_of(const struct survey *survey, const char *symbo
     /* Hashing a large program's C++ names would be most of the work. */
     if (strncmp(symbol, "_Z", 2) != 0)
         strncat(name, symbol, MIN(strcspn(symbol, "."), sizeof name - 1));
-    const struct rule *rule = *name ? rules_find(survey->table, name, 0) : NULL;
+    const struct rule *rule = *name ? rules_find(survey->cache, name, 0) : NULL;
     return rule && rule->traits & TRAIT_COMPILED_IN && rule->api == survey->own->number ? rule : NULL;
 }
 
@@ -139,7 +141,7 @@ static void lose_inlined(struct survey *survey)
 static bool plan_function(struct survey *survey, struct function *function, struct patch *patch)
 {
     *patch = (struct patch){.device = survey->file.st_dev, .inode = survey->file.st_ino};
-    patch->rule = (uint32_t)(rule_of(survey, function->symbol) - rules_all(survey->table));
+    patch->rule = (uint32_t)(rule_of(survey, function->symbol) - survey->cache->rules);
     return functions_mark_reach(&survey->functions, function, ++survey->marks) &&
            decoder_displace(function->code, function_branches(function), patch);
 }
@@ -196,9 +198,12 @@ bool patch_plan_add(struct patch_plan *plan, const struct rule_table *table, con
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     bool has_symbols = elf && elf_kind(elf) == ELF_K_ELF;
+    struct rule_cache *cache = allocate(1, sizeof *cache);
+    cache->table = table;
     bool is_new = !is_planned(plan, &file);
     for (size_t i = 0; has_symbols && is_new && i < table->pattern_count; i++) {
-        struct survey survey = {.table = table, .own = &rules_patterns(table)[i], .file = file};
+        struct survey survey = {
+            .table = table, .cache = cache, .own = &rules_patterns(table)[i], .file = file};
         if (survey.own->kind == PATTERN_OWN)
             has_symbols = functions_each(elf, look_for_api, &survey);
         if (!survey.has_api)
@@ -212,6 +217,7 @@ bool patch_plan_add(struct patch_plan *plan, const struct rule_table *table, con
         map_clear(&survey.lost_types);
         functions_free(&survey.functions);
     }
+    free(cache);
     elf_end(elf);
     close(fd);
     return has_symbols;

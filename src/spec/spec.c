@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/fail.h"
 #include "base/text_file.h"
+#include "formats/rule_cache.h"
 #include "spec/shortcuts.h"
 
 uint32_t spec_store_text(struct spec *spec, const char *text)
@@ -162,18 +163,38 @@ static int by_value(const void *a, const void *b)
 }
 
 /* Every run waits for this, and rules are too large to be sorted themselves. */
-static void copy_rules_by_hash(const struct spec *spec, struct rule *to, uint32_t *hashes,
-                               uint32_t *libraries)
+static uint64_t *order_by_hash(const struct spec *spec)
 {
     uint64_t *order = allocate(spec->rules.count, sizeof *order);
     for (size_t i = 0; i < spec->rules.count; i++)
         order[i] = (uint64_t)spec->rules.items[i].compiled.hash << 32 | i;
     qsort(order, spec->rules.count, sizeof *order, by_value);
+    return order;
+}
+
+/* Their words go to the table's end. */
+static void pack_rules(const struct spec *spec, char *table, size_t *size)
+{
+    const struct rule_table *header = (const struct rule_table *)table;
+    uint32_t *libraries = (uint32_t *)(table + header->libraries);
+    uint64_t *order = order_by_hash(spec);
     for (size_t i = 0; i < spec->rules.count; i++) {
-        to[i] = spec->rules.items[(uint32_t)order[i]].compiled;
-        shortcut_choose(spec, &to[i]);
-        hashes[i] = to[i].hash;
-        if (to[i].kind == RULE_LIBRARY)
+        union {
+            struct rule rule;
+            uint32_t words[RULE_WORDS];
+        } whole = {spec->rules.items[(uint32_t)order[i]].compiled};
+        shortcut_choose(spec, &whole.rule);
+        struct packed_rule *packed = (struct packed_rule *)(table + header->rules) + i;
+        *packed = (struct packed_rule){.words = (uint32_t)*size, .name = whole.rule.name};
+        for (unsigned word = 0; word < RULE_WORDS; word++) {
+            if (!whole.words[word])
+                continue;
+            packed->present |= 1ULL << word;
+            memcpy(table + *size, &whole.words[word], sizeof(uint32_t));
+            *size += sizeof(uint32_t);
+        }
+        ((uint32_t *)(table + header->hashes))[i] = whole.rule.hash;
+        if (whole.rule.kind == RULE_LIBRARY)
             *libraries++ = (uint32_t)i + 1;
     }
     free(order);
@@ -203,7 +224,7 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
                                 .prefix_count = (uint32_t)spec->prefixes.count,
                                 .layer_function = spec->layer_function};
     *size = spec->texts.count;
-    header.rules = take_part(size, spec->rules.count, sizeof(struct rule));
+    header.rules = take_part(size, spec->rules.count, sizeof(struct packed_rule));
     header.hashes = take_part(size, spec->rules.count, sizeof(uint32_t));
     size_t libraries = 0;
     vec_each (rule, &spec->rules)
@@ -218,11 +239,10 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     header.factors = PART(factors);
     header.prefixes = PART(prefixes);
 
-    char *table = allocate(*size, 1);
+    char *table = allocate(*size + spec->rules.count * sizeof(struct rule), 1);
     memcpy(table, spec->texts.items, spec->texts.count);
     memcpy(table, &header, sizeof header);
-    copy_rules_by_hash(spec, (struct rule *)(table + header.rules), (uint32_t *)(table + header.hashes),
-                       (uint32_t *)(table + header.libraries));
+    pack_rules(spec, table, size);
     for (size_t i = 0; i < spec->types.count; i++)
         ((struct handle_type *)(table + header.types))[i] = spec->types.items[i].compiled;
     COPY(effects);

@@ -248,11 +248,11 @@ def test_manual_has_every_command_and_option(page):
 def test_apis():
     listing = execute(CAULK, "apis", "--spec", WIDGET_SPEC).stdout
     built_in = sorted(
-        file.stem
+        file.stem.replace("_", "-")
         for file in (ROOT / "apis").glob("*.api")
         if file.stem not in ("pools", "languages", "vulkan_structs")
     )
-    assert re.findall(r"^(\w+) ", listing, re.MULTILINE) == [*built_in, "widget"]
+    assert re.findall(r"^([\w-]+) ", listing, re.MULTILINE) == [*built_in, "widget"]
     assert all(words in listing for words in ("PoCL", "lavapipe", "tested: not stated"))
 
 

@@ -1,8 +1,10 @@
 #include "spec/spec.h"
 
+#include "formats/rule_cache.h"
 #include "unit.h"
 
 static const text_list switches = {(char *[]){"lit"}, 1};
+static struct rule_cache cache; /* of the latest table */
 
 static struct rule_table *compile(const char *text, size_t *size)
 {
@@ -10,6 +12,8 @@ static struct rule_table *compile(const char *text, size_t *size)
     assert_null(spec_add_text(spec, "t.api", text));
     struct rule_table *table = spec_compile(spec, size);
     spec_free(spec);
+    memset(&cache, 0, sizeof cache);
+    cache.table = table;
     return table;
 }
 
@@ -19,11 +23,11 @@ static void arguments_land_where_the_abi_puts_them(void **state)
     size_t size;
     struct rule_table *table =
         compile("api t\ntype h\nf(float, _, struct 24, _, _, _, _, size, new h) -> status", &size);
-    const struct rule *rule = rules_find(table, "f", 0);
+    const struct rule *rule = rules_find(&cache, "f", 0);
     assert_int_equal(rule->size.word, WORD_REGISTERS + 5);
     assert_int_equal(rules_effects(table)[rule->first_effect].handle.word, WORD_STACK + 3);
     assert_int_equal(rule->stack_words, 4);
-    assert_null(rules_find(table, "g", 0));
+    assert_null(rules_find(&cache, "g", 0));
     free(table);
 }
 
@@ -33,12 +37,12 @@ static void a_look_up_goes_by_name_and_version(void **state)
     size_t size;
     struct rule_table *table =
         compile("api t\nf() is f from 10\nf_v2(_) is f from 20 also +_x also other\ng()", &size);
-    assert_null(rules_find(table, "f", 9));
-    assert_ptr_equal(rules_find(table, "f", 19), rules_find(table, "f", 0));
-    assert_ptr_equal(rules_find(table, "f", 99), rules_find(table, "f_v2", 0));
-    assert_non_null(rules_find(table, "g", 99));
-    assert_non_null(rules_find(table, "f_v2_x", 0));
-    assert_non_null(rules_find(table, "other", 0));
+    assert_null(rules_find(&cache, "f", 9));
+    assert_ptr_equal(rules_find(&cache, "f", 19), rules_find(&cache, "f", 0));
+    assert_ptr_equal(rules_find(&cache, "f", 99), rules_find(&cache, "f_v2", 0));
+    assert_non_null(rules_find(&cache, "g", 99));
+    assert_non_null(rules_find(&cache, "f_v2_x", 0));
+    assert_non_null(rules_find(&cache, "other", 0));
     free(table);
 }
 
@@ -49,13 +53,13 @@ static void a_choice_gives_each_name_the_row(void **state)
     struct rule_table *table = compile("api t\nf{S,D}x{,_2}(_, size) work also +_a also g{1,2}", &size);
     const char *const names[] = {"fSx", "fDx", "fSx_2", "fDx_2", "fSx_a", "fDx_2_a", "g1", "g2"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct rule *rule = rules_find(table, names[i], 0);
+        const struct rule *rule = rules_find(&cache, names[i], 0);
         assert_non_null(rule);
         assert_int_equal(rule->size.word, WORD_REGISTERS + 1);
         assert_int_equal(rule->part, PART_WORK);
     }
-    assert_null(rules_find(table, "fx", 0));
-    assert_null(rules_find(table, "g1_a", 0));
+    assert_null(rules_find(&cache, "fx", 0));
+    assert_null(rules_find(&cache, "g1_a", 0));
     free(table);
 }
 
@@ -65,14 +69,14 @@ static void a_users_row_replaces_a_built_in_one(void **state)
     size_t size;
     struct rule_table *table =
         compile("api t\ntype h\nvkCmdDraw(_, retain h) also vkQueueSubmit\nvkCmdDispatch(_) prepares", &size);
-    const struct rule *draw = rules_find(table, "vkCmdDraw", 0);
+    const struct rule *draw = rules_find(&cache, "vkCmdDraw", 0);
     assert_int_equal(draw->effect_count, 1);
     assert_int_equal(rules_effects(table)[draw->first_effect].kind, EFFECT_RETAIN);
-    assert_int_equal(rules_find(table, "vkQueueSubmit", 0)->first_effect, draw->first_effect);
+    assert_int_equal(rules_find(&cache, "vkQueueSubmit", 0)->first_effect, draw->first_effect);
     /* Its part in the work stays, unless the new row names one. */
     assert_int_equal(draw->part, PART_WORK);
-    assert_int_equal(rules_find(table, "vkQueueSubmit", 0)->part, PART_SUBMIT);
-    assert_int_equal(rules_find(table, "vkCmdDispatch", 0)->part, PART_PREPARE);
+    assert_int_equal(rules_find(&cache, "vkQueueSubmit", 0)->part, PART_SUBMIT);
+    assert_int_equal(rules_find(&cache, "vkCmdDispatch", 0)->part, PART_PREPARE);
     free(table);
 }
 
@@ -85,22 +89,22 @@ static void a_refinement_keeps_the_rest_of_the_row(void **state)
                                        "api opencl\ntype token\nrefine clFinish poll\n"
                                        "refine clEnqueueBarrierWithWaitList(_, _, _, new token)",
                                        &size);
-    const struct rule *create = rules_find(table, "clCreateBuffer", 0);
+    const struct rule *create = rules_find(&cache, "clCreateBuffer", 0);
     assert_int_equal(create->failure, -4);
     assert_int_equal(create->size.word, WORD_REGISTERS + 2);
-    assert_int_equal(create->api, rules_find(table, "clFlush", 0)->api);
+    assert_int_equal(create->api, rules_find(&cache, "clFlush", 0)->api);
     assert_true(rule_has(create, EFFECT_NEW));
     assert_int_equal(create->spare_words, 0);
 
-    const struct rule *submit = rules_find(table, "vkQueueSubmit", 0);
+    const struct rule *submit = rules_find(&cache, "vkQueueSubmit", 0);
     assert_int_equal(submit->part, PART_STEP);
     assert_int_equal(submit->failure, -1);
-    assert_int_equal(rules_find(table, "vkQueueSubmit2", 0)->part, PART_SUBMIT);
-    assert_int_equal(rules_find(table, "cuMemcpyDtoD_v2_ptds", 0)->part, PART_WORK);
-    assert_ptr_equal(rules_find(table, "cuMemcpyDtoD", 12000), rules_find(table, "cuMemcpyDtoD_v2", 0));
-    assert_false(rules_find(table, "clFinish", 0)->ticks_clock);
+    assert_int_equal(rules_find(&cache, "vkQueueSubmit2", 0)->part, PART_SUBMIT);
+    assert_int_equal(rules_find(&cache, "cuMemcpyDtoD_v2_ptds", 0)->part, PART_WORK);
+    assert_ptr_equal(rules_find(&cache, "cuMemcpyDtoD", 12000), rules_find(&cache, "cuMemcpyDtoD_v2", 0));
+    assert_false(rules_find(&cache, "clFinish", 0)->ticks_clock);
 
-    const struct rule *barrier = rules_find(table, "clEnqueueBarrierWithWaitList", 0);
+    const struct rule *barrier = rules_find(&cache, "clEnqueueBarrierWithWaitList", 0);
     const struct effect *made = &rules_effects(table)[barrier->first_effect + 1];
     assert_int_equal(made->kind, EFFECT_NEW);
     assert_string_equal(rules_text(table, made->label), "token");
@@ -116,12 +120,12 @@ static void unless_rules_out_a_shortcut(void **state)
     struct rule_table *table = compile("api t\ntype h\nmake(new h, _)\nsee(use h, _)\ndrop(release h, _)\n"
                                        "make2(new h, unless)\nsee2(use h, unless)\ndrop2(release h, unless)",
                                        &size);
-    assert_int_equal(rules_find(table, "make", 0)->shortcut.kind, SHORTCUT_CREATE);
-    assert_int_equal(rules_find(table, "see", 0)->shortcut.kind, SHORTCUT_USE);
-    assert_int_equal(rules_find(table, "drop", 0)->shortcut.kind, SHORTCUT_RELEASE);
-    assert_int_equal(rules_find(table, "make2", 0)->shortcut.kind, SHORTCUT_NONE);
-    assert_int_equal(rules_find(table, "see2", 0)->shortcut.kind, SHORTCUT_NONE);
-    assert_int_equal(rules_find(table, "drop2", 0)->shortcut.kind, SHORTCUT_NONE);
+    assert_int_equal(rules_find(&cache, "make", 0)->shortcut.kind, SHORTCUT_CREATE);
+    assert_int_equal(rules_find(&cache, "see", 0)->shortcut.kind, SHORTCUT_USE);
+    assert_int_equal(rules_find(&cache, "drop", 0)->shortcut.kind, SHORTCUT_RELEASE);
+    assert_int_equal(rules_find(&cache, "make2", 0)->shortcut.kind, SHORTCUT_NONE);
+    assert_int_equal(rules_find(&cache, "see2", 0)->shortcut.kind, SHORTCUT_NONE);
+    assert_int_equal(rules_find(&cache, "drop2", 0)->shortcut.kind, SHORTCUT_NONE);
     free(table);
 }
 
@@ -133,8 +137,8 @@ static void a_switch_picks_the_lines(void **state)
         compile("api t\nswitch lit \"\"\nswitch dark \"\"\nif lit\na()\nelse\nb()\nendif\n"
                 "if dark\nc() ?\nelse\nd()\nendif\nif torch_cpu\ne()\nendif\nif(_)",
                 &size);
-    assert_true(rules_find(table, "a", 0) && rules_find(table, "d", 0) && rules_find(table, "if", 0));
-    assert_false(rules_find(table, "b", 0) || rules_find(table, "c", 0) || rules_find(table, "e", 0));
+    assert_true(rules_find(&cache, "a", 0) && rules_find(&cache, "d", 0) && rules_find(&cache, "if", 0));
+    assert_false(rules_find(&cache, "b", 0) || rules_find(&cache, "c", 0) || rules_find(&cache, "e", 0));
     free(table);
 }
 

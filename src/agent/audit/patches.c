@@ -30,7 +30,7 @@ static struct detour *allocate_near(const struct module *module, size_t size)
 
 static void fill(struct link *link, struct detour *detour, const struct patch *patch, uintptr_t function)
 {
-    const struct rule *rule = &rules_all(link->rules)[patch->rule];
+    const struct rule *rule = rules_at(&link->cache, patch->rule);
     *detour = (struct detour){
         {0xff, 0x25, 2},
         link_hook(link, rule, rules_text(link->rules, rule->name), (uintptr_t)detour->code, false),

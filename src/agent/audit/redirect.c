@@ -43,13 +43,13 @@ static long open_window(struct window *window, const struct image *image, const 
 }
 
 /* The rule for this version of the library. Of several, a user's comes last. */
-static const struct rule *variant_for(const struct rule_table *table, const struct rule *plain,
-                                      const struct image *image)
+static const struct rule *variant_for(struct link *link, uint32_t index, const struct image *image)
 {
+    const struct rule_table *table = link->rules;
+    const struct rule *plain = rules_at(&link->cache, index);
     const struct rule *chosen = plain;
-    for (const struct rule *rule = plain + 1;
-         plain->has_variants && rule < rules_all(table) + table->rule_count && rule->hash == plain->hash;
-         rule++) {
+    while (plain->has_variants && ++index < table->rule_count && rules_hashes(table)[index] == plain->hash) {
+        const struct rule *rule = rules_at(&link->cache, index);
         const char *sign = rules_text(table, rule->variant);
         if (rule->variant && strcmp(rules_text(table, rule->name), rules_text(table, plain->name)) == 0 &&
             (rule->variant_is_export ? image_address(image, sign) != 0
@@ -63,9 +63,9 @@ static void note_blind_spots(struct link *link, const char *name)
 {
     for (const uint32_t *number = (const void *)rules_text(link->rules, link->rules->libraries); *number;
          number++) {
-        const struct rule *rule = &rules_all(link->rules)[*number - 1];
-        if (text_after_last(name, rules_text(link->rules, rule->name)))
-            run_note(link->run, NOTE_BLIND_SPOT, rules_text(link->rules, rule->blind_spot), 0);
+        if (text_after_last(name, rules_text(link->rules, rules_packed(link->rules)[*number - 1].name)))
+            run_note(link->run, NOTE_BLIND_SPOT,
+                     rules_text(link->rules, rules_at(&link->cache, *number - 1)->blind_spot), 0);
     }
 }
 
@@ -76,12 +76,13 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
     bool provides = false;
     note_blind_spots(link, name);
     for (uint32_t i = 0; i < link->rules->rule_count; i++) {
-        const struct rule *rule = &rules_all(link->rules)[i];
-        if (!image_may_define(image, hashes[i]) || !rule_is_function(rule) ||
-            rule->traits & TRAIT_COMPILED_IN)
+        if (!image_may_define(image, hashes[i]))
             continue;
-        const char *function = rules_text(link->rules, rule->name);
-        for (Elf64_Sym *symbol = NULL; (symbol = image_find(image, function, rule->hash, symbol));) {
+        const char *function = rules_text(link->rules, rules_packed(link->rules)[i].name);
+        for (Elf64_Sym *symbol = NULL; (symbol = image_find(image, function, hashes[i], symbol));) {
+            const struct rule *rule = rules_at(&link->cache, i);
+            if (!rule_is_function(rule) || rule->traits & TRAIT_COMPILED_IN)
+                break;
             /* Loaders such as volk give their pointer variables the functions' names. */
             unsigned type = ELF64_ST_TYPE(symbol->st_info);
             if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol->st_shndx == SHN_ABS)
@@ -94,7 +95,7 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
             }
             uintptr_t real = image->bias + symbol->st_value;
             uintptr_t stub =
-                link_hook(link, variant_for(link->rules, rule, image), function, real, type == STT_GNU_IFUNC);
+                link_hook(link, variant_for(link, i, image), function, real, type == STT_GNU_IFUNC);
             if (stub != real) {
                 symbol->st_value = stub - image->bias;
                 symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);

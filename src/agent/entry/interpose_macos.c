@@ -17,7 +17,7 @@ void interpose_start(void)
 {
     agent_link.stubs = (uintptr_t)caulk_agent_stubs;
     for (struct entry *entry = interposed_entries; entry->name; entry++) {
-        const struct rule *rule = rules_find(agent_link.rules, entry->name, 0);
+        const struct rule *rule = rules_find(&agent_link.cache, entry->name, 0);
         if (!rule)
             continue;
         /* macOS can let a library in and still refuse it interposing, which dlsym would otherwise obey. */
@@ -32,7 +32,7 @@ void interpose_start(void)
 
 bool interpose_misses(const char *name)
 {
-    const struct rule *rule = rules_find(agent_link.rules, name, 0);
+    const struct rule *rule = rules_find(&agent_link.cache, name, 0);
     if (!rule || rule->kind != RULE_API)
         return false;
     for (const struct entry *entry = interposed_entries; entry->name; entry++)

@@ -24,6 +24,7 @@ bool link_open(struct link *link, char *const *environment)
     sys_close(fd);
     if (!link->rules || link->rules->version != RULES_VERSION)
         return false;
+    link->cache.table = link->rules;
     link->effects = rules_effects(link->rules);
     link->types = rules_types(link->rules);
     link->rank = rank_from(environment);
@@ -135,7 +136,7 @@ static struct hook *claim_new_hook(struct link *link, uint32_t *first, const str
 uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name, uintptr_t real,
                     bool indirect)
 {
-    uint32_t *first = &link->first_hook[rule ? rule - rules_all(link->rules) : FUNCTIONS_MAX];
+    uint32_t *first = &link->first_hook[rule ? rule - link->cache.rules : FUNCTIONS_MAX];
     const struct module *module = link_find_module(link, real);
     struct hook wanted = {.real = real, .module_serial = module ? module->serial : 0};
 

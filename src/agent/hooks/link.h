@@ -19,7 +19,7 @@
 
 #include "agent/hooks/runtimes.h"
 #include "bare/compiler.h"
-#include "formats/rules.h"
+#include "formats/rule_cache.h"
 #include "formats/run.h"
 
 #include <limits.h>
@@ -81,6 +81,7 @@ struct link {
     struct python_runtime python;
     struct objc_runtime objc;
     char run_path[PATH_MAX];
+    struct rule_cache cache;
 };
 
 #define LINK_SYMBOL "caulk_agent_link"

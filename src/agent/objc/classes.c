@@ -58,7 +58,7 @@ static void track_fitting(const struct rule *pattern)
 static uintptr_t scan(void *unused)
 {
     (void)unused;
-    const struct rule *rules = rules_all(agent_link.rules);
+    const struct rule *rules = rules_all(&agent_link.cache);
     for (const struct rule *rule = rules; rule < rules + agent_link.rules->rule_count; rule++) {
         if (rule->kind == RULE_CLASS && rule->since)
             track_fitting(rule);
@@ -92,7 +92,7 @@ static uintptr_t meet(void *data)
     void *pools = objc->objc_lookUpClass("NSAutoreleasePool");
     if (pools && class_can_be_hooked(pools))
         methods_hook(pools, METHODS_OF_POOLS);
-    const struct rule *rules = rules_all(agent_link.rules);
+    const struct rule *rules = rules_all(&agent_link.cache);
     for (const struct rule *rule = rules; rule < rules + agent_link.rules->rule_count; rule++)
         for (void *class = meeting->class; rule->kind == RULE_CLASS && rule->since && class;
              class = objc->class_getSuperclass(class))

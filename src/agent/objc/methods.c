@@ -75,7 +75,7 @@ static bool hook(void *class, const struct rule *rule, const char *name)
 
 bool methods_hook(void *class, enum method_set set)
 {
-    const struct rule *rules = rules_all(agent_link.rules);
+    const struct rule *rules = rules_all(&agent_link.cache);
     bool of_class = set == METHODS_OF_ALLOCATION;
     bool all = true;
     for (const struct rule *rule = rules; rule < rules + agent_link.rules->rule_count; rule++)

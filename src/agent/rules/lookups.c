@@ -43,7 +43,7 @@ COLD void lookup_wrap(struct site *site)
         rule->function.place == PLACE_RESULT ? &call->result : (uint64_t *)call_value(call, rule->function);
     if (!name || !answer || !*answer || link_is_stub(&agent_link, *answer) || is_for_a_loader(site))
         return;
-    const struct rule *found = rules_find(agent_link.rules, name, call_count(call, rule->version));
+    const struct rule *found = rules_find(&agent_link.cache, name, call_count(call, rule->version));
     if (found || prefix_of(name))
         *answer = link_hook(&agent_link, found, name, *answer, false);
 }

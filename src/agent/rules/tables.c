@@ -15,7 +15,7 @@ static uint32_t copy_count;
 /* Another version's table may be shorter than the rows say. What lies behind it is then never called. */
 static void hook_slots(uintptr_t *slots, const char *table)
 {
-    const struct rule *rules = rules_all(agent_link.rules);
+    const struct rule *rules = rules_all(&agent_link.cache);
     for (const struct rule *rule = rules; rule < rules + agent_link.rules->rule_count; rule++) {
         const char *name = rules_text(agent_link.rules, rule->name);
         const char *rest = rule->slot ? text_after(name, table) : NULL;
