@@ -57,12 +57,15 @@ static void look_for(const struct examination *examination, const origin_list *o
         if (path && !is_explained(run, path))
             text_list_add_once(&paths, copy_text(path));
     }
-    vec_each (path, &paths)
-        if (file_holds(*path, pattern))
-            text_list_add_once(
-                &examination->verdict->blind_spots,
-                format("%s has %s compiled in, whose handles were not seen%s.", file_name(*path), api,
-                       file_holds(*path, ".symtab") ? "; --compiled-in with its path sees them, unless they are inlined" : ", since it is stripped"));
+    vec_each (path, &paths) {
+        if (!file_holds(*path, pattern))
+            continue;
+        const char *ending =
+            file_holds(*path, ".symtab") ? "; name the file with --compiled-in" : ", since it is stripped";
+        text_list_add_once(
+            &examination->verdict->blind_spots,
+            format("%s has %s compiled in, whose handles were not seen%s.", file_name(*path), api, ending));
+    }
     text_list_free(&paths);
 }
 
