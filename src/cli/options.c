@@ -127,21 +127,21 @@ static enum severity parse_severity(const char *name)
     fail("--fail-on takes error, warning, note or never, not '%s'", name);
 }
 
-static double parse_number(const struct known_option *option)
+static double parse_number(const struct known_option *option, const char *value)
 {
     char *end;
-    double number = option->kind == COUNT ? (double)strtol(optarg, &end, 10) : strtod(optarg, &end);
+    double number = option->kind == COUNT ? (double)strtol(value, &end, 10) : strtod(value, &end);
     if (*end || !(number >= 0 && number < 1e9) || (option->kind == SECONDS && number <= 0))
         fail("--%s takes %s, not '%s'", option->name,
-             option->kind == COUNT ? "a whole number from 0 up" : "a number of seconds above 0", optarg);
+             option->kind == COUNT ? "a whole number from 0 up" : "a number of seconds above 0", value);
     return number;
 }
 
-static uint64_t parse_identity(void)
+static uint64_t parse_identity(const char *value)
 {
-    uint64_t identity = strtoull(optarg, NULL, 16);
-    if (!identity || strlen(optarg) > 16 || optarg[strspn(optarg, "0123456789abcdefABCDEF")])
-        fail("--fault takes the hexadecimal number that 'caulk faults' printed, not '%s'", optarg);
+    uint64_t identity = strtoull(value, NULL, 16);
+    if (!identity || strlen(value) > 16 || value[strspn(value, "0123456789abcdefABCDEF")])
+        fail("--fault takes the hexadecimal number that 'caulk faults' printed, not '%s'", value);
     return identity;
 }
 
@@ -152,6 +152,7 @@ static void take_option(struct options *options, const struct usage *usage, cons
     while (key_of(offer, option) != key)
         option++;
     void *member = (char *)options + option->offset;
+    const char *value = optarg ? optarg : "";
     switch (option->kind) {
     case FLAG:
         *(bool *)member = true;
@@ -166,16 +167,16 @@ static void take_option(struct options *options, const struct usage *usage, cons
         text_list_add_once(member, respell(option->value ? optarg : option->name, '-', '_'));
         break;
     case COUNT:
-        *(long *)member = (long)parse_number(option);
+        *(long *)member = (long)parse_number(option, value);
         break;
     case SECONDS:
-        *(double *)member = parse_number(option);
+        *(double *)member = parse_number(option, value);
         break;
     case SEVERITY:
-        *(enum severity *)member = parse_severity(optarg);
+        *(enum severity *)member = parse_severity(value);
         break;
     case IDENTITY:
-        *(uint64_t *)member = parse_identity();
+        *(uint64_t *)member = parse_identity(value);
         break;
     case HELP:
         print_help(usage, offer);

@@ -284,6 +284,7 @@ enum type_flags {
     TYPE_DESCRIPTOR = 1 << 19, /* a file descriptor, which ends when it is found closed */
     TYPE_SHARED = 1 << 20,     /* it lives on the group of the current context */
     TYPE_SWEPT = 1 << 21,      /* what it lives on may free it, and that is no leak */
+    TYPE_ABANDONED = 1 << 22,  /* some of its releases are no longer seen, so it is never a leak */
 };
 
 struct handle_type {

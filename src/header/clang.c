@@ -27,7 +27,7 @@ static FILE *run(const struct sources *sources, const char *more)
     VEC(const char *) command = {0};
     static const char *const start[] = {"clang",          "-fsyntax-only", "-w",       "-Xclang",
                                         "-ast-dump=json", "-xc",           "-include", "stddef.h"};
-    static const char *const probing[] = {"-ferror-limit=0", "-Xclang", "-ast-dump-filter=" PROBE};
+    static const char *const probing[] = {"-ferror-limit=0", "-Xclang", ("-ast-dump-filter=" PROBE)};
     for (size_t i = 0; i < COUNT_OF(start); i++)
         *vec_add(&command) = start[i];
     for (size_t i = 0; more && i < COUNT_OF(probing); i++)

@@ -64,8 +64,8 @@ enum verb guess_verb(const struct prototype *function)
 {
     static const char *const words[] = {
         [VERB_OF_GETTER] = "get|find|query|lookup|peek|current|default|is",
-        [VERB_OF_WORK] = "launch|run|exec|execute|dispatch|draw|submit|enqueue|compute|forward|backward|"
-                         "render|process|step|encode|decode",
+        [VERB_OF_WORK] =
+            "launch|run|exec?(ute)|dispatch|draw|submit|enqueue|compute|@(for|back)ward|render|process|step",
         [VERB_OF_UPLOAD] = "upload|write|copy|memcpy|memset|fill",
         [VERB_OF_CREATE] =
             "create|new|alloc|allocate|malloc|open|make|gen|clone|dup|duplicate|load|import|init",

@@ -21,11 +21,13 @@ struct reading {
 /* A location names its file only if that differs from the one before, anywhere in the tree. */
 static void follow_files(struct reading *reading, json_t *node)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(node, key, value) if (same_text(key, "file") && json_is_string(value)) reading->file =
-        json_string_value(value);
-    else if (!same_text(key, "includedFrom")) follow_files(reading, value);
+    for (void *member = json_object_iter(node); member; member = json_object_iter_next(node, member)) {
+        json_t *value = json_object_iter_value(member);
+        if (same_text(json_object_iter_key(member), "file") && json_is_string(value))
+            reading->file = json_string_value(value);
+        else if (!same_text(json_object_iter_key(member), "includedFrom"))
+            follow_files(reading, value);
+    }
     for (size_t i = 0; i < json_array_size(node); i++)
         follow_files(reading, json_array_get(node, i));
 }
@@ -77,9 +79,11 @@ static void ask(struct reading *reading, char *question, long *answer)
 
 static void measure(struct reading *reading, const struct c_type *type, bool is_own);
 
-static void add_prototype(struct reading *reading, char *name, const struct c_type *function, bool is_own)
+/* Returns its index. Those of the tables that it leads to follow. */
+static size_t add_prototype(struct reading *reading, char *name, const struct c_type *function, bool is_own)
 {
     struct prototypes *prototypes = reading->prototypes;
+    size_t index = prototypes->all.count;
     struct prototype *prototype = vec_add(&prototypes->all);
     *prototype = (struct prototype){name, -1, is_own, function->target, {0}};
     map_set(&prototypes->by_name, hash_text(0, name), 0, prototypes->all.count);
@@ -88,6 +92,7 @@ static void add_prototype(struct reading *reading, char *name, const struct c_ty
     measure(reading, function->target, is_own);
     vec_each (parameter, &function->parameters)
         measure(reading, parameter->type, is_own);
+    return index;
 }
 
 /* Rows can reach into a struct that a function takes or points to. */
@@ -122,14 +127,17 @@ static void add_function(struct reading *reading, const json_t *node)
     if (type->kind != C_FUNCTION || prototypes_find(prototypes, node_text(node, "name")) ||
         strncmp(node_text(node, "mangledName"), "_Z", 2) == 0)
         return;
-    size_t index = prototypes->all.count;
-    add_prototype(reading, copy_text(node_text(node, "name")), type,
-                  json_is_true(json_object_get(node, "isOwn")));
+    size_t index = add_prototype(reading, copy_text(node_text(node, "name")), type,
+                                 json_is_true(json_object_get(node, "isOwn")));
     const json_t *inner = json_object_get(node, "inner");
-    for (size_t i = 0, count = 0; i < json_array_size(inner) && count < type->parameters.count; i++)
-        if (same_text(node_text(json_array_get(inner, i), "kind"), "ParmVarDecl"))
-            prototypes->all.items[index].parameters.items[count++].name =
-                node_text(json_array_get(inner, i), "name");
+    size_t next = 0;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just been added */
+    vec_each (parameter, &prototypes->all.items[index].parameters) {
+        while (next < json_array_size(inner) &&
+               !same_text(node_text(json_array_get(inner, next), "kind"), "ParmVarDecl"))
+            next++;
+        parameter->name = node_text(json_array_get(inner, next++), "name");
+    }
 }
 
 static void number_slots(struct prototypes *prototypes, const struct c_type *table)

@@ -57,7 +57,7 @@ static void print_retains(const struct printer *printer, const struct finding *f
             continue;
         uint64_t look = stack_look(printer, retain->stack);
         size_t number = map_get(&numbers, look, retain->uncertain);
-        if (number) {
+        if (number && distinct.related.items) {
             distinct.related.items[number - 1].count += retain->count;
             continue;
         }

@@ -155,6 +155,18 @@ static void compile_pattern(struct compiler *compiler, const struct node *line)
         compile_error(compiler, "'known' lines are for caulk's own files; yours can have 'wrapper' lines");
 }
 
+static void describe_api(const struct node *line, struct spec_api *api)
+{
+    if (line->kind == NODE_COVERS)
+        api->covers = line->text;
+    else if (line->kind == NODE_TESTED)
+        api->tested = line->text;
+    else if (line->kind == NODE_RUNTIME)
+        text_list_add_once(&api->runtimes, copy_text(line->text));
+    else if (line->kind == NODE_TOLERATE)
+        api->tolerated = line->number;
+}
+
 static void compile_line(struct compiler *compiler, const struct node *line, struct spec_api *api)
 {
     struct spec *spec = compiler->spec;
@@ -185,18 +197,6 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         break;
     case NODE_LIBRARY:
         spec_add_marker(spec, RULE_LIBRARY, line->text)->blind_spot = spec_store_text(spec, line->detail);
-        break;
-    case NODE_COVERS:
-        api->covers = line->text;
-        break;
-    case NODE_TESTED:
-        api->tested = line->text;
-        break;
-    case NODE_RUNTIME:
-        text_list_add_once(&api->runtimes, copy_text(line->text));
-        break;
-    case NODE_TOLERATE:
-        api->tolerated = line->number;
         break;
     case NODE_FAILS:
         compile_fails(compiler, line, api);
@@ -230,7 +230,7 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
                           line->text, line->text);
         break;
     default:
-        break;
+        describe_api(line, api);
     }
 }
 
@@ -245,6 +245,20 @@ static void presume_work(const struct spec *spec, struct rule *rule)
         rule->part = PART_TURNOVER;
     else if (!rule->part && rule->ticks_clock && !rule_has(rule, EFFECT_RETAIN) && !rule->verbs)
         rule->part = PART_PRESUMED;
+}
+
+/* What built-in rows create would seem to leak once a user's row has taken over its release. */
+static void abandon_types(struct spec *spec)
+{
+    vec_each (lost, &spec->replaced_releases) {
+        const struct rule *rule = &spec->rules.items[lost->rule].compiled;
+        bool is_kept = false;
+        for (size_t i = rule->first_effect; i < rule->first_effect + rule->effect_count; i++)
+            is_kept |=
+                spec->effects.items[i].kind == EFFECT_RELEASE && spec->effects.items[i].type == lost->type;
+        spec->types.items[lost->type].compiled.flags |=
+            is_kept ? 0 : TYPE_ABANDONED | TYPE_PERMANENT | TYPE_LINGERS;
+    }
 }
 
 char *spec_add_text(struct spec *spec, const char *file, const char *text)
@@ -263,5 +277,7 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text)
     }
     for (size_t i = first_rule; i < spec->rules.count && !compiler.knows_work && !compiler.error; i++)
         presume_work(spec, &spec->rules.items[i].compiled);
+    if (!compiler.error)
+        abandon_types(spec);
     return compiler.error;
 }

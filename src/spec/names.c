@@ -15,12 +15,13 @@ void names_spell_out(struct compiler *compiler, const char *pattern, text_list *
         }
         const char *close = strchr(open, '}');
         /* The first choice takes the pattern's place, and the others wait at the end. */
-        for (const char *before = open; before < close;) {
+        const char *before = open;
+        do {
             int length = (int)strcspn(before + 1, ",}");
             char *chosen = format("%.*s%.*s%s", (int)(open - name), name, length, before + 1, close + 1);
             *(before == open ? &names->items[next] : vec_add(names)) = chosen;
             before += 1 + length;
-        }
+        } while (before < close);
         free(name);
         if (names->count > RULES_MAX)
             compile_error(compiler, "the row has more than %d names", RULES_MAX);
@@ -64,6 +65,10 @@ static struct rule *claim_rule(struct row *row, const char *name)
         return NULL;
     } else {
         const struct rule old = known->compiled;
+        for (size_t i = old.first_effect; i < old.first_effect + old.effect_count; i++)
+            if (spec->effects.items[i].kind == EFFECT_RELEASE)
+                *vec_add(&spec->replaced_releases) = (struct replaced_release){
+                    (size_t)(known - spec->rules.items), spec->effects.items[i].type};
         known->compiled = (struct rule){.name = row->refined ? old.name : spec_store_text(spec, name),
                                         .hash = old.hash,
                                         .first_effect = (uint32_t)spec->effects.count,

@@ -4,7 +4,7 @@ static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, 
 {
     enum {
         RELATED = TYPE_OWNS | TYPE_OWNED | TYPE_HOSTS | TYPE_CONTAINS | TYPE_NARROW | TYPE_LOCAL |
-                  TYPE_TRUSTED | TYPE_OUTLIVED | TYPE_SWEPT | TYPE_SHARED
+                  TYPE_TRUSTED | TYPE_OUTLIVED | TYPE_SWEPT | TYPE_SHARED | TYPE_ABANDONED
     };
     const struct effect *effect = &spec->effects.items[index];
     uint32_t flags = spec->types.items[effect->type].compiled.flags;

@@ -140,6 +140,7 @@ void spec_free(struct spec *spec)
     free(spec->members.items);
     free(spec->factors.items);
     free(spec->prefixes.items);
+    free(spec->replaced_releases.items);
     map_clear(&spec->layouts_by_name);
     map_clear(&spec->tables_by_name);
     map_clear(&spec->rules_by_name);

@@ -33,6 +33,11 @@ struct spec_rule {
     struct rule compiled;
 };
 
+struct replaced_release {
+    size_t rule;
+    uint16_t type;
+};
+
 struct spec {
     struct forest forest;
     VEC(struct spec_api) apis;
@@ -46,6 +51,7 @@ struct spec {
     VEC(struct member) members;
     VEC(struct factor) factors;
     VEC(struct lifetime_prefix) prefixes;
+    VEC(struct replaced_release) replaced_releases;
     uint32_t layer_function;
     uint16_t sought_count;
     uint32_t class_pattern_count; /* the user's */

@@ -159,7 +159,8 @@ def report_of_sample(sample, folder):
 
 
 @pytest.mark.parametrize(
-    ("name", "in_baseline"), [("version-1", 2), ("version-1-work", 5), ("version-1-relations", 4)]
+    ("name", "in_baseline"),
+    [("version-1", 2), ("version-1-work", 5), ("version-1-relations", 4), ("version-1-sweeps", 1)],
 )
 def test_every_released_format_still_opens(name, in_baseline, tmp_path):
     sample = TESTS / "samples" / name

@@ -41,9 +41,8 @@ static APART long enter_other(struct call *call, const struct hook *hook)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)
         process_begin_exit();
-    else if (hook->rule->kind == RULE_EXEC && children_start(call, hook->rule, &call->exec_result))
-        return leave_out(call);
-    else if (hook->rule->kind == RULE_ANSWER)
+    else if (hook->rule->kind == RULE_ANSWER ||
+             (hook->rule->kind == RULE_EXEC && children_start(call, hook->rule, &call->exec_result)))
         return leave_out(call);
     return hook->rule && hook->rule->kind >= RULE_ANSWER ? hook->rule->stack_words : CALL_PASS;
 }

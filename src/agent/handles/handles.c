@@ -41,6 +41,7 @@ rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t k
     /* Nor would that of such a context. */
     if (unlikely((type_at(effect->type)->flags & (TYPE_SWEPT | TYPE_SCOPED)) == (TYPE_SWEPT | TYPE_SCOPED)))
         birth.in_arena |= !scope_named(site) && !groups_has_live(process, scope_current(site));
+    birth.in_arena |= (type_at(effect->type)->flags & TYPE_ABANDONED) != 0;
 
     struct slot slot = slot_lock(process, key, effect->type);
     if (unlikely(slot.entry->value))

@@ -41,12 +41,13 @@ struct values {
 static inline struct values values_of(const struct site *site, const struct effect *effect)
 {
     struct call *call = site->call;
+    uint64_t space = namespace_of(site, effect);
     void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
                                                   : (void *)call_operand(call, effect->handle);
-    uint32_t count = !items ? 0 : effect->count.place != PLACE_NONE ? call_count(call, effect->count) : 1;
     /* A library refuses a count below 0. */
-    return (struct values){items, (int32_t)count < 0 ? 0 : count, type_at(effect->type)->flags & TYPE_NARROW,
-                           namespace_of(site, effect)};
+    int32_t count = effect->count.place != PLACE_NONE ? (int32_t)call_count(call, effect->count) : 1;
+    return (struct values){items, items && count > 0 ? (uint32_t)count : 0,
+                           type_at(effect->type)->flags & TYPE_NARROW, space};
 }
 
 /* 0 is no handle. A narrow value gets a high bit, since its 0 may be a handle. */

@@ -43,6 +43,7 @@ static void serve_plain(struct process *process, uint64_t key)
 static uint64_t word_at(uintptr_t address)
 {
     uint64_t word;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): it lies on the stack */
     memcpy(&word, (const void *)address, sizeof word);
     return word;
 }

@@ -86,7 +86,7 @@ void table_mark_dead(struct process *process, const struct slot *slot, const str
                      rec_ref released_by, enum tombstone_state state)
 {
     struct tombstone *tombstone = slot->tombstone;
-    bool known = slot_tombstone(slot);
+    bool known = tombstone_is_of(tombstone, slot->key, slot->type);
     tombstone->earlier_tally = known ? tombstone->tally : 0;
     tombstone->earlier_released_by = known ? tombstone->released_by : 0;
     tombstone->key = slot->key;

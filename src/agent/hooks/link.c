@@ -136,12 +136,13 @@ static struct hook *claim_new_hook(struct link *link, uint32_t *first, const str
 uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name, uintptr_t real,
                     bool indirect)
 {
+    struct run_header *run = link->run;
     uint32_t *first = &link->first_hook[rule ? rule - link->cache.rules : FUNCTIONS_MAX];
     const struct module *module = link_find_module(link, real);
     struct hook wanted = {.real = real, .module_serial = module ? module->serial : 0};
 
     if (rule && rule->sought)
-        __atomic_fetch_or(&link->run->rows_found[(rule->sought - 1) / 32], 1U << (rule->sought - 1) % 32,
+        __atomic_fetch_or(&run->rows_found[(rule->sought - 1) / 32], 1U << (rule->sought - 1) % 32,
                           __ATOMIC_RELAXED);
     struct hook *hook = find_hook(link, first, &wanted);
     if (!hook) {
@@ -149,12 +150,12 @@ uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name
         if (!hook)
             hook = claim_new_hook(link, first, rule, name);
         if (!hook) {
-            run_note(link->run, NOTE_UNHOOKED_FUNCTION, name, 0);
+            run_note(run, NOTE_UNHOOKED_FUNCTION, name, 0);
             return real;
         }
         hook->real = real;
         hook->indirect = indirect;
-        hook->shortcut = rule && !indirect && !link->run->fault ? rule->shortcut.kind : SHORTCUT_NONE;
+        hook->shortcut = rule && !indirect && !run->fault ? rule->shortcut.kind : SHORTCUT_NONE;
         hook->module = module ? (uint16_t)(module - link->modules) : 0;
         store_release(&hook->module_serial, wanted.module_serial);
     }
