@@ -66,7 +66,9 @@ static void read_function(struct c_types *types, struct c_type *type, const char
 static void read_bracketed_pointer(struct c_types *types, struct c_type *type, const char *open)
 {
     const char *close = find_outside(open + 1, ")");
-    const char *star = memrchr(open, '*', (size_t)(close - open));
+    const char *star = close;
+    while (star > open && *star != '*')
+        star--;
     char *target = star == open + 1
                        ? format("%.*s%s", (int)(open - type->written), type->written, close + (*close != 0))
                        : format("%.*s%s", (int)(star - type->written), type->written, close);
