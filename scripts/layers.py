@@ -11,7 +11,8 @@ SHARED = ["bare", "formats"]
 COMMAND = [*SHARED, "base"]
 ROWS = [
     [*SHARED, *(f"agent/{name}" for name in AGENT)],
-    [*SHARED, "agent/hooks", "agent/audit"],
+    [*SHARED, "agent/hooks", "agent/shells", "agent/audit"],
+    [*SHARED, "agent/hooks", "agent/shells", "agent/dry"],
     [*COMMAND, "spec", "precompile", "cli"],
     [*COMMAND, "spec", "header", "cli"],
     [*COMMAND, "recording", "launch", "cli"],

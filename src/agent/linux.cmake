@@ -1,9 +1,9 @@
-# The agent, and the auditor that hooks libraries for it.
+# The agent, the auditor that hooks libraries for it, and the simulator of dry runs.
 include(CheckCCompilerFlag)
 
 add_agent_library(caulk-agent MODULE ${agent_patterns})
-add_agent_library(caulk-audit MODULE audit/*.c)
-add_dependencies(caulk-agent caulk-audit)
+add_agent_library(caulk-audit MODULE audit/*.c shells/*.c)
+add_dependencies(caulk-agent caulk-audit caulk-dry)
 target_link_options(caulk-audit PRIVATE -nostdlib)
 set_source_files_properties(../bare/libc_linux.c PROPERTIES COMPILE_OPTIONS "-ffreestanding;-fno-lto")
 foreach(name caulk-agent caulk-audit)
@@ -23,3 +23,14 @@ if(caulk_processor STREQUAL "aarch64")
   check_c_compiler_flag(-mno-outline-atomics can_inline_atomics)
   target_compile_options(caulk-audit PRIVATE $<$<BOOL:${can_inline_atomics}>:-mno-outline-atomics>)
 endif()
+
+# The simulator is called as a vendor's library would be, so it may use libc. It finds the agent's link by name.
+platform_sources(simulator_sources dry/*.c shells/*.c hooks/link.c ../bare/map.c ../bare/porter_*.c ../bare/rank.c ../bare/sys_*.c
+                 ../bare/text.c ../formats/run.c)
+add_library(caulk-dry MODULE ${simulator_sources})
+set_target_properties(caulk-dry PROPERTIES C_VISIBILITY_PRESET hidden
+                                           LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${agent_folder}")
+target_compile_options(caulk-dry PRIVATE -O2 -fno-omit-frame-pointer -fno-sanitize=all -fno-strict-aliasing)
+target_link_options(caulk-dry PRIVATE -fno-sanitize=all -Wl,-z,now,-z,noexecstack,-z,max-page-size=65536)
+target_link_libraries(caulk-dry PRIVATE Threads::Threads)
+install(TARGETS caulk-dry DESTINATION ${agent_folder})

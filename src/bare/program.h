@@ -9,6 +9,7 @@
 #else
 #define AGENT_FILE "libcaulk-agent.so"
 #define AUDITOR_FILE "libcaulk-audit.so"
+#define SIMULATOR_FILE "libcaulk-dry.so"
 #define AGENT_VARIABLES "LD_AUDIT, LD_PRELOAD"
 /* AddressSanitizer insists on being loaded first only so that nothing shadows its functions. */
 #define ASAN_SETTING "verify_asan_link_order=0"

@@ -62,3 +62,42 @@ const char *text_variable(char *const *environment, const char *name)
     }
     return NULL;
 }
+
+static bool fits_choice(const char *text, const char *pattern)
+{
+    const char *after_star = NULL;
+    const char *resume = NULL;
+    while (*text || *pattern == '*') {
+        bool is_range = pattern[0] == '[' && pattern[1] && pattern[2] == '-' && pattern[3] && pattern[4];
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            resume = text;
+        } else if (is_range ? *text >= pattern[1] && *text <= pattern[3] : *pattern == *text && *text != '|') {
+            pattern += is_range ? 5 : 1;
+            text++;
+        } else if (after_star) {
+            pattern = after_star;
+            text = ++resume;
+        } else {
+            return false;
+        }
+    }
+    return !*pattern || *pattern == '|';
+}
+
+bool text_fits(const char *text, const char *pattern)
+{
+    while (!fits_choice(text, pattern)) {
+        while (*pattern && *pattern != '|')
+            pattern++;
+        if (!*pattern++)
+            return false;
+    }
+    return true;
+}
+
+const char *text_file_name(const char *path)
+{
+    const char *name = text_after_last(path, "/");
+    return name ? name : path;
+}

@@ -20,3 +20,9 @@ const char *text_after_last(const char *text, const char *part);
 
 /* The value of a variable; `name` includes the equals sign. */
 const char *text_variable(char *const *environment, const char *name);
+
+/* Whether it fits one of the choices between the bars of `pattern`, which may have "*" and "[A-Z]". */
+bool text_fits(const char *text, const char *pattern);
+
+/* What follows the last slash, or all of it. */
+const char *text_file_name(const char *path);

@@ -8,4 +8,5 @@ struct embedded_file {
 
 /* Ends with a NULL name. */
 extern const struct embedded_file embedded_specs[];
+extern const struct embedded_file embedded_answers[];
 extern const struct embedded_file embedded_page[];

@@ -85,7 +85,7 @@ static void check_verdict(struct checkup *checkup, const struct verdict *verdict
 static void check_hooking(struct checkup *checkup, const struct options *options)
 {
     struct rule_set rules = rules_load(options);
-    struct agent_files files = agent_files_find();
+    struct agent_files files = agent_files_find(false);
     say(checkup, FINE, "caulk " CAULK_VERSION " has its agent at %s", files.agent);
     char *command[] = {files.command, "doctor", NULL};
     struct workspace workspace;

@@ -35,7 +35,7 @@ static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struc
     const struct options *options = campaign->filters.options;
     struct workspace workspace;
     workspace_create(&workspace, &(struct workspace_plan){
-                                     .command = options->operands, .rules = campaign->rules, .fault = fault});
+                                     .command = options->operands, .rules = campaign->rules, .fault = fault, .dry = options->dry});
     text_list environment = environment_make(&campaign->files, &workspace);
     *run = trial_run(options->operands, environment.items, workspace.run, campaign->timeout,
                      !fault || options->verbose);
@@ -65,6 +65,9 @@ static const char *reproduction(const struct campaign *campaign, const struct cr
 {
     const struct options *options = campaign->filters.options;
     char *command = format("caulk run --fault %016" PRIx64 " --fail-on warning", creator->identity);
+    if (options->is_dry)
+        append(&command, " --dry --dry-memory %" PRIu32 "K --dry-devices %" PRIu32 " --dry-fill %" PRIu32,
+               options->dry.kibibytes, options->dry.devices, options->dry.fill);
     append_each(&command, "--spec", &options->specs);
     append_each(&command, "--objc-class", &options->classes);
     append_each(&command, "--switch", &options->switches);
@@ -174,12 +177,12 @@ int command_faults(int count, char **arguments)
         "faults [OPTION...] [--] PROGRAM [ARG...]",
         "Run a program once for each stack that creates a handle, with that create failing, and report what "
         "that adds.",
-        OPTIONS_FAULTS | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT, true};
+        OPTIONS_FAULTS | OPTIONS_DRY | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT, true};
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk faults -- ./app'");
-    struct campaign campaign = {filters_open(&options), rules_load(&options), agent_files_find(),
-                                .timeout = options.timeout};
+    struct campaign campaign = {filters_open(&options), rules_load(&options), agent_files_find(options.is_dry),
+                                .timeout = options_time_limit(&options)};
     campaign.filters.settings.wants_peak = false;
     int status = campaign_run(&campaign);
     if (campaign.ordinary)

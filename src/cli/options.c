@@ -1,15 +1,17 @@
 #include "cli/options.h"
 
 #include "base/fail.h"
+#include "formats/answers.h"
 #include "precompile/built_in.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200 };
+enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200, DEFAULT_DRY_DEVICES = 2, DEFAULT_DRY_GIBIBYTES = 80 };
 
-enum value_kind { FLAG, TEXT, TEXTS, SWITCH, COUNT, SECONDS, SEVERITY, IDENTITY, HELP };
+enum value_kind { FLAG, TEXT, TEXTS, SWITCH, COUNT, SECONDS, SEVERITY, IDENTITY, DEVICES, KIBIBYTES, BYTE, HELP };
 
 #define AT(member) offsetof(struct options, member)
 
@@ -31,6 +33,12 @@ static const struct known_option {
     {"max-runs", 0, OPTIONS_FAULTS, COUNT, AT(max_runs), "N", "make at most N creates fail (default 200)"},
     {"timeout", 0, OPTIONS_FAULTS, SECONDS, AT(timeout), "SECONDS",
      "call a run hung after this (default: 5 and ten times the first run)"},
+    {"timeout", 0, OPTIONS_RUN, SECONDS, AT(timeout), "SECONDS",
+     "end the program after this, and still report (default: 600 with --dry)"},
+    {"dry", 0, OPTIONS_DRY, FLAG, AT(is_dry), NULL, "answer CUDA, HIP and CANN without a device; nothing is computed"},
+    {"dry-memory", 0, OPTIONS_DRY, KIBIBYTES, AT(dry.kibibytes), "SIZE", "give each such device this much (default 80G)"},
+    {"dry-devices", 0, OPTIONS_DRY, DEVICES, AT(dry.devices), "N", "have N of them (default 2)"},
+    {"dry-fill", 0, OPTIONS_DRY, BYTE, AT(dry.fill), "BYTE", "make their unwritten memory read as this (default 0)"},
     {"spec", 0, OPTIONS_SPEC, TEXTS, AT(specs), "FILE", "load one more .api file; may be repeated"},
     {"switch", 0, OPTIONS_SPEC, SWITCH, AT(switches), "NAME",
      "turn on a switch of an .api file; may be repeated"},
@@ -145,6 +153,44 @@ static uint64_t parse_identity(const char *value)
     return identity;
 }
 
+static uint32_t parse_range(const struct known_option *option, const char *value, long least, long most)
+{
+    char *end;
+    long number = strtol(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+    if (*end || number < least || number > most)
+        fail("--%s takes a whole number from %ld to %ld, not '%s'", option->name, least, most, value);
+    return (uint32_t)number;
+}
+
+/* A card that is sold as having 24 GB has 24 GiB, so the units mean the same with or without their 'i'. */
+static uint32_t parse_kibibytes(const struct known_option *option, const char *value)
+{
+    static const char units[] = "KMGT";
+    char *end;
+    double size = strtod(value, &end) / 1024;
+    end += strspn(end, " ");
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    if (unit) {
+        size *= (double)(1024ULL << 10 * (unit - units));
+        end += 1 + (toupper((unsigned char)end[1]) == 'I');
+    }
+    if ((*end && strcasecmp(end, "B") != 0) || !(size >= 1 && size <= UINT32_MAX))
+        fail("--%s takes a size from 1K to below 4T, such as 24G or 512M, not '%s'", option->name, value);
+    return (uint32_t)size;
+}
+
+static void settle_dry(struct options *options)
+{
+    struct run_dry *dry = &options->dry;
+    if (!options->is_dry && (dry->devices || dry->kibibytes || dry->fill))
+        fail("--dry-%s describes the devices of a dry run; add --dry",
+             dry->devices ? "devices" : dry->kibibytes ? "memory" : "fill");
+    if (options->is_dry && !dry->devices)
+        dry->devices = DEFAULT_DRY_DEVICES;
+    if (options->is_dry && !dry->kibibytes)
+        dry->kibibytes = DEFAULT_DRY_GIBIBYTES << 20;
+}
+
 static void take_option(struct options *options, const struct usage *usage, const struct offer *offer,
                         int key)
 {
@@ -177,6 +223,15 @@ static void take_option(struct options *options, const struct usage *usage, cons
         break;
     case IDENTITY:
         *(uint64_t *)member = parse_identity(value);
+        break;
+    case DEVICES:
+        *(uint32_t *)member = parse_range(option, value, 1, DRY_DEVICES_MAX);
+        break;
+    case KIBIBYTES:
+        *(uint32_t *)member = parse_kibibytes(option, value);
+        break;
+    case BYTE:
+        *(uint32_t *)member = parse_range(option, value, 0, UINT8_MAX);
         break;
     case HELP:
         print_help(usage, offer);
@@ -226,6 +281,7 @@ struct options options_parse(const struct usage *usage, int count, char **argume
     free(long_options);
     free(offer.options.items);
     text_list_free(&offer.names);
+    settle_dry(&options);
     options.operands = arguments + optind;
     return options;
 }
@@ -241,4 +297,11 @@ void options_free(struct options *options)
     text_list_free(&options->skipped_frames);
     text_list_free(&options->suppressions);
     text_list_free(&options->binaries);
+}
+
+/* A dry program may wait for ever for a result. */
+double options_time_limit(const struct options *options)
+{
+    enum { DRY_SECONDS = 600 };
+    return options->timeout > 0 || !options->is_dry ? options->timeout : DRY_SECONDS;
 }

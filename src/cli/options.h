@@ -12,6 +12,7 @@ enum option_group {
     OPTIONS_METRICS = 32,
     OPTIONS_FAULTS = 64,
     OPTIONS_HEADER = 128,
+    OPTIONS_DRY = 256,
 };
 
 struct usage {
@@ -33,6 +34,8 @@ struct options {
     double timeout; /* 0 if not given */
     uint64_t fault;
     bool breaks;
+    bool is_dry;
+    struct run_dry dry; /* all zeroes unless it is */
     text_list headers, drafts, compiled_in;
     text_list specs, switches, classes, skipped_frames, suppressions, binaries;
     char **operands; /* ends with NULL */
@@ -41,3 +44,6 @@ struct options {
 /* Exits after --help or a mistake. */
 struct options options_parse(const struct usage *usage, int count, char **arguments);
 void options_free(struct options *options);
+
+/* In seconds, or 0 for none. */
+double options_time_limit(const struct options *options);

@@ -10,7 +10,7 @@
 
 struct spec *rules_load_spec(const struct options *options)
 {
-    struct spec *spec = spec_new(&options->switches);
+    struct spec *spec = (options->is_dry ? spec_new_dry : spec_new)(&options->switches);
     vec_each (path, &options->specs) {
         char *error = spec_add_file(spec, *path);
         if (error)
@@ -73,8 +73,11 @@ struct rule_set rules_load(const struct options *options)
 {
     struct rule_set rules = {.class_patterns = &options->classes};
     rules.table = built_in_rules(&rules.size);
-    if (options->specs.count || options->classes.count || options->switches.count) {
+    if (options->specs.count || options->classes.count || options->switches.count || options->is_dry) {
         struct spec *spec = rules_load_spec(options);
+        char *error = options->is_dry ? spec_simulate(spec) : NULL;
+        if (error)
+            fail("%s", error);
         rules.table = spec_compile(spec, &rules.size);
         rules.wrappers = spec->wrappers;
         spec->wrappers = (text_list){0};

@@ -86,11 +86,11 @@ static struct child record(struct launch *launch, bool among_ranks)
     const struct options *options = launch->filters.options;
     struct workspace *workspace = &launch->workspace;
     launch->rules = rules_load(options);
-    struct agent_files files = agent_files_find();
+    struct agent_files files = agent_files_find(options->is_dry);
     if (options->output)
         restart_look_back(&launch->filters, among_ranks);
     workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
-                                                         launch->rules, options->fault, options->breaks});
+                                                         launch->rules, options->fault, options->breaks, options->dry});
 
     text_list environment = environment_make(&files, workspace);
     launch->container = container_find();
@@ -98,7 +98,7 @@ static struct child record(struct launch *launch, bool among_ranks)
         launch->watcher = watcher_start(workspace, publish, launch);
     launch->porter = porter_open(workspace);
     struct child_duties duties = {measure_container,           hurry, open_files, secure, launch,
-                                  outputs_need_stdout(options)};
+                                  outputs_need_stdout(options), options_time_limit(options)};
     struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
     watcher_stop(&launch->watcher);
     rules_free(&launch->rules);
@@ -147,7 +147,7 @@ int command_run(int count, char **arguments)
     static const struct usage usage = {
         "run [OPTION...] [--] PROGRAM [ARG...]",
         "Run a program and its children, then report on standard error.",
-        OPTIONS_RUN | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS, true};
+        OPTIONS_RUN | OPTIONS_DRY | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS, true};
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk run -- ./app'");

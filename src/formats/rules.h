@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* RULES_MAX bounds types, APIs and the names of one row. */
-enum { RULES_VERSION = 9, FUNCTIONS_MAX = 16384, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_VERSION = 10, FUNCTIONS_MAX = 16384, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -66,6 +66,8 @@ enum effect_flags {
     EFFECT_IN_LAYOUT = 512,    /* a use that the rule's layout checks, so that it counts only as service */
     EFFECT_FAILURE = 1024,     /* the new handle describes the call's failure */
     EFFECT_UNLESS_LIVE = 2048, /* the caller may have put a handle of its own there */
+    EFFECT_SPENDS = 4096,      /* a release that is only a use once the handle has been made reusable */
+    EFFECT_REUSABLE = 8192,    /* makes it so, and is a create if the handle was not seen before */
 };
 
 /* One thing that a call does to a handle, or to an array of them if there is a `count`. */
@@ -96,6 +98,8 @@ enum rule_kind {
     RULE_EXIT,    /* the agent also watches a few of libc's functions */
     RULE_EXITING, /* the exit handlers come next */
     RULE_EXEC,
+    RULE_SYMBOL,  /* dlsym, in a dry run */
+    RULE_QUERY,   /* a simulated function that has an answer, and nothing to check */
     RULE_ANSWER,  /* the function is not called, and returns `other_success` */
     RULE_LOADER,  /* a function of the Objective-C runtime that registers classes */
     RULE_CLASS,   /* the name is a class's, or a pattern; `since` is 1 + a user's pattern's number */
@@ -226,6 +230,7 @@ struct rule {
     uint32_t variant; /* in those, a text: part of the library's name, or another function that it has */
     uint16_t plan_type;
     uint16_t overlay_bits, only_value;
+    uint16_t answer; /* 1 + its index, if the function is simulated */
     int32_t success, other_success;
     int32_t tolerated;       /* a status with which a release fails through no fault of the program */
     int32_t failure;         /* the status of a create that has run out of memory */
@@ -380,6 +385,8 @@ struct rule_table {
     uint32_t factor_count;
     uint32_t prefix_count;
     uint32_t patch_count;
+    uint32_t simulated_count;
+    uint32_t static_count;
     uint32_t rules;     /* see rule_cache.h. They are sorted by hash */
     uint32_t hashes;    /* theirs again, so that a search touches few pages */
     uint32_t libraries; /* 1 + the index of each RULE_LIBRARY, and a 0 */
@@ -392,6 +399,7 @@ struct rule_table {
     uint32_t members;
     uint32_t factors;
     uint32_t prefixes;
+    uint32_t answers, answer_items, simulated, statics; /* see answers.h */
     uint32_t layer_function; /* the Python method that runs each layer of a model, or 0 */
 };
 

@@ -51,6 +51,8 @@ enum run_note_kind {
     NOTE_MISSING_ROW, /* no library had it; `error` is 1 if one had another function that does the same */
     NOTE_UNPATCHED,   /* the subject is a module, and why what it has compiled in was left alone */
     NOTE_UNFIT_PROGRAM,
+    NOTE_UNANSWERED, /* names of simulated functions without a row; `error` is the bytes that they take */
+    NOTE_TIMED_OUT,  /* the subject is the limit in seconds */
 };
 
 struct run_note {
@@ -98,7 +100,12 @@ struct run_header {
     uint64_t alive;  /* when the launcher last knew its program to run, in nanoseconds since 1970, or 0 */
     uint32_t breaks; /* each process is to raise SIGTRAP at its first misuse */
     uint32_t rows_found[RUN_SOUGHT_MAX / 32];
-    uint32_t reserved[7];
+    struct run_dry {
+        uint32_t devices; /* 0 unless the run is dry */
+        uint32_t kibibytes; /* of each */
+        uint32_t fill; /* the byte that unwritten memory reads as */
+    } dry;
+    uint32_t reserved[4];
     struct run_note notes[RUN_NOTES];
 };
 
@@ -106,6 +113,14 @@ _Static_assert(sizeof(struct run_header) == 8192, "stored format");
 
 /* Adds a note unless there is an equal one. Safe in any thread, a signal handler or a child of vfork. */
 void run_note(struct run_header *run, enum run_note_kind kind, const char *subject, int error);
+
+/* The first of that kind, or NULL. */
+const struct run_note *run_find_note(const struct run_header *run, enum run_note_kind kind);
+
+/* Adds a name to a NOTE_UNANSWERED, where NULs end each. If too many are full, the name is RUN_MORE_NAMES. */
+void run_note_unanswered(struct run_header *run, const char *name);
+
+#define RUN_MORE_NAMES "..."
 
 /* Notes why a program of this kind cannot be watched, unless it is an ordinary one. */
 void run_note_program(struct run_header *run, enum program_kind kind, const char *name);

@@ -9,6 +9,8 @@
 
 #define SECOND 1000000000ULL
 
+enum { STATUS_TIMED_OUT = 124 }; /* as of timeout(1) */
+
 /* So that the other end of a pipe notices when the program closes its own. */
 static void let_go_of(int fd)
 {
@@ -47,6 +49,7 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
                                    const struct child_duties *duties)
 {
     static const struct timespec pause = {.tv_nsec = SECOND / 4};
+    uint64_t deadline = duties->time_limit > 0 ? sys_uptime() + (uint64_t)(duties->time_limit * SECOND) : UINT64_MAX;
     for (uint64_t due = 0;;) {
         spawn_note_alive(run);
         duties->on_input(duties->data);
@@ -60,6 +63,13 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
         siginfo_t signal;
         if (changed == pid && !WIFSTOPPED(status))
             return status;
+        if (sys_uptime() >= deadline) {
+            char *limit = format("%g", duties->time_limit);
+            run_note(run, NOTE_TIMED_OUT, limit, 0);
+            free(limit);
+            kill(pid, SIGKILL);
+            deadline = UINT64_MAX;
+        }
         /* Whoever sends the program SIGSTOP will continue the program, not the launcher. */
         if (changed == pid && WSTOPSIG(status) != SIGSTOP)
             stop_like(WSTOPSIG(status));
@@ -118,6 +128,10 @@ struct child child_run(char **command, char **environment, struct run_header *ru
     if (!duties->keeps_output)
         let_go_of(STDOUT_FILENO);
     spawn_note_end(&child, run, relay_signals_until_end(child.pid, run, &all, duties));
+    if (child.killed && run_find_note(run, NOTE_TIMED_OUT)) {
+        child.status = STATUS_TIMED_OUT;
+        survivors_kill(&survivors);
+    }
     /* A killed program's container or job may be about to follow it. */
     give_grace(&survivors, child.killed ? SECOND / 5 : SECOND, &all, duties);
     survivors_name(&survivors, run);

@@ -11,6 +11,7 @@ struct child_duties {
     void (*at_end)(void *data);
     void *data;
     bool keeps_output; /* else it gives up its standard output, as it does its input */
+    double time_limit; /* in seconds, after which the program and all that it has started are killed; or 0 */
 };
 
 /* Waits for the program, and a moment for what it leaves running, and tells `run` about it. */

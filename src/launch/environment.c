@@ -18,7 +18,7 @@ static char *find_library(const char *command, const char *name)
     return resolved;
 }
 
-struct agent_files agent_files_find(void)
+struct agent_files agent_files_find(bool is_dry)
 {
     char *command = realpath(loader_own_path(), NULL);
     if (!command)
@@ -28,12 +28,16 @@ struct agent_files agent_files_find(void)
     files.agent = *vec_add(&files.libraries) = find_library(command, library->file);
     while ((++library)->file)
         *vec_add(&files.libraries) = find_library(command, library->file);
+    if (is_dry && !loader_simulator.file)
+        fail("--dry needs Linux");
+    files.simulator = is_dry ? find_library(command, loader_simulator.file) : NULL;
     return files;
 }
 
 void agent_files_free(struct agent_files *files)
 {
     free(files->command);
+    free(files->simulator);
     text_list_free(&files->libraries);
 }
 
@@ -101,6 +105,9 @@ text_list environment_make(const struct agent_files *files, struct workspace *wo
     for (char **entry = environ; *entry; entry++)
         *vec_add(&environment) = copy_text(*entry);
     set(&environment, RUN_VARIABLE, copy_text(workspace->run_path));
+    if (files->simulator)
+        add_library(&environment, loader_simulator.variable, loader_simulator.separators,
+                    workspace_link(workspace, files->simulator));
     for (size_t i = 0; i < files->libraries.count; i++)
         add_library(&environment, loader_libraries[i].variable, loader_libraries[i].separators,
                     workspace_link(workspace, files->libraries.items[i]));

@@ -12,6 +12,9 @@ struct loader_library {
 /* The agent comes first, and a NULL file ends the list. */
 extern const struct loader_library loader_libraries[];
 
+/* What a dry run loads before those. Its file is NULL on a system that has no dry runs. */
+extern const struct loader_library loader_simulator;
+
 /* Items to add to other variables, each as "NAME=ITEM". */
 text_list loader_settings(void);
 

@@ -8,6 +8,8 @@
 const struct loader_library loader_libraries[] = {
     {AGENT_FILE, "LD_PRELOAD", ": "}, {AUDITOR_FILE, "LD_AUDIT", ":"}, {0}};
 
+const struct loader_library loader_simulator = {SIMULATOR_FILE, "LD_PRELOAD", ": "};
+
 text_list loader_settings(void)
 {
     text_list settings = {0};

@@ -7,6 +7,8 @@
 
 const struct loader_library loader_libraries[] = {{AGENT_FILE, "DYLD_INSERT_LIBRARIES", ":"}, {0}};
 
+const struct loader_library loader_simulator = {0};
+
 text_list loader_settings(void)
 {
     return (text_list){0};

@@ -1,5 +1,8 @@
 #include "launch/survivors.h"
 
+#include <signal.h>
+#include <sys/wait.h>
+
 enum { NAMED_MAX = 8 };
 
 struct survivors survivors_watch(void)
@@ -28,6 +31,17 @@ bool survivors_remain(const struct survivors *survivors)
     pid_list left = list(survivors);
     free(left.items);
     return left.count;
+}
+
+void survivors_kill(const struct survivors *survivors)
+{
+    for (bool any = true; any;) {
+        pid_list left = list(survivors);
+        any = false;
+        vec_each (child, &left)
+            any |= kill(*child, SIGKILL) == 0 && waitpid(*child, NULL, 0) > 0;
+        free(left.items);
+    }
 }
 
 void survivors_name(struct survivors *survivors, struct run_header *run)

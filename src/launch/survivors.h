@@ -1,4 +1,4 @@
-/* Daemons and background jobs that outlive the program. They are neither killed nor waited for at length. */
+/* Daemons and background jobs that outlive the program. Only a time limit kills them. */
 #pragma once
 
 #include "formats/run.h"
@@ -13,6 +13,9 @@ struct survivors survivors_watch(void);
 
 /* Whether any is left. Those that have ended must have been reaped. */
 bool survivors_remain(const struct survivors *survivors);
+
+/* Kills and reaps them, and whatever that orphans. */
+void survivors_kill(const struct survivors *survivors);
 
 /* Notes in the run file those that are left, and frees `survivors`. */
 void survivors_name(struct survivors *survivors, struct run_header *run);

@@ -19,6 +19,7 @@ struct workspace_plan {
     struct rule_set rules;
     uint64_t fault;
     bool breaks;
+    struct run_dry dry;
 };
 
 struct workspace {

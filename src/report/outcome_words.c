@@ -91,13 +91,15 @@ char *say_outcome(const struct verdict *verdict)
 
 char *say_coverage(const struct verdict *verdict)
 {
+    const char *manner = verdict->dry.devices ? ", dry" : "";
     if (verdict->kind == VERDICT_OF_FAULTS)
-        return format("%s made to fail", words_for_amount(verdict->faults_tried, "create").text);
+        return format("%s made to fail%s", words_for_amount(verdict->faults_tried, "create").text, manner);
     char *text = format("%s checked", words_for_amount(verdict->created, "handle").text);
     if (verdict->processes.count > 1)
         append(&text, " in %s", words_for_amount(verdict->processes.count, "process").text);
     if (verdict->rank_count > 1)
         append(&text, " on %s", words_for_amount(verdict->rank_count, "rank").text);
+    append(&text, "%s", manner);
     return text;
 }
 
@@ -136,6 +138,7 @@ static char *remedy_for_blind_spot(const char *sentence)
     static const char *const remedies[][2] = {
         {"crashed, so", "mend the crash, and run it again"},
         {"lack of memory, so", "give it more memory, or less work, and run it again"},
+        {"time limit of", "raise --timeout, or give it less work"},
         {"--max-runs", "raise --max-runs"},
         {"--objc-class", "correct the pattern of --objc-class"},
         {"pools its memory", "turn the framework's pool off for one run, so that caulk sees each block"},

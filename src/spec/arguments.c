@@ -71,7 +71,7 @@ static void compile_handle(struct row *row, const struct node *entry, struct ope
     if (kind == EFFECT_EMPTY && !(type->compiled.flags & TYPE_OWNS))
         compile_error(row->compiler, "'%s' cannot be emptied: no type is declared 'in %s'", type->name,
                       type->name);
-    if (kind == EFFECT_RELEASE && !type->compiled.releaser)
+    if (kind == EFFECT_RELEASE && !(flags & EFFECT_SPENDS) && !type->compiled.releaser)
         type->compiled.releaser = row->rule->name;
 }
 
@@ -174,6 +174,8 @@ void compile_entry(struct row *row, const struct node *entry, struct operand ope
     row->compiler->line = row->refined ? row->compiler->line : entry->line;
     if (entry->kind == NODE_HANDLE)
         compile_handle(row, entry, operand);
+    else if (entry->kind == NODE_ITEM)
+        answers_add_item(row->compiler, entry, operand);
     else if (entry->kind == NODE_COUNT)
         take_count(row, operand);
     else if (entry->kind == NODE_MEMBER || entry->kind == NODE_SELECTOR)

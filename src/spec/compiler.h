@@ -34,3 +34,6 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
 
 /* refine.c */
 void compile_refinement(struct compiler *compiler, const struct node *refinement);
+
+/* answers.c. An 'answer', 'simulates', 'static' or 'real' line. */
+void compile_dry_line(struct compiler *compiler, const struct node *line);

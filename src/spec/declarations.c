@@ -212,6 +212,12 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         *vec_add(&spec->patterns) =
             (struct pattern){PATTERN_OWN, spec_store_text(spec, line->text), (uint32_t)compiler->api};
         break;
+    case NODE_ANSWER:
+    case NODE_SIMULATES:
+    case NODE_STATIC:
+    case NODE_REAL:
+        compile_dry_line(compiler, line);
+        break;
     case NODE_FROZEN:
         compiler->frozen = true;
         break;

@@ -1,5 +1,7 @@
 #include "spec/grammar.h"
 
+#include "formats/answers.h"
+
 #include "formats/rules.h"
 
 #define ROLE(member) .meaning = offsetof(struct rule, member)
@@ -57,6 +59,10 @@ const struct form grammar_lines[] = {
     {"layers METHOD", .kind = NODE_LAYERS},
     {"contexts of API", .kind = NODE_REALM},
     {"compiled_in \"PATTERN\"", .kind = NODE_COMPILED_IN},
+    {"answer FUNCTION", .kind = NODE_ANSWER},
+    {"simulates \"FILES\"", NODE_SIMULATES, .words = grammar_library_words},
+    {"static \"NAME\" beside FUNCTION", .kind = NODE_STATIC},
+    {"real", .kind = NODE_REAL},
     {"frozen", .kind = NODE_FROZEN},
     {"tolerate STATUS", .kind = NODE_TOLERATE},
     {"fails STATUS", NODE_FAILS, .words = status_words},
@@ -123,6 +129,8 @@ const struct form grammar_fields[] = {
     {"end HANDLE", NODE_HANDLE, EFFECT_END, 0, handle_words},
     {"autorelease HANDLE", NODE_HANDLE, EFFECT_AUTORELEASE, 0, handle_words},
     {"claim HANDLE", NODE_HANDLE, EFFECT_CLAIM, 0, handle_words},
+    {"spend HANDLE", NODE_HANDLE, EFFECT_RELEASE, EFFECT_SPENDS, handle_words},
+    {"reusable HANDLE", NODE_HANDLE, EFFECT_NEW, EFFECT_UNLESS_LIVE | EFFECT_REUSABLE, handle_words},
     {"count", .kind = NODE_COUNT},
     {"size", NODE_ROLE, ROLE(size)},
     {"size32", NODE_NARROW_SIZE, ROLE(size)},
@@ -196,6 +204,8 @@ const struct form grammar_arguments[] = {
     {"error", NODE_ROLE, ROLE(error)},
     {"out function", NODE_ROLE, ROLE(function)},
     {"out count", NODE_ROLE, ROLE(out_count)},
+    {"gives STATUS", NODE_ITEM, ITEM_NUMBER, .flags = ANSWER_PUBLIC},
+    {"gives64 STATUS", NODE_ITEM, ITEM_NUMBER, .flags = ANSWER_WIDE | ANSWER_PUBLIC},
     {"name", NODE_ROLE, ROLE(subject)},
     {"version", NODE_ROLE, ROLE(version)},
     {"unless", NODE_ROLE, ROLE(unless)},

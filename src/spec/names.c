@@ -147,5 +147,6 @@ void names_finish(struct row *row)
         twin->part = rule.part ? rule.part : claimed.part;
         twin->sought = i < row->own_names ? seek(row, twin) : 0;
     }
+    answers_finish_row(row);
     text_list_free(&row->names);
 }

@@ -213,6 +213,7 @@ void compile_row(struct compiler *compiler, const struct node *node, const struc
     if (!names_begin(&row))
         return;
 
+    row.first_item = row.spec->answer_items.count;
     struct rule *rule = row.rule;
     rule->kind = (uint8_t)node->meaning;
     rule->api = (uint16_t)compiler->api;

@@ -16,6 +16,7 @@ struct row {
     const struct spec_type *host_type;
     text_list names;       /* the rule's is the first */
     size_t own_names;      /* how many of them stand before the parentheses */
+    size_t first_item;     /* of its answer, if it has one */
     uint8_t replaced_part; /* of a built-in row that this one replaces */
 };
 
@@ -36,6 +37,10 @@ void take_result_address(struct row *row);
 /* names.c */
 bool names_begin(struct row *row); /* sets `rule`, or else returns false after a mistake */
 void names_finish(struct row *row);
+
+/* answers.c: what a dry run writes to a row's arguments. Call the second once the row has all its names. */
+void answers_add_item(struct compiler *compiler, const struct node *node, struct operand operand);
+void answers_finish_row(struct row *row);
 
 /* arguments.c */
 void compile_arguments(struct row *row);

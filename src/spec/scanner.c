@@ -84,6 +84,12 @@ static bool is_joint(const char *word, size_t place)
            isalpha((unsigned char)word[place + 1]);
 }
 
+/* What follows a brace, if that begins a word. The offset of a field is none. */
+static bool is_choice(const char *text)
+{
+    return (isalpha((unsigned char)*text) || *text == '_' || *text == ',') && text[strcspn(text, "} \n")] == '}';
+}
+
 /* A word may go on with choices such as "{32,64}". */
 static void scan_word(struct scanner *scanner, const char *start)
 {
@@ -137,7 +143,7 @@ void scanner_next(struct scanner *scanner)
         set_token(scanner, TOKEN_END, start, 0);
     else if (newline_length(start))
         set_token(scanner, TOKEN_NEWLINE, start, newline_length(start));
-    else if (is_in_word(*start))
+    else if (is_in_word(*start) || (*start == '{' && is_choice(start + 1)))
         scan_word(scanner, start);
     else if (*start == '"')
         scan_string(scanner, start + 1);

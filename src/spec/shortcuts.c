@@ -10,7 +10,7 @@ static bool add_main_effect(struct shortcut *shortcut, const struct spec *spec, 
     uint32_t flags = spec->types.items[effect->type].compiled.flags;
     if (shortcut->kind != SHORTCUT_USE || flags & RELATED || effect->count.place ||
         effect->handle.place == PLACE_FIELD ||
-        effect->flags & (EFFECT_ARENA | EFFECT_LASTING | EFFECT_UNLESS_LIVE) ||
+        effect->flags & (EFFECT_ARENA | EFFECT_LASTING | EFFECT_UNLESS_LIVE | EFFECT_SPENDS) ||
         (effect->kind != EFFECT_NEW && effect->kind != EFFECT_RELEASE))
         return false;
     shortcut->kind = effect->kind == EFFECT_NEW ? SHORTCUT_CREATE : SHORTCUT_RELEASE;

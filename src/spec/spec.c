@@ -109,18 +109,30 @@ struct spec *spec_new_empty(const text_list *switched_on)
     return spec;
 }
 
-struct spec *spec_new(const text_list *switched_on)
+static struct spec *add_built_in(struct spec *spec, const struct embedded_file *files)
 {
-    struct spec *spec = spec_new_empty(switched_on);
-    add_process_rules(spec);
-    for (const struct embedded_file *file = embedded_specs; file->name; file++) {
+    spec->built_in_texts = 0;
+    for (const struct embedded_file *file = files; file->name; file++) {
         char *error = spec_add_text(spec, file->name, file->text);
         if (error)
             fail("%s", error);
     }
     spec->built_in_types = spec->types.count;
+    spec->built_in_apis = spec->apis.count;
     spec->built_in_texts = spec->texts.count;
     return spec;
+}
+
+struct spec *spec_new(const text_list *switched_on)
+{
+    struct spec *spec = spec_new_empty(switched_on);
+    add_process_rules(spec);
+    return add_built_in(spec, embedded_specs);
+}
+
+struct spec *spec_new_dry(const text_list *switched_on)
+{
+    return add_built_in(spec_new(switched_on), embedded_answers);
 }
 
 void spec_free(struct spec *spec)
@@ -140,6 +152,11 @@ void spec_free(struct spec *spec)
     free(spec->members.items);
     free(spec->factors.items);
     free(spec->prefixes.items);
+    free(spec->answer_lines.items);
+    free(spec->answers.items);
+    free(spec->answer_items.items);
+    free(spec->simulated.items);
+    free(spec->statics.items);
     free(spec->replaced_releases.items);
     map_clear(&spec->layouts_by_name);
     map_clear(&spec->tables_by_name);
@@ -223,6 +240,8 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
                                 .switch_count = (uint32_t)spec->switches.count,
                                 .factor_count = (uint32_t)spec->factors.count,
                                 .prefix_count = (uint32_t)spec->prefixes.count,
+                                .simulated_count = (uint32_t)spec->simulated.count,
+                                .static_count = (uint32_t)spec->statics.count,
                                 .layer_function = spec->layer_function};
     *size = spec->texts.count;
     header.rules = take_part(size, spec->rules.count, sizeof(struct packed_rule));
@@ -239,6 +258,10 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     header.members = PART(members);
     header.factors = PART(factors);
     header.prefixes = PART(prefixes);
+    header.answers = PART(answers);
+    header.answer_items = PART(answer_items);
+    header.simulated = PART(simulated);
+    header.statics = PART(statics);
 
     char *table = allocate(*size + spec->rules.count * sizeof(struct rule), 1);
     memcpy(table, spec->texts.items, spec->texts.count);
@@ -253,5 +276,9 @@ struct rule_table *spec_compile(const struct spec *spec, size_t *size)
     COPY(members);
     COPY(factors);
     COPY(prefixes);
+    COPY(answers);
+    COPY(answer_items);
+    COPY(simulated);
+    COPY(statics);
     return (struct rule_table *)table;
 }

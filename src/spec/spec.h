@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "formats/rules.h"
+#include "formats/answers.h"
 #include "spec/tree.h"
 
 struct spec_api {
@@ -17,6 +17,8 @@ struct spec_api {
     int32_t lacks_memory[4];
     size_t function_count;
     size_t type_count;
+    bool stays_real;  /* in a dry run */
+    uint16_t library; /* 1 + the index of the simulated one that a user's file names, or 0 */
 };
 
 struct spec_type {
@@ -38,6 +40,14 @@ struct replaced_release {
     uint16_t type;
 };
 
+/* An 'answer' line, for one of its names. */
+struct spec_answer {
+    const char *name;
+    const char *variant;    /* or NULL */
+    const char *blind_spot; /* or NULL */
+    struct answer compiled;
+};
+
 struct spec {
     struct forest forest;
     VEC(struct spec_api) apis;
@@ -46,12 +56,17 @@ struct spec {
     VEC(struct effect) effects;
     VEC(char) texts;       /* what a rule table starts with, so that an offset here is one there */
     size_t built_in_texts; /* how much of that the built-in files have stored, or 0 while they load */
-    size_t built_in_types;
+    size_t built_in_types, built_in_apis;
     VEC(struct layout) layouts;
     VEC(struct member) members;
     VEC(struct factor) factors;
     VEC(struct lifetime_prefix) prefixes;
     VEC(struct replaced_release) replaced_releases;
+    VEC(struct spec_answer) answer_lines;
+    VEC(struct answer) answers;
+    VEC(struct answer_item) answer_items;
+    VEC(struct simulated_library) simulated;
+    VEC(struct static_library) statics;
     uint32_t layer_function;
     uint16_t sought_count;
     uint32_t class_pattern_count; /* the user's */
@@ -66,7 +81,10 @@ struct spec {
 /* A spec of the APIs that ship with caulk. The names of the switches that are on must outlive it. */
 struct spec *spec_new(const text_list *switched_on);
 
-/* The same without those APIs. */
+/* The same with the files of apis/dry. Once it has the user's too, spec_simulate has to follow. */
+struct spec *spec_new_dry(const text_list *switched_on);
+
+/* The same without any API. */
 struct spec *spec_new_empty(const text_list *switched_on);
 void spec_free(struct spec *spec);
 
@@ -81,6 +99,9 @@ char *spec_add_text(struct spec *spec, const char *file, const char *text);
 
 /* Tracks the Objective-C classes that fit. There may be up to CLASS_PATTERNS_MAX. */
 void spec_add_class_pattern(struct spec *spec, const char *pattern);
+
+/* Gives each simulated function its answer. Returns NULL, or a mistake for the caller to free. */
+char *spec_simulate(struct spec *spec);
 
 /* Whether a file has declared it. */
 bool spec_has_switch(const struct spec *spec, const char *name);

@@ -196,6 +196,45 @@ static void parse_row(struct parser *parser, struct node *row)
     row->words = parse_words(parser, grammar_row_words);
 }
 
+/* An argument of an answer, or a field of one. */
+static struct node *parse_items(struct parser *parser, const struct form *table)
+{
+    static const char wanted[] = "what the argument gets, such as '_' or 'gives N'";
+    struct node *first = parse_form(parser, table, wanted);
+    for (struct node **more = &first->entries; first->kind == NODE_ITEM && scanner_accept(&parser->in, "and");
+         more = &(*more)->next)
+        *more = parse_form(parser, grammar_items, wanted);
+    return first;
+}
+
+static void parse_answered_fields(struct parser *parser, struct node **end)
+{
+    do {
+        uint16_t offset = (uint16_t)scanner_number(&parser->in, "a field's offset", UINT16_MAX);
+        scanner_expect(&parser->in, ":");
+        *end = parse_items(parser, grammar_items);
+        (*end)->offset = offset;
+        end = &(*end)->next;
+    } while (scanner_accept(&parser->in, ","));
+    scanner_expect(&parser->in, "}");
+}
+
+static void parse_answer(struct parser *parser, struct node *answer)
+{
+    struct scanner *in = &parser->in;
+    scanner_expect(in, "(");
+    for (struct node **end = &answer->entries; !in->error && !scanner_accept(in, ")"); end = &(*end)->next) {
+        if (answer->entries && !scanner_accept(in, ","))
+            scanner_unexpected(in, "',' or ')'");
+        *end = parse_items(parser, grammar_answer_arguments);
+        if ((*end)->kind == NODE_FIELDS || ((*end)->kind == NODE_STRUCT && scanner_accept(in, "{")))
+            parse_answered_fields(parser, &(*end)->entries);
+    }
+    if (scanner_accept(in, "->"))
+        answer->result = parse_form(parser, grammar_answer_results, "a result: 'number N' or 'text \"TEXT\"'");
+    answer->words = parse_words(parser, grammar_answer_words);
+}
+
 static bool at_row(const struct scanner *in)
 {
     return in->kind == TOKEN_WORD && scanner_at_call(in);
@@ -208,6 +247,8 @@ static struct node *parse_line(struct parser *parser)
                                    "a declaration such as 'type NAME', or a row such as 'name(...)'");
     if (line->kind == NODE_ROW || line->kind == NODE_REFINE)
         parse_row(parser, line);
+    if (line->kind == NODE_ANSWER)
+        parse_answer(parser, line);
     if (line->kind == NODE_LAYOUT) {
         scanner_expect(&parser->in, "{");
         parse_fields(parser, grammar_members, &line->entries);

@@ -34,6 +34,10 @@ enum node_kind {
     NODE_FACTOR,
     NODE_REALM,
     NODE_COMPILED_IN,
+    NODE_ANSWER,
+    NODE_SIMULATES,
+    NODE_STATIC,
+    NODE_REAL,
 
     /* Entries and results */
     NODE_IGNORED,
@@ -60,6 +64,7 @@ enum node_kind {
     NODE_STATUS,
     NODE_RESULT, /* enum result_kind */
     NODE_ALWAYS,
+    NODE_ITEM, /* enum item_kind. Its entries are more for the same argument */
 
     /* Words that follow one of those */
     NODE_FLAG, /* it has only `flags` */
@@ -88,13 +93,21 @@ enum node_kind {
     NODE_ALSO,
     NODE_ALSO_SUFFIX,
     NODE_IS,
+    NODE_BEHAVIOUR,
+    NODE_PROBLEM,
+};
+
+enum answer_flags {
+    ANSWER_WIDE = 1,   /* it has 64 bits */
+    ANSWER_RESULT = 2, /* it is about the result, wherever it stands */
+    ANSWER_PUBLIC = 4, /* a user's file may have it */
 };
 
 struct node {
     enum node_kind kind;
     unsigned line;
     unsigned meaning;
-    unsigned flags;     /* enum type_flags, effect_flags or member_flags */
+    unsigned flags;     /* enum type_flags, effect_flags, member_flags or answer_flags */
     const char *form;   /* how the grammar writes it */
     const char *text;   /* the first name or string in it, or NULL */
     const char *detail; /* the second */

@@ -4,8 +4,10 @@
  * It has no libc, which would cost every process a second copy. The dynamic linker calls it under its own
  * lock.
  */
+#include "agent/audit/linked_in.h"
 #include "agent/audit/patches.h"
 #include "agent/audit/redirect.h"
+#include "agent/audit/substitute.h"
 #include "agent/audit/tls_room.h"
 #include "agent/hooks/languages.h"
 #include "bare/sys.h"
@@ -106,13 +108,38 @@ static void prepare_for_julia(void)
         sys(mkdirat, AT_FDCWD, folder, 0700);
 }
 
+static const char *program_path(void)
+{
+    return *audit.link->kernel.program ? audit.link->kernel.program : audit.arguments[0];
+}
+
+/* The simulator is loaded before the agent, so that it is there when the first function is hooked. */
+static void meet_simulator(void)
+{
+    struct simulation *simulation = &audit.link->simulation;
+    for (const struct link_map *map = audit.program; map && !simulation->answer; map = map->l_next) {
+        struct image image;
+        image_read(&image, map, audit.program_headers);
+        simulation->answer = image_address(&image, SIMULATOR_SYMBOL);
+        simulation->find_name = (uintptr_t(*)(void *))image_address(&image, NAME_FINDER_SYMBOL);
+        struct module *module = simulation->answer ? list_module(map, &image) : NULL;
+        if (module)
+            module->is_provider = true;
+    }
+}
+
 static void adopt(const struct link_map *map, const struct image *image)
 {
     struct module *module = list_module(map, image);
     const char *name = *map->l_name ? map->l_name : audit.arguments[0];
     if (text_after_last(name, "/libjulia-codegen."))
         prepare_for_julia();
+    bool is_dry = audit.link->simulation.answer;
     bool provides = redirect_image(audit.link, image, name);
+    if (is_dry) {
+        substitute_supply(audit.link, image);
+        linked_in_divert(audit.link, image, map == audit.program && !*map->l_name ? program_path() : name);
+    }
     if (module) {
         module->is_provider = provides;
         patches_apply(audit.link, image, module);
@@ -127,6 +154,14 @@ EXPORTED unsigned la_version(unsigned version)
     return MIN(version, NEWEST_INTERFACE);
 }
 
+EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
+{
+    (void)cookie;
+    bool may_substitute = flag == LA_SER_ORIG && audit.link && audit.link->simulation.answer;
+    const char *shell = may_substitute ? substitute_for(audit.link, name) : NULL;
+    return (char *)(shell ? shell : name);
+}
+
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cookie)
 {
     *cookie = (uintptr_t)map;
@@ -138,12 +173,16 @@ EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *
         tls_room_ensure(&image, audit.arguments, audit.environment);
 
     if (audit.link) {
-        adopt(map, &image);
+        if (!substitute_adopt(audit.link, map))
+            adopt(map, &image);
     } else if (namespace == LM_ID_BASE && meet_agent(&image)) {
+        if (audit.link->run->dry.devices)
+            meet_simulator();
         /* The program, the dynamic linker, the vDSO, earlier preloads and the agent itself. */
         for (const struct link_map *earlier = audit.program; earlier; earlier = earlier->l_next) {
             image_read(&image, earlier, audit.program_headers);
-            adopt(earlier, &image);
+            if (!link_find_module(audit.link, (uintptr_t)earlier->l_ld))
+                adopt(earlier, &image);
         }
     }
     return 0;
@@ -163,6 +202,8 @@ EXPORTED unsigned la_objclose(uintptr_t *cookie)
     /* At exit every object is closed, the program first, but none is unmapped and their code still runs. */
     audit.exiting |= map == audit.program;
     struct link *link = audit.link;
+    if (link && !audit.exiting)
+        substitute_forget(link, map);
     for (uint32_t i = 0; link && !audit.exiting && i < link->module_count; i++) {
         if (audit.maps[i] == map && link->modules[i].serial)
             link_remove_module(link, &link->modules[i]);

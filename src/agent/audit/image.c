@@ -1,6 +1,8 @@
 #include "agent/audit/image.h"
 
+#include "bare/compiler.h"
 #include "bare/sys.h"
+#include "bare/text.h"
 #include "formats/rules.h"
 
 #include <string.h>
@@ -39,9 +41,9 @@ static void find_segments(struct image *image, const struct link_map *map, uintp
         page -= CPU_PAGE_MIN;
 }
 
-void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers)
+void image_read_tables(struct image *image, const struct link_map *map)
 {
-    *image = (struct image){.bias = map->l_addr};
+    *image = (struct image){.bias = map->l_addr, .dynamic = map->l_ld};
     uint64_t soname = 0;
     for (const Elf64_Dyn *entry = map->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
         /* glibc has added the bias already, unless the section is read-only. */
@@ -54,6 +56,10 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
             image->gnu_hash = (const uint32_t *)address;
         else if (entry->d_tag == DT_HASH)
             image->sysv_hash = (const uint32_t *)address;
+        else if (entry->d_tag == DT_VERSYM)
+            image->symbol_versions = (const Elf64_Half *)address;
+        else if (entry->d_tag == DT_VERNEED)
+            image->needs = (const Elf64_Verneed *)address;
         else if (entry->d_tag == DT_SONAME)
             soname = entry->d_un.d_val;
         else if (entry->d_tag == DT_FLAGS)
@@ -66,6 +72,11 @@ void image_read(struct image *image, const struct link_map *map, uintptr_t progr
             image->relative_count = entry->d_un.d_val;
     }
     image->soname = image->strings ? image->strings + soname : "";
+}
+
+void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers)
+{
+    image_read_tables(image, map);
     find_segments(image, map, program_headers);
 }
 
@@ -133,6 +144,33 @@ Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash
     else
         index = image->sysv_hash ? find_by_sysv_hash(image, name, index) : 0;
     return index ? &image->symbols[index] : NULL;
+}
+
+uint32_t image_symbol_count(const struct image *image)
+{
+    const uint32_t *table = image->gnu_hash;
+    if (!table)
+        return image->sysv_hash ? image->sysv_hash[1] : 0;
+    const uint32_t *buckets = table + 4 + 2 * (size_t)table[2];
+    uint32_t last = 0;
+    for (uint32_t i = 0; i < table[0]; i++)
+        last = MAX(last, buckets[i]);
+    /* The table of an object that exports nothing does not say where its imports end. */
+    if (!last)
+        return image->strings > (const char *)image->symbols
+                   ? (uint32_t)((size_t)(image->strings - (const char *)image->symbols) / sizeof(Elf64_Sym))
+                   : table[1];
+    while (!(buckets[table[0] + last - table[1]] & 1))
+        last++;
+    return last + 1;
+}
+
+bool image_needs(const struct image *image, const char *name)
+{
+    for (const Elf64_Dyn *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && strcmp(text_file_name(image->strings + entry->d_un.d_val), name) == 0)
+            return true;
+    return false;
 }
 
 uintptr_t image_address(const struct image *image, const char *name)

@@ -14,6 +14,9 @@ struct image {
     const char *soname; /* empty if it has none */
     const uint32_t *gnu_hash;
     const uint32_t *sysv_hash;
+    const Elf64_Dyn *dynamic;
+    const Elf64_Half *symbol_versions; /* NULL if it has none, as may be `needs` */
+    const Elf64_Verneed *needs;
     uint64_t flags;
     uint16_t machine;
     const Elf64_Rela *relocations;
@@ -23,11 +26,19 @@ struct image {
 /* `program_headers` is AT_PHDR, for a program whose own header cannot be found from its bias. */
 void image_read(struct image *image, const struct link_map *map, uintptr_t program_headers);
 
+/* The same without its segments, which takes no system call. */
+void image_read_tables(struct image *image, const struct link_map *map);
+
 /* A quick test, which most names that the image lacks fail. */
 bool image_may_define(const struct image *image, uint32_t hash);
 
 /* The next definition of a name after `previous`, or the first: each symbol version has its own. */
 Elf64_Sym *image_find(const struct image *image, const char *name, uint32_t hash, const Elf64_Sym *previous);
+
+uint32_t image_symbol_count(const struct image *image);
+
+/* Whether it names this library among those that it needs. */
+bool image_needs(const struct image *image, const char *name);
 
 /* Where the first definition of a name lies, or 0. */
 uintptr_t image_address(const struct image *image, const char *name);

@@ -42,8 +42,7 @@ static long open_window(struct window *window, const struct image *image, const 
     return error;
 }
 
-/* The rule for this version of the library. Of several, a user's comes last. */
-static const struct rule *variant_for(struct link *link, uint32_t index, const struct image *image)
+const struct rule *redirect_variant(struct link *link, uint32_t index, const struct image *image)
 {
     const struct rule_table *table = link->rules;
     const struct rule *plain = rules_at(&link->cache, index);
@@ -94,9 +93,11 @@ bool redirect_image(struct link *link, const struct image *image, const char *na
                 continue;
             }
             uintptr_t real = image->bias + symbol->st_value;
-            uintptr_t stub =
-                link_hook(link, variant_for(link, i, image), function, real, type == STT_GNU_IFUNC);
-            if (stub != real) {
+            bool is_simulated = rule->answer && link->simulation.answer;
+            uintptr_t stub = link_hook(link, redirect_variant(link, i, image), function,
+                                       is_simulated ? link->simulation.answer : real,
+                                       type == STT_GNU_IFUNC && !is_simulated);
+            if (link_is_stub(link, stub)) {
                 symbol->st_value = stub - image->bias;
                 symbol->st_info = ELF64_ST_INFO(ELF64_ST_BIND(symbol->st_info), STT_FUNC);
             }

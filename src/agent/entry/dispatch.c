@@ -30,13 +30,23 @@ static long leave_out(struct call *call)
     return 0;
 }
 
+/* The simulator reads a call from the thunk's frame, so that stays even if nothing is recorded. */
+static long pass_by(struct call *call)
+{
+    call->thread = NULL;
+    call->is_short = call->faulted = false;
+    return call->hook->is_simulated ? 0 : CALL_PASS;
+}
+
 /* For a function that is no API's. */
 static APART long enter_other(struct call *call, const struct hook *hook)
 {
-    call->thread = NULL;
-    call->is_short = false;
+    if (pass_by(call) != CALL_PASS)
+        return 0;
     if (!hook->rule)
         lookup_note_unknown_call(hook);
+    else if (hook->rule->kind == RULE_SYMBOL && agent_link.simulation.find_name)
+        call_foreign(agent_link.simulation.find_name, call);
     else if (hook->rule->kind == RULE_EXIT)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)
@@ -49,6 +59,8 @@ static APART long enter_other(struct call *call, const struct hook *hook)
 
 static APART void leave_other(struct call *call, const struct rule *rule)
 {
+    if (call->hook->is_simulated)
+        return;
     if (rule->kind == RULE_ANSWER)
         call->result = (uint64_t)(int64_t)rule->other_success;
     else if (rule->kind == RULE_EXEC)
@@ -75,7 +87,7 @@ static APART void before_rare(struct call *call, const struct rule *rule)
     else if (rule->family == FAMILY_BLOCKS)
         blocks_before(&site);
     else if ((call->faulted = fault_strikes(call, rule)))
-        call->target = (uintptr_t)do_nothing;
+        call->target = call->hook->is_simulated ? call->target : (uintptr_t)do_nothing;
     else
         interpret_before(call, rule);
 }
@@ -152,7 +164,7 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
         return enter_other(call, hook);
     struct thread *thread = thread_enter(rule);
     if (unlikely(!thread))
-        return CALL_PASS;
+        return pass_by(call);
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);

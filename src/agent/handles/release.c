@@ -68,11 +68,15 @@ static COLD enum ending misplaced(struct site *site, const struct slot *slot, co
     return handle->ended_by ? ENDING_RELEASE : ENDING_DOUBTFUL;
 }
 
+/* Whether the function is one for the handle's type. One that spends leaves a reusable handle alive. */
+enum claim { CLAIM_RIGHT, CLAIM_WRONG, CLAIM_SPENDS };
+
 /* Drops one reference to a live handle. Returns false if none has this key. */
-static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool right_function, uint64_t *bytes)
+static inline bool drop(struct site *site, uint64_t key, uint16_t type, enum claim claim, uint64_t *bytes)
 {
     struct process *process = site->thread->process;
     struct call *call = site->call;
+    bool right_function = claim != CLAIM_WRONG;
     uint32_t scope = scope_named(site);
     rec_ref pool = table_find_pool(site, type);
     struct slot slot = slot_lock(process, key, type);
@@ -87,6 +91,10 @@ static inline bool drop(struct site *site, uint64_t key, uint16_t type, bool rig
             handle->scope = 0;
         slot_unlock(&slot);
         return handle;
+    }
+    if (unlikely(claim == CLAIM_SPENDS && handle->kept)) {
+        slot_unlock(&slot);
+        return true;
     }
     /* A forked child may still have the references that it inherited. */
     bool inherited =
@@ -118,14 +126,14 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
     uint64_t value = flags & TYPE_LOCAL ? key ^ namespace_of(site, effect) : key;
     bool is_address = value >= LEAST_ADDRESS && !(flags & TYPE_NARROW);
     uint64_t bytes = 0;
-    if (effect->alternative != effect->type && drop(site, key, effect->alternative, true, &bytes))
+    if (effect->alternative != effect->type && drop(site, key, effect->alternative, CLAIM_RIGHT, &bytes))
         return bytes;
-    if (flags & TYPE_PERMANENT)
+    if (flags & TYPE_PERMANENT && !(effect->flags & EFFECT_SPENDS))
         return 0;
     /* A library's own release may be of what has just died with its container. */
     for (uint32_t type = 0; is_address && !site->nested && type < agent_link.rules->type_count; type++)
         if (type != effect->type && table_find(process, key, (uint16_t)type) &&
-            drop(site, key, (uint16_t)type, false, &bytes))
+            drop(site, key, (uint16_t)type, CLAIM_WRONG, &bytes))
             return bytes;
 
     for (uint16_t type = effect->type;; type = effect->alternative) {
@@ -140,7 +148,7 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
             break;
     }
     bool may_be_unset = flags & TYPE_NARROW ? (int32_t)value <= 0 : !is_address;
-    if (!may_be_unset && !epitaph_unknown_calls(process, effect->type))
+    if (!may_be_unset && !(flags & TYPE_PERMANENT) && !epitaph_unknown_calls(process, effect->type))
         misuse_note(site, &(struct misuse){.kind = REC_UNKNOWN_RELEASE, .effect = effect});
     return 0;
 }
@@ -150,7 +158,8 @@ uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t
     uint64_t bytes = 0;
     if (likely(!(type_at(effect->type)->flags & TYPE_TRUSTED)))
         site_locate(site);
-    return likely(drop(site, key, effect->type, true, &bytes)) ? bytes : release_stranger(site, effect, key);
+    enum claim claim = effect->flags & EFFECT_SPENDS ? CLAIM_SPENDS : CLAIM_RIGHT;
+    return likely(drop(site, key, effect->type, claim, &bytes)) ? bytes : release_stranger(site, effect, key);
 }
 
 COLD void release_failed(struct site *site)

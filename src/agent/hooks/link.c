@@ -80,10 +80,17 @@ static struct hook *hook_at(struct link *link, uint32_t number)
     return number ? &link->hooks[number - 1] : NULL;
 }
 
-static struct hook *find_hook(struct link *link, const uint32_t *first, const struct hook *wanted)
+static bool is_for(const struct link *link, const struct hook *hook, const char *name)
+{
+    return hook->rule || strcmp(link->unknown_names + hook->unknown_name, name) == 0;
+}
+
+static struct hook *find_hook(struct link *link, const uint32_t *first, const struct hook *wanted,
+                              const char *name)
 {
     for (struct hook *hook = hook_at(link, load_acquire(first)); hook; hook = hook_at(link, hook->next))
-        if (load_acquire(&hook->module_serial) == wanted->module_serial && hook->real == wanted->real)
+        if (load_acquire(&hook->module_serial) == wanted->module_serial && hook->real == wanted->real &&
+            is_for(link, hook, name))
             return hook;
     return NULL;
 }
@@ -95,8 +102,7 @@ static struct hook *claim_stale_hook(struct link *link, const uint32_t *first, c
         uint32_t serial = load_acquire(&hook->module_serial);
         bool stale =
             serial && serial != SERIAL_CLAIMED && serial != load_acquire(&link->modules[hook->module].serial);
-        bool same_function = hook->rule || strcmp(link->unknown_names + hook->unknown_name, name) == 0;
-        if (stale && same_function && compare_swap(&hook->module_serial, serial, SERIAL_CLAIMED))
+        if (stale && is_for(link, hook, name) && compare_swap(&hook->module_serial, serial, SERIAL_CLAIMED))
             return hook;
     }
     return NULL;
@@ -144,7 +150,7 @@ uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name
     if (rule && rule->sought)
         __atomic_fetch_or(&run->rows_found[(rule->sought - 1) / 32], 1U << (rule->sought - 1) % 32,
                           __ATOMIC_RELAXED);
-    struct hook *hook = find_hook(link, first, &wanted);
+    struct hook *hook = find_hook(link, first, &wanted, name);
     if (!hook) {
         hook = claim_stale_hook(link, first, name);
         if (!hook)
@@ -155,6 +161,7 @@ uintptr_t link_hook(struct link *link, const struct rule *rule, const char *name
         }
         hook->real = real;
         hook->indirect = indirect;
+        hook->is_simulated = real == link->simulation.answer;
         hook->shortcut = rule && !indirect && !run->fault ? rule->shortcut.kind : SHORTCUT_NONE;
         hook->module = module ? (uint16_t)(module - link->modules) : 0;
         store_release(&hook->module_serial, wanted.module_serial);

@@ -24,7 +24,7 @@
 
 #include <limits.h>
 
-enum { MODULES_MAX = 4096, UNKNOWN_NAMES_SIZE = 16384 };
+enum { MODULES_MAX = 4096, UNKNOWN_NAMES_SIZE = 65536, SHELLS_MAX = 256 };
 
 /* One function of one library. The stub with the same index leads here. */
 struct hook {
@@ -37,6 +37,7 @@ struct hook {
     bool warned;           /* of its rule's blind spot */
     bool indirect;         /* `real` is an IFUNC resolver */
     uint8_t shortcut;      /* its rule's, unless something calls for the long way */
+    bool is_simulated;
 };
 
 _Static_assert(sizeof(struct hook) == HOOK_SIZE, "the stubs compute a hook's address");
@@ -60,6 +61,14 @@ struct kernel_facts {
     const char *program;      /* its path, for when /proc is out of reach; may be empty */
 };
 
+/* What only a dry run has. */
+struct simulation {
+    uintptr_t answer;               /* the `real` of every simulated function, once the simulator is loaded */
+    uintptr_t (*find_name)(void *); /* takes a call of dlsym before that is made */
+    uint32_t shell_count;
+    struct shell *shells[SHELLS_MAX]; /* see shell.h. One that could not be loaded leaves a NULL */
+};
+
 struct link {
     struct hook hooks[HOOKS_MAX]; /* first, for the stubs */
     struct module modules[MODULES_MAX];
@@ -80,12 +89,15 @@ struct link {
     struct kernel_facts kernel;
     struct python_runtime python;
     struct objc_runtime objc;
+    struct simulation simulation;
     char run_path[PATH_MAX];
     struct rule_cache cache;
 };
 
 #define LINK_SYMBOL "caulk_agent_link"
 #define STUBS_SYMBOL "caulk_agent_stubs"
+#define SIMULATOR_SYMBOL "caulk_dry_answer"
+#define NAME_FINDER_SYMBOL "caulk_dry_find_name"
 
 /* The agent's own name for it. */
 extern struct link agent_link __attribute__((visibility("hidden")));

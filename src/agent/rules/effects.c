@@ -183,6 +183,8 @@ static uint64_t receive_all(struct site *site, const struct rule *rule, const st
         if (likely(!(effect->flags & EFFECT_UNLESS_LIVE)) ||
             !table_find(site->thread->process, key, effect->type))
             create(site, rule, effect, key);
+        if (unlikely(effect->flags & EFFECT_REUSABLE))
+            handle_keep(site, effect->type, key);
     }
     return key;
 }

@@ -16,6 +16,7 @@ struct need {
     const char *folder;
     size_t folder_length;
     const char *item;
+    const char *companion; /* a path that goes before it, or NULL */
 };
 
 enum { NEEDS = 4 };
@@ -36,10 +37,11 @@ static void list_needs(struct need needs[NEEDS])
     const char *agent = agent_path();
     const char *file = text_after_last(agent, "/");
     size_t length = file ? (size_t)(file - agent) : 0;
-    needs[0] = (struct need){RUN_VARIABLE "=", "", 0, agent_link.run_path};
-    needs[1] = (struct need){"LD_PRELOAD=", agent, length, AGENT_FILE};
-    needs[2] = (struct need){"LD_AUDIT=", agent, length, AUDITOR_FILE};
-    needs[3] = (struct need){"ASAN_OPTIONS=", "", 0, ASAN_SETTING};
+    const struct module *simulator = link_find_module(&agent_link, agent_link.simulation.answer);
+    needs[0] = (struct need){RUN_VARIABLE "=", "", 0, agent_link.run_path, NULL};
+    needs[1] = (struct need){"LD_PRELOAD=", agent, length, AGENT_FILE, simulator ? simulator->name : NULL};
+    needs[2] = (struct need){"LD_AUDIT=", agent, length, AUDITOR_FILE, NULL};
+    needs[3] = (struct need){"ASAN_OPTIONS=", "", 0, ASAN_SETTING, NULL};
 }
 
 /* The size of the whole entry once it has the item, or 0 if it can stay as it is. */
@@ -50,7 +52,7 @@ static size_t entry_size(const struct need *need, char *const *environment)
     if (value && (need->item == agent_link.run_path || text_after_last(value, need->item)))
         return 0;
     return strlen(need->name) + (value ? strlen(value) + 1 : 0) + need->folder_length + strlen(need->item) +
-           1;
+           1 + (need->companion ? strlen(need->companion) + 1 : 0);
 }
 
 static void write_entry(char *entry, size_t size, const struct need *need, char *const *environment)
@@ -60,6 +62,10 @@ static void write_entry(char *entry, size_t size, const struct need *need, char 
     text_append(entry, size, need->name);
     if (value && *value) {
         text_append(entry, size, value);
+        text_append(entry, size, ":");
+    }
+    if (need->companion) {
+        text_append(entry, size, need->companion);
         text_append(entry, size, ":");
     }
     text_append(entry, strlen(entry) + need->folder_length + 1, need->folder);

@@ -245,6 +245,7 @@ void blind_spots_excuse_notes(struct verdict *verdict, const struct run *run)
 
 void blind_spots_copy(struct verdict *to, const struct verdict *from)
 {
+    to->dry = from->dry.devices ? from->dry : to->dry;
     vec_each (sentence, &from->blind_spots)
         text_list_add_once(&to->blind_spots, copy_text(*sentence));
     vec_each (sentence, &from->harmless_spots)

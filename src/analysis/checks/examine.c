@@ -2,6 +2,7 @@
 
 #include "analysis/checks/blind_spots.h"
 #include "analysis/checks/deaths.h"
+#include "analysis/checks/dry_runs.h"
 #include "analysis/checks/embedded.h"
 #include "analysis/checks/footprint.h"
 #include "analysis/checks/holders.h"
@@ -102,6 +103,7 @@ struct verdict *examine_all(struct collection *collection, const struct analysis
             recorded |= recording->header.run_id == run->header.id;
         if (!recorded)
             *vec_add(&verdict->processes) = process_of_run(run, settings->stacks);
+        dry_runs_describe(verdict, run);
         blind_spots_of_run(&verdict->blind_spots, run, recorded);
         blind_spots_of_survivors(verdict, run);
         blind_spots_excuse_notes(verdict, run);

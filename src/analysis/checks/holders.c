@@ -138,7 +138,7 @@ static void find_failed_allocation(struct examination *examination, const origin
 
 void holders_find(struct examination *examination, const origin_list *origins)
 {
-    if (examination->settings->wants_peak || !examination->process->finished)
+    if (examination->settings->wants_peak || examination->process->is_dry || !examination->process->finished)
         find_peak(examination, origins);
     if (examination->recording->header.failed_allocation.stack &&
         !examination->verdict->failed_allocation.stack)

@@ -48,6 +48,7 @@ struct process_summary process_of_recording(struct recording *recording, const s
         process.status = header->exit_status & 0xff;
     }
     const struct run *run = collection_run(collection, recording);
+    process.is_dry = run && run->header.dry.devices;
     if (run && header->pid == run->header.pid && header->pid_namespace == run->header.pid_namespace) {
         take_launcher_word(&process, &run->header);
         /* Only a kill ends a launcher before it has said how its program ended. */
@@ -66,6 +67,7 @@ struct process_summary process_of_run(const struct run *run, struct stacks *stac
                                       .command = stacks_keep(stacks, run->command, header->command_size),
                                       .command_size = header->command_size,
                                       .state = liveness_of_run(run) ? STATE_RUNNING : STATE_UNKNOWN,
+                                      .is_dry = header->dry.devices,
                                       .status = STATUS_UNKNOWN};
     take_launcher_word(&process, header);
     return process;

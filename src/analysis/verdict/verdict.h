@@ -19,6 +19,7 @@ struct process_summary {
     enum process_state state;
     int status;                  /* as a shell gives it, or STATUS_UNKNOWN */
     bool finished;               /* its exit handlers ran, so what it still held is leaked */
+    bool is_dry;
     bool faulted;                /* caulk made one of its creates fail */
     bool crashed;                /* a signal for a fault ended it, or the kernel did for lack of memory */
     bool starved;                /* the latter */
@@ -71,6 +72,7 @@ struct verdict {
     uint64_t created;
     size_t rank_count;
     struct run_container container; /* of the latest run */
+    struct run_dry dry;             /* of some dry run, or all zeroes */
 
     struct moment peak; /* of the process that held most */
     struct failed_allocation {

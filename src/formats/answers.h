@@ -1,0 +1,112 @@
+/*
+ * The part of the rule table that only a dry run has: which libraries are simulated, and what their functions
+ * do beyond what their rows say. apis/dry/README.md explains each word.
+ */
+#pragma once
+
+#include "formats/rules.h"
+
+/* What can go wrong in a simulated call, apart from a lack of memory. */
+#define EACH_PROBLEM(X) X(invalid) X(no_device) X(no_devices) X(no_context) X(not_ready) X(in_capture) X(spoiled)
+
+/* What an argument is. The two ends of a copy come first, in pairs. Those with a 4 have 32 bits. */
+#define EACH_ROLE(X)                                                                                         \
+    X(to, 8) X(from, 8) X(to_host, 8) X(from_host, 8) X(to_kind, 4) X(from_kind, 4) X(to_x, 8) X(from_x, 8)  \
+    X(to_y, 8) X(from_y, 8) X(to_z, 8) X(from_z, 8) X(to_pitch, 8) X(from_pitch, 8) X(to_rows, 8)            \
+    X(from_rows, 8) X(bytes, 8) X(height, 8) X(depth, 8) X(element, 4) X(value, 8) X(stream, 8) X(event, 8)  \
+    X(graph, 8) X(source, 8) X(object, 8) X(device, 4) X(choice, 4) X(choices, 8) X(count, 4) X(function, 8) \
+    X(data, 8) X(name, 8) X(version, 4) X(pointer, 8) X(list, 8) X(length, 8)
+
+/* What the simulator can be asked for. */
+#define EACH_FACT(X)                                                                                         \
+    X(value) X(bytes) X(fresh) X(variable) X(function) X(function_is_missing) X(last_error) X(taken_error)   \
+    X(all_devices) X(devices) X(device) X(context) X(primary_context) X(is_active) X(free_bytes) X(used_bytes)              \
+    X(total_bytes) X(object_device) X(object_context) X(is_done) X(is_pending) X(capture_status) X(capture_id)             \
+    X(capture_graph) X(member) X(members) X(pointer_kind) X(pointer_place) X(pointer_is_managed) X(pointer_is_on_device)             \
+    X(pointer_device) X(pointer_context) X(device_pointer) X(host_pointer) X(block_start) X(block_bytes)
+
+/* What has code of its own. */
+#define EACH_BEHAVIOUR(X)                                                                                    \
+    X(copy) X(fill) X(call) X(call_back) X(run) X(add_node) X(list_nodes) X(inherit) X(spread) X(record) X(join)       \
+    X(wait) X(poll) X(begin_capture) X(end_capture) X(reserve) X(map) X(unmap) X(share) X(need_pointer)      \
+    X(need_context) X(need_device) X(pause) X(push_launch) X(pop_launch) X(add_member)
+
+#define PROBLEM(name) PROBLEM_##name,
+#define ARGUMENT(name, width) ROLE_##name,
+#define FACT(name) FACT_##name,
+#define BEHAVIOUR(name) DO_##name,
+enum problem { PROBLEM_NONE, EACH_PROBLEM(PROBLEM) PROBLEM_no_memory, PROBLEMS };
+enum argument_role { EACH_ROLE(ARGUMENT) ROLES };
+enum fact { EACH_FACT(FACT) };
+enum behaviour { DO_NOTHING, EACH_BEHAVIOUR(BEHAVIOUR) };
+#undef PROBLEM
+#undef ARGUMENT
+#undef FACT
+#undef BEHAVIOUR
+
+enum { KEPT_SLOTS = 4, DRY_DEVICES_MAX = 64 };
+
+/* A comment says what `number` is. */
+enum item_kind {
+    ITEM_ROLE, /* enum argument_role */
+    ITEM_KEEP, /* a slot of the object, which takes the argument */
+
+    /* These go where the argument points, into the field, or into the result. */
+    ITEM_NUMBER,
+    ITEM_FACT,       /* enum fact */
+    ITEM_KEPT,       /* a slot of the object */
+    ITEM_TEXT,       /* a text, whose address is given */
+    ITEM_CHARACTERS, /* a text, which is copied */
+    ITEM_ZEROES,     /* how many bytes */
+};
+
+struct answer_item {
+    uint8_t kind;
+    uint8_t width;       /* in bytes */
+    bool is_conditional; /* it applies only if the call's ROLE_choice is `choice` */
+    int32_t choice;
+    int32_t number;
+    struct operand operand;
+};
+
+struct answer {
+    uint32_t first_item;
+    uint16_t item_count;
+    uint16_t library; /* 1 + its index, or 0 if only this function of a real library is answered */
+    uint8_t behaviour;
+    uint8_t element; /* the bytes of what a fill repeats, or 0 for one */
+};
+
+/* Its texts are patterns for text_fits. */
+struct simulated_library {
+    uint32_t files;
+    uint32_t functions; /* 0 if it has only those with a row */
+    uint16_t plain;     /* 1 + the index of the answer of its functions that have no other */
+    bool is_runtime;    /* it remembers the last error, and makes a context when it needs one */
+    int32_t statuses[PROBLEMS];
+};
+
+/* A module whose symbol table has the function `sign` has the library `name` linked in. Both are texts. */
+struct static_library {
+    uint32_t name, sign;
+};
+
+static inline const struct answer *rules_answer(const struct rule_table *table, const struct rule *rule)
+{
+    return (const struct answer *)rules_text(table, table->answers) + rule->answer - 1;
+}
+
+static inline const struct answer_item *rules_answer_items(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->answer_items);
+}
+
+static inline const struct simulated_library *rules_simulated(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->simulated);
+}
+
+static inline const struct static_library *rules_statics(const struct rule_table *table)
+{
+    return (const void *)rules_text(table, table->statics);
+}
