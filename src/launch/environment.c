@@ -41,19 +41,25 @@ void agent_files_free(struct agent_files *files)
     text_list_free(&files->libraries);
 }
 
+/* NULL if the variable is not set. */
+static char **entry_of(const text_list *environment, const char *name)
+{
+    vec_each (entry, environment) {
+        const char *rest = text_after(*entry, name);
+        if (rest && *rest == '=')
+            return entry;
+    }
+    return NULL;
+}
+
 /* Takes `value`. The variable keeps its place. */
 static void set(text_list *environment, const char *name, char *value)
 {
-    char *entry = format("%s=%s", name, value);
+    char **known = entry_of(environment, name);
+    if (known)
+        free(*known);
+    *(known ? known : vec_add(environment)) = format("%s=%s", name, value);
     free(value);
-    vec_each (known, environment) {
-        if (strncmp(*known, entry, strlen(name) + 1) == 0) {
-            free(*known);
-            *known = entry;
-            return;
-        }
-    }
-    *vec_add(environment) = entry;
 }
 
 static void add_settings(text_list *environment)
@@ -71,8 +77,8 @@ static void add_settings(text_list *environment)
 /* Last, since some preloads insist on being first. An outer caulk's copy is dropped: the inner run wins. */
 static void add_library(text_list *environment, const char *name, const char *separators, char *library)
 {
-    const char *inherited = getenv(name);
-    char *items = copy_text(inherited ? inherited : "");
+    char **inherited = entry_of(environment, name);
+    char *items = copy_text(inherited ? *inherited + strlen(name) + 1 : "");
     char *list = copy_text("");
     char *state;
     for (char *item = strtok_r(items, separators, &state); item; item = strtok_r(NULL, separators, &state)) {
