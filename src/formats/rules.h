@@ -98,6 +98,8 @@ enum rule_kind {
     RULE_EXIT,    /* the agent also watches a few of libc's functions */
     RULE_EXITING, /* the exit handlers come next */
     RULE_EXEC,
+    RULE_ASKS,    /* its caller waits while helpers work, and their stacks go on with its own */
+    RULE_HELPS,   /* it makes its thread such a helper */
     RULE_SYMBOL,  /* dlsym, in a dry run */
     RULE_QUERY,   /* a simulated function that has an answer, and nothing to check */
     RULE_ANSWER,  /* the function is not called, and returns `other_success` */
@@ -142,6 +144,7 @@ enum rule_traits {
     TRAIT_VISITS = 2,      /* it has business with the thread's current device */
     TRAIT_HEAVY = 4,       /* it is worth a whole stack in case the process dies in it */
     TRAIT_COMPILED_IN = 8, /* it is found by a patch, and never as an export */
+    TRAIT_HARMLESS = 16,   /* its blind spot leaves a verdict clean */
 };
 
 /* What a call has to do with the program's work, against which growth is judged. */
@@ -335,6 +338,7 @@ enum pattern_kind {
     PATTERN_SEGMENT, /* the type of those, which are left out once the tensors are seen */
     PATTERN_CACHE,   /* TYPE:MODULE, judged only once a stack has more handles than the number */
     PATTERN_SIZES,   /* TYPE:MODULE, judged only once it has more than a few of each size */
+    PATTERN_LEAVES,  /* TYPE:MODULE, left to the process's end on purpose, so reported only if they grow */
     PATTERN_FILLS,   /* TYPE:FILE, for which a rise over no more rounds than the number is unsure */
 
     /* Where building a model looks just like running it, FILE:FUNCTION says which a frame does. */

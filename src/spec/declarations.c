@@ -155,6 +155,23 @@ static void compile_pattern(struct compiler *compiler, const struct node *line)
         compile_error(compiler, "'known' lines are for caulk's own files; yours can have 'wrapper' lines");
 }
 
+static void compile_hand_over(struct compiler *compiler, const struct node *line)
+{
+    if (spec_find_rule(compiler->spec, line->text))
+        return;
+    if (compiler->spec->built_in_texts)
+        compile_error(compiler, "'known' lines are for caulk's own files");
+    else
+        spec_add_rule(compiler->spec, line->text)->compiled.kind = (uint8_t)line->meaning;
+}
+
+static void add_blind_library(struct spec *spec, const struct node *line)
+{
+    struct rule *marker = spec_add_marker(spec, RULE_LIBRARY, line->text);
+    marker->blind_spot = spec_store_text(spec, line->detail);
+    marker->traits = line->words ? TRAIT_HARMLESS : 0;
+}
+
 static void describe_api(const struct node *line, struct spec_api *api)
 {
     if (line->kind == NODE_COVERS)
@@ -196,7 +213,10 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         spec_add_marker(spec, RULE_CLASS, line->text);
         break;
     case NODE_LIBRARY:
-        spec_add_marker(spec, RULE_LIBRARY, line->text)->blind_spot = spec_store_text(spec, line->detail);
+        add_blind_library(spec, line);
+        break;
+    case NODE_HAND_OVER:
+        compile_hand_over(compiler, line);
         break;
     case NODE_FAILS:
         compile_fails(compiler, line, api);

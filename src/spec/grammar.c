@@ -43,6 +43,8 @@ static const struct form factor_words[] = {
     {0},
 };
 
+static const struct form library_words[] = {{"harmless", .kind = NODE_FLAG}, {0}};
+
 const struct form grammar_lines[] = {
     {"api NAME", .kind = NODE_API},
     {"type NAME", NODE_TYPE, .words = type_words},
@@ -52,7 +54,7 @@ const struct form grammar_lines[] = {
     {"method \"SELECTOR\"", NODE_ROW, .meaning = RULE_METHOD},
     {"refine FUNCTION", .kind = NODE_REFINE},
     {"class NAME", .kind = NODE_CLASS},
-    {"library \"PART\" blind \"SENTENCE\"", .kind = NODE_LIBRARY},
+    {"library \"PART\" blind \"SENTENCE\"", NODE_LIBRARY, .words = library_words},
     {"covers \"TEXT\"", .kind = NODE_COVERS},
     {"tested \"TEXT\"", .kind = NODE_TESTED},
     {"runtime \"NAME\"", .kind = NODE_RUNTIME},
@@ -89,6 +91,9 @@ const struct form grammar_lines[] = {
     {"known segment \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SEGMENT},
     {"known cache \"PATTERN\" N", NODE_PATTERN, .meaning = PATTERN_CACHE},
     {"known sizes \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SIZES},
+    {"known leaves \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_LEAVES},
+    {"known asks FUNCTION", NODE_HAND_OVER, .meaning = RULE_ASKS},
+    {"known helps FUNCTION", NODE_HAND_OVER, .meaning = RULE_HELPS},
     {"known fills \"PATTERN\" N", NODE_PATTERN, .meaning = PATTERN_FILLS},
     {"known operators \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_OPERATORS},
     {"known setup \"PATTERN\"", NODE_PATTERN, .meaning = PATTERN_SETUP},

@@ -29,6 +29,7 @@ enum node_kind {
     NODE_SWITCH,
     NODE_IF,
     NODE_PATTERN, /* enum pattern_kind */
+    NODE_HAND_OVER, /* enum rule_kind */
     NODE_IMPORT,
     NODE_LAYOUT, /* its entries have an `offset` */
     NODE_FACTOR,

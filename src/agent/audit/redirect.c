@@ -62,9 +62,11 @@ static void note_blind_spots(struct link *link, const char *name)
 {
     for (const uint32_t *number = (const void *)rules_text(link->rules, link->rules->libraries); *number;
          number++) {
-        if (text_after_last(name, rules_text(link->rules, rules_packed(link->rules)[*number - 1].name)))
-            run_note(link->run, NOTE_BLIND_SPOT,
-                     rules_text(link->rules, rules_at(&link->cache, *number - 1)->blind_spot), 0);
+        if (!text_after_last(name, rules_text(link->rules, rules_packed(link->rules)[*number - 1].name)))
+            continue;
+        const struct rule *rule = rules_at(&link->cache, *number - 1);
+        run_note(link->run, NOTE_BLIND_SPOT, rules_text(link->rules, rule->blind_spot),
+                 (rule->traits & TRAIT_HARMLESS) != 0);
     }
 }
 

@@ -13,6 +13,7 @@
 #include "agent/rules/lookups.h"
 #include "agent/rules/relations.h"
 #include "agent/rules/shortcuts.h"
+#include "agent/stacks/helpers.h"
 
 static COLD void warn_once(struct hook *hook)
 {
@@ -47,6 +48,8 @@ static APART long enter_other(struct call *call, const struct hook *hook)
         lookup_note_unknown_call(hook);
     else if (hook->rule->kind == RULE_SYMBOL && agent_link.simulation.find_name)
         call_foreign(agent_link.simulation.find_name, call);
+    else if (hook->rule->kind == RULE_ASKS || hook->rule->kind == RULE_HELPS)
+        helpers_note_call(call);
     else if (hook->rule->kind == RULE_EXIT)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)

@@ -1,5 +1,6 @@
 #include "agent/stacks/site.h"
 
+#include "agent/stacks/helpers.h"
 #include "agent/stacks/python_stacks.h"
 #include "agent/stacks/stacks.h"
 
@@ -23,8 +24,11 @@ void site_locate(struct site *site)
     struct call *call = site->call;
     if (!call->located) {
         call->located = stack_take(site->thread, call);
-        if (unlikely(agent_link.python.module_serial) && call->located)
+        if (unlikely(agent_link.python.module_serial) && call->located) {
             call->located = python_stack(site->thread, call, call->located);
+            if (thread_local_state.is_helper)
+                call->located = helpers_stack(site->thread, call, call->located);
+        }
     }
     site->located = true;
     site->stack = call->located;

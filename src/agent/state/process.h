@@ -84,6 +84,7 @@ struct process {
     struct map misuses; /* hash -> misuse */
     struct map classes; /* see classes.c */
     struct stack_draft draft;
+    rec_ref asker; /* the stack of the latest call of RULE_ASKS */
 
     _Alignas(CACHE_LINE) lock_t free_lists_lock;
     rec_ref free_handles;

@@ -238,7 +238,7 @@ void blind_spots_excuse_notes(struct verdict *verdict, const struct run *run)
     for (size_t i = 0; i < MIN(run->header.note_count, RUN_NOTES); i++) {
         const struct run_note *note = &run->header.notes[i];
         if (note->kind == NOTE_UNKNOWN_PYTHON || (note->kind == NOTE_MISSING_ROW && note->error) ||
-            (note->kind == NOTE_BLIND_SPOT && strstr(note->subject, "looks like a leak")))
+            (note->kind == NOTE_BLIND_SPOT && (note->error || strstr(note->subject, "looks like a leak"))))
             text_list_add_once(&verdict->harmless_spots, describe_note(note, true));
     }
 }

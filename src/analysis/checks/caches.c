@@ -5,18 +5,39 @@
 /* A pool keeps a block of each size for each stream, and some more that are on their way back. */
 enum { BLOCKS_PER_SIZE = 4 };
 
-bool caches_explain(const struct origin *origin, const struct stack *stack)
+/* Frames beyond the call site may be a framework that has called the user's own code. */
+static bool any_maker(const struct origin *origin, const struct stack *stack,
+                      bool (*test)(const struct origin *, const char *subject))
 {
-    uint64_t held = series_live(&origin->tallies);
-    bool explains = false;
-    /* Frames beyond the call site may be a framework that has called the user's own code. */
-    for (size_t i = 0; !explains && i < MAX(stack->site, 1); i++) {
+    bool passes = false;
+    for (size_t i = 0; !passes && i < MAX(stack->site, 1); i++) {
         const struct frame *frame = &stack->frames.items[i];
         char *subject = frame->binary ? format("%s:%s", origin->type, binary_path(frame->binary)) : NULL;
-        uint64_t bound = patterns_number(PATTERN_CACHE, subject);
-        explains = (bound && held <= bound) || (patterns_fit(PATTERN_SIZES, subject) &&
-                                                origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
+        passes = test(origin, subject);
         free(subject);
     }
-    return explains;
+    return passes;
+}
+
+static bool is_within_bound(const struct origin *origin, const char *subject)
+{
+    uint64_t bound = patterns_number(PATTERN_CACHE, subject);
+    return (bound && series_live(&origin->tallies) <= bound) ||
+           (patterns_fit(PATTERN_SIZES, subject) && origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
+}
+
+static bool is_left(const struct origin *origin, const char *subject)
+{
+    (void)origin;
+    return patterns_fit(PATTERN_LEAVES, subject);
+}
+
+bool caches_explain(const struct origin *origin, const struct stack *stack)
+{
+    return any_maker(origin, stack, is_within_bound);
+}
+
+bool caches_are_left_on_purpose(const struct origin *origin, const struct stack *stack)
+{
+    return any_maker(origin, stack, is_left);
 }

@@ -1,5 +1,6 @@
 #include "analysis/checks/leaks.h"
 
+#include "analysis/checks/caches.h"
 #include "analysis/checks/trends.h"
 #include "analysis/verdict/findings.h"
 #include "analysis/verdict/suppressions.h"
@@ -104,7 +105,8 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
     /* Leaked objects keep others alive, and a framework may leave a few to the end on purpose. */
     if (is_up_to_pool(inquiry, index, trend) ||
         (keeper == KEPT_BY_OBJECTS && (trend != TREND_GROWING || inquiry->objects_leak)) ||
-        (origin->flags & REC_TALLY_TRUSTED && finished && trend == TREND_CONSTANT))
+        (finished && trend == TREND_CONSTANT &&
+         (origin->flags & REC_TALLY_TRUSTED || caches_are_left_on_purpose(origin, inquiry->judgements[index].stack))))
         return;
     struct finding like = {
         .kind = finished ? FINDING_LEAK : FINDING_HELD,
