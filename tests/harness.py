@@ -79,6 +79,10 @@ class Result:
     def created(self):
         return sum(process["created"] for process in self.report["processes"])
 
+    @property
+    def program_status(self):
+        return self.report["processes"][0]["status"]
+
     def only(self):
         assert len(self.findings) == 1, self.stderr
         return self.findings[0]
@@ -99,6 +103,10 @@ class Result:
         self.assert_no_findings()
         assert (self.blind_spots, self.report["verdict"]) == ("", "clean")
 
+    def assert_clean_but_dry(self):
+        self.assert_no_findings()
+        assert (self.report["verdict"], "nothing was computed" in self.blind_spots) == ("clean", True), self.stderr
+
 
 def caulk(command, *arguments, program=CAULK, **options):
     with tempfile.TemporaryDirectory() as folder:
@@ -110,6 +118,10 @@ def caulk(command, *arguments, program=CAULK, **options):
 
 def run(*command, flags=(), **options):
     return caulk("run", *flags, "--", *command, **options)
+
+
+def dry(*command, flags=(), **options):
+    return run(*command, flags=("--dry", *flags), **options)
 
 
 def run_widgets(*command, flags=(), **options):

@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import BUILD, EXAMPLES, execute, line_of, run
+from harness import BUILD, EXAMPLES, execute, line_of, need, run
 
 NVCC = shutil.which("nvcc")
 CUDA = Path(
@@ -21,6 +21,13 @@ PLAN_LEAKS = [
     ("leak", "error", "cutensorOperationDescriptor_t", 40),
     ("leak", "error", "cutensorPlanPreference_t", 40),
 ]
+
+
+def nvcc(program, *arguments):
+    need(CUDA / "bin/nvcc")
+    done = execute(CUDA / "bin/nvcc", "-g", "-o", program, *arguments, "-Xlinker", f"-rpath={CUDA}/lib64")
+    assert done.returncode == 0, done.stderr
+    return program
 
 
 def build_fortran(program, *link):
