@@ -22,7 +22,8 @@ foreach(file IN LISTS end_to_end_tests)
 endforeach()
 set_tests_properties(real/counts real/verdicts real/engines languages/python languages/pytorch commands/ranks outputs/metrics
                      outputs/html outputs/sarif docs/guides PROPERTIES LABELS slow)
-set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins apis/vendor_others PROPERTIES LABELS vendor)
+set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins apis/vendor_others
+                     dry/cuda dry/hip PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)

@@ -122,7 +122,8 @@ static void print_moments(const struct printer *printer, const struct verdict *v
     const struct moment *peak = &verdict->peak;
     const struct process_summary *holder = peak->known ? &verdict->processes.items[peak->process] : NULL;
     bool was_killed = holder && holder->state == STATE_KILLED && (!holder->crashed || holder->starved);
-    if ((printer->verbose || ((was_killed || (holder && holder->is_dry)) && !failed_allocation->stack && !verdict->fault)) &&
+    bool is_wanted = was_killed || (holder && holder->is_dry && holder->memory.peak_bytes);
+    if ((printer->verbose || (is_wanted && !failed_allocation->stack && !verdict->fault)) &&
         print_note(printer, PLAIN, say_peak(verdict)))
         print_holdings(printer, peak);
 }

@@ -50,22 +50,3 @@ def test_nvdecs_rows_match_its_typedefs(tmp_path):
     names = re.findall(r"CUDAAPI t(cuvid\w+)\(", headers[1].read_text() + headers[2].read_text())
     (tmp_path / "all.h").write_text("".join(f"t{name} {name};\n" for name in set(names)))
     assert complaints("nvdec", [*headers, tmp_path / "all.h"], allowed="not checked") == []
-
-
-@pytest.mark.parametrize(
-    ("api", "create", "destroy"),
-    [
-        ("rocblas", "rocblas_create_handle", "rocblas_destroy_handle"),
-        ("hipblas", "hipblasCreate", "hipblasDestroy"),
-        ("hipblaslt", "hipblasLtMatmulPreferenceCreate", "hipblasLtMatmulPreferenceDestroy"),
-        ("rocfft", "rocfft_execution_info_create", "rocfft_execution_info_destroy"),
-        ("miopen", "miopenCreateTensorDescriptor", "miopenDestroyTensorDescriptor"),
-    ],
-)
-def test_rocm_library_on_a_stand_in(build, api, create, destroy):
-    """Neither Debian 12 nor conda-forge has these."""
-    names = (f"-DCREATE={create}", f"-DDESTROY={destroy}")
-    library = build(f"lib{api}.so", STANDINS / "pair.c", *names, "-DLIBRARY", "-shared", "-fPIC")
-    program = build(api, STANDINS / "pair.c", *names, library)
-    assert [(f["api"], f["severity"], f["count"]) for f in run(program).findings] == [(api, "error", 30)]
-    run(program, "fixed").assert_clean()

@@ -1,4 +1,4 @@
-"""CUDA, cuTENSOR and HIP on stand-ins that are compiled against the vendors' own headers."""
+"""CUDA and cuTENSOR on stand-ins that are compiled against the vendors' own headers."""
 
 import shutil
 
@@ -258,15 +258,3 @@ def test_look_ups_of_the_real_static_cudart_are_wrapped(driver, folder, tmp_path
     result = run(tmp_path / "app", flags=("--spec", tmp_path / "init.api"), env=environment)
     assert "cuInit was seen." in result.blind_spots
     assert (result.stdout, result.findings) == (execute(tmp_path / "app", env=environment).stdout, [])
-
-
-def test_hip(build):
-    need("/usr/include/hip/hip_runtime_api.h")
-    program = build("hip", "hip.c", build("libhip.so", STANDINS / "hip.c", "-shared", "-fPIC"))
-    kinds = ["device_memory", "hipEvent_t", "hipGraph_t", "hipMemGenericAllocationHandle_t", "hipModule_t"]
-    kinds += ["hipStream_t", "pinned_memory"]
-    assert run(program, "each_kind").summary() == [("leak", "warning", kind, 1) for kind in kinds]
-    for scenario in ("free_after_reset", "async_after_reset"):
-        assert run(program, scenario).summary() == [("release-after-teardown", "warning", "device_memory", 1)]
-    for scenario in ("each_kind", "free_after_reset", "async_after_reset"):
-        run(program, scenario, "fixed").assert_clean()

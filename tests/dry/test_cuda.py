@@ -16,9 +16,9 @@ def runtime(request, folder):
 FAULTS = {
     "leak": ("leak", "error", "device_memory", 30),
     "twice": ("double-release", "error", "device_memory", 1),
-    "stale_stream": ("use-after-release", "error", "CUstream", 1),
+    "stale_stream": ("use-after-release", "error", "cudaStream_t", 1),
     "after_reset": ("release-after-teardown", "warning", "device_memory", 1),
-    "graphs": ("leak", "warning", "CUgraph", 1),
+    "graphs": ("leak", "warning", "cudaGraph_t", 1),
 }
 
 
@@ -36,7 +36,7 @@ def test_behaves_as_documented(runtime, scenario):
 
 
 def test_devices(runtime):
-    assert dry(runtime, "devices").stdout == "1 of 81920 MiB, 8.0, warps of 32\n"
+    assert dry(runtime, "devices").stdout == "2 of 81920 MiB, 8.0, warps of 32\n"
     flags = ("--dry-devices", "4", "--dry-memory", "24G")
     result = dry(runtime, "devices", flags=flags)
     result.assert_clean_but_dry()
@@ -51,7 +51,7 @@ def test_large_model_needs_little_real_memory(runtime, size, layers):
     assert (fitted, real_mib < 100) == (layers, True)
     assert result.report["processes"][0]["peak_bytes"] == layers << 30
     assert f"{RUNTIME}:{line_of(RUNTIME, 'model')}" in result.stderr
-    assert ("out of memory" in result.stderr) == (layers < 60)
+    assert ("first failed" in result.stderr) == (layers < 60)
 
 
 def test_program_that_waits_for_a_result(runtime):

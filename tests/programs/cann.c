@@ -66,21 +66,56 @@ static void arena(void)
     }
 }
 
+static void *prepare_sum(aclTensor *of)
+{
+    uint64_t size;
+    void *made;
+    CHECK(aclnnAddGetWorkspaceSize(of, of, NULL, of, &size, &made) == 0); /* @prepare */
+    return made;
+}
+
 static void executor(void)
 {
     for (int i = 0; i < ROUNDS; i++) {
-        uint64_t size;
-        void *made;
-        aclnnAddGetWorkspaceSize(&size, &made);
-        aclnnAdd(made);
-        aclnnAddGetWorkspaceSize(&size, &made);
-        aclDestroyAclOpExecutor(made);
-        aclnnAddGetWorkspaceSize(&size, &made);
+        aclnnAdd(NULL, 0, prepare_sum(NULL), NULL);
+        aclDestroyAclOpExecutor(prepare_sum(NULL));
+        void *made = prepare_sum(NULL);
         aclSetAclOpExecutorRepeatable(made); /* @executor */
-        aclnnAdd(made);
+        aclnnAdd(NULL, 0, made, NULL);
         if (fixed)
             aclDestroyAclOpExecutor(made);
     }
+}
+
+/* Only a dry run has rows for the operators, and so sees the next three. */
+static void never_run(void)
+{
+    for (int i = 0; i < 2 * ROUNDS; i++) {
+        void *made = prepare_sum(NULL);
+        if (fixed || i % 2)
+            aclnnAdd(NULL, 0, made, NULL);
+    }
+}
+
+static void run_twice(void)
+{
+    void *made = prepare_sum(NULL);
+    if (fixed)
+        aclSetAclOpExecutorRepeatable(made);
+    aclnnAdd(NULL, 0, made, NULL);
+    aclnnAdd(NULL, 0, made, NULL); /* @run_twice */
+    if (fixed)
+        aclDestroyAclOpExecutor(made);
+}
+
+static void stale_tensor(void)
+{
+    aclTensor *input = tensor();
+    if (!fixed)
+        aclDestroyTensor(input);
+    aclnnAdd(NULL, 0, prepare_sum(input), NULL);
+    if (fixed)
+        aclDestroyTensor(input);
 }
 
 static void model(void)
@@ -161,7 +196,7 @@ int main(int count, char **arguments)
                                                 {"dataset", dataset},
                                                 {"arena", arena},
                                                 {"executor", executor},
-                                                {"model", model},
+                                                {"never_run", never_run},{"run_twice", run_twice},{"stale_tensor", stale_tensor},{"model", model},
                                                 {"last_reset", last_reset},
                                                 {"other_context", other_context},
                                                 {"under_dataset", under_dataset},

@@ -1,4 +1,4 @@
-/* One handle of each of HIP's kinds, leaked or released; then a free after a reset. */
+/* HIP's handles, resets and copies. */
 #define __HIP_PLATFORM_AMD__ /* NOLINT(bugprone-reserved-identifier) */
 #include "scenario.h"
 
@@ -13,9 +13,10 @@ static void each_kind(void)
     hipGraph_t graph;
     hipModule_t module;
     hipMemGenericAllocationHandle_t physical;
+    const hipMemAllocationProp properties = {0};
     if (hipMalloc(&memory, 64) || hipHostMalloc(&pinned, 32, 0) || hipStreamCreate(&stream) ||
         hipEventCreate(&event) || hipGraphCreate(&graph, 0) || hipModuleLoadData(&module, "") ||
-        hipMemCreate(&physical, 64, NULL, 0))
+        hipMemCreate(&physical, 64, &properties, 0))
         puts("no device");
     else if (fixed)
         CHECK(!hipHostFree(memory) && !hipMemRelease(physical) && !hipFree(pinned) &&
@@ -39,12 +40,27 @@ static void async_after_reset(void)
     CHECK(!hipDeviceReset() && !hipEventDestroy(event) && (fixed || hipFree(memory)));
 }
 
+static void copies(void)
+{
+    hipDeviceProp_t device;
+    hipPointerAttribute_t where;
+    hipStream_t stream;
+    char *memory;
+    char text[8] = "";
+    CHECK(!hipGetDeviceProperties(&device, 0) && !hipStreamCreate(&stream) && !hipMalloc((void **)&memory, 64));
+    CHECK(!hipMemsetAsync(memory, '-', 4, stream) && !hipMemcpyAsync(memory + 1, "ab", 2, hipMemcpyDefault, stream));
+    CHECK(!hipStreamSynchronize(stream) && !hipMemcpyDtoH(text, memory, 5) && strcmp(text, "-ab-") == 0);
+    CHECK(!hipPointerGetAttributes(&where, memory + 8) && where.devicePointer == memory + 8);
+    CHECK(!hipFree(memory) && !hipStreamDestroy(stream));
+    printf("%s, %zu MiB, warps of %d\n", device.gcnArchName, device.totalGlobalMem >> 20, device.warpSize);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"each_kind", each_kind},
                                                 {"free_after_reset", free_after_reset},
                                                 {"async_after_reset", async_after_reset},
-                                                {NULL, NULL}};
+                                                {"copies", copies},{NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;
 }

@@ -70,13 +70,15 @@ void UnInitHugeMemThreadLocal(void *unused, bool flag)
     in_arena = false;
 }
 
-int aclnnAddGetWorkspaceSize(uint64_t *size, void **executor)
+int aclnnAddGetWorkspaceSize(const aclTensor *a, const aclTensor *b, const void *scale, aclTensor *sum, uint64_t *size, void **executor)
 {
+    (void)a, (void)b, (void)scale, (void)sum;
     *size = 0;
     return make(executor, EXECUTOR, NO_HOME);
 }
-int aclnnAdd(void *executor)
+int aclnnAdd(void *workspace, uint64_t size, void *executor, void *stream)
 {
+    (void)workspace, (void)size, (void)stream;
     heap_give(executor, EXECUTOR);
     return 0;
 }

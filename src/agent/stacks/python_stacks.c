@@ -74,6 +74,8 @@ APART rec_ref python_stack(struct thread *thread, const struct call *call, rec_r
     python_read_frames(&thread->python);
     if (!thread->python.hash)
         return native;
+    if (python_runs_last_finalizers(&thread->python))
+        thread_join_shutdown(thread);
     uint64_t hash = hash_mix(thread->python.hash, native);
     rec_ref stack = map_get(&thread->stacks, hash, 0);
     if (likely(stack))

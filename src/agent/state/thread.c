@@ -23,13 +23,17 @@ COLD void thread_share_ticks(struct thread *thread)
     resident_sample(process, clock, now);
 }
 
-APART void thread_check_shutdown(struct thread *thread)
+COLD void thread_join_shutdown(struct thread *thread)
 {
-    if (thread->phase == REC_EXITING || !python_is_shutting_down())
-        return;
     thread->phase = REC_EXITING;
     process_note_exit_time(thread->process);
     __atomic_fetch_or(&thread->header->flags, REC_HAS_SHUT_DOWN, __ATOMIC_RELAXED);
+}
+
+APART void thread_check_shutdown(struct thread *thread)
+{
+    if (thread->phase != REC_EXITING && python_is_shutting_down())
+        thread_join_shutdown(thread);
 }
 
 static void detach(void *state)

@@ -113,6 +113,8 @@ static inline void thread_leave(void)
 
 void thread_share_ticks(struct thread *thread);
 void thread_check_shutdown(struct thread *thread);
+/* Counts the thread's current call as part of an interpreter's shutdown. */
+void thread_join_shutdown(struct thread *thread);
 
 /* Every hooked call begins with this. */
 static inline void thread_learn_phase(struct thread *thread)

@@ -227,6 +227,15 @@ static bool is_method(const char *name, const char *wanted, size_t length)
     return (last == text || last[-1] == '.') && memcmp(last, wanted, length) == 0;
 }
 
+bool python_runs_last_finalizers(const struct python_frames *frames)
+{
+    static const char name[] = "_exitfunc";
+    for (uint32_t i = frames->count; i--;)
+        if (frames->items[i].code)
+            return is_method(pointer_at(frames->items[i].code, own_layout()->name), name, sizeof name - 1);
+    return false;
+}
+
 uint64_t python_layer(void)
 {
     if (!python_is_known() || !agent_link.rules->layer_function)

@@ -32,6 +32,9 @@ void python_read_frames(struct python_frames *frames);
 /* Whether the calling thread is the one that shuts the interpreter down. Any version will do. */
 bool python_is_shutting_down(void);
 
+/* Whether they are those of weakref.finalize at exit, just before the interpreter says that it shuts down. */
+bool python_runs_last_finalizers(const struct python_frames *frames);
+
 /* Tells apart the objects on whose behalf the thread runs the rule table's `layer_function`. 0 if it does
  * not. */
 uint64_t python_layer(void);

@@ -75,13 +75,29 @@ static size_t first_outside_library(const struct stack *stack)
     return 0;
 }
 
+/* nvcc launches a kernel f through a host function f, which calls __device_stub__Z1f... */
+static bool launches_kernel(const struct stack *stack, size_t index)
+{
+    const char *callee = index ? stack->frames.items[index - 1].place->function : NULL;
+    const char *function = stack->frames.items[index].place->function;
+    if (!callee || !function || !strstr(callee, "__device_stub_"))
+        return false;
+    char *plain = copy_text_part(function, strcspn(function, "<"));
+    const char *last = strrchr(plain, ':');
+    char *mangled = format("%zu%s", strlen(last ? last + 1 : plain), last ? last + 1 : plain);
+    bool launches = strstr(callee, mangled) || strstr(callee, "__wrapper__device_stub_");
+    free(mangled);
+    free(plain);
+    return launches;
+}
+
 /* The user's own frame, or else that of an installed package, which may be the whole program. */
 static size_t find_site(struct stacks *stacks, const struct stack *stack)
 {
     size_t in_package = SIZE_MAX;
     for (size_t i = first_outside_library(stack); i < stack->frames.count; i++) {
         enum frame_owner owner = wrappers_owner(stacks->wrappers, &stack->frames.items[i]);
-        if (owner == FRAME_OF_USER)
+        if (owner == FRAME_OF_USER && !launches_kernel(stack, i))
             return i;
         if (owner == FRAME_OF_PACKAGE)
             in_package = MIN(in_package, i);
