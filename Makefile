@@ -42,6 +42,7 @@ test-slow:
 test-vendor:
 	@scripts/packages build test vendor
 	@scripts/vendor-packages $(BUILD)
+	@scripts/framework-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
 	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|dry/(cuda|hip|frameworks)|library/back_ends'
 

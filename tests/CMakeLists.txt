@@ -23,11 +23,12 @@ endforeach()
 set_tests_properties(real/counts real/verdicts real/engines languages/python languages/pytorch commands/ranks outputs/metrics
                      outputs/html outputs/sarif docs/guides PROPERTIES LABELS slow)
 set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins apis/vendor_others
-                     dry/cuda dry/hip PROPERTIES LABELS vendor)
+                     dry/cuda dry/frameworks dry/hip PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
 platform_sources(programs programs/*.c programs/*.cpp standins/*.c fuzz/*.c ../examples/*/*.c)
+list(FILTER programs EXCLUDE REGEX "/llama.c$") # its headers come with gigabytes of libraries
 add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
 target_include_directories(test-programs PRIVATE ../src)
 file(GLOB mpi_headers /usr/lib/*/openmpi/include)

@@ -71,6 +71,7 @@ struct answer_item {
 
 struct answer {
     uint32_t first_item;
+    uint32_t excused; /* a pattern for the files whose calls are no blind spot, or 0 */
     uint16_t item_count;
     uint16_t library; /* 1 + its index, or 0 if only this function of a real library is answered */
     uint8_t behaviour;

@@ -44,6 +44,7 @@ const struct form grammar_answer_words[] = {
     {"of N", .kind = NODE_DIVISOR},
     {"in \"PART\"", .kind = NODE_VARIANT},
     {"blind \"SENTENCE\"", .kind = NODE_BLIND},
+    {"except \"CALLERS\"", .kind = NODE_EXCEPT},
     {0},
 };
 

@@ -138,6 +138,8 @@ static void compile_answer(struct compiler *compiler, const struct node *line)
             answer.compiled.behaviour = number_of(compiler, behaviour_names, word->text);
         else if (word->kind == NODE_DIVISOR)
             answer.compiled.element = (uint8_t)word->number;
+        else if (word->kind == NODE_EXCEPT)
+            answer.compiled.excused = spec_store_text(spec, word->text);
         else
             *(word->kind == NODE_BLIND ? &answer.blind_spot : &answer.variant) = word->text;
     }

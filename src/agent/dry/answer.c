@@ -6,6 +6,7 @@
 #include "agent/dry/names.h"
 #include "agent/dry/streams.h"
 #include "agent/dry/tasks.h"
+#include "bare/text.h"
 
 #include <errno.h>
 
@@ -106,6 +107,25 @@ static bool does_nothing(const struct request *request)
            !rule->function.place && !streams_any_captured() && devices_context();
 }
 
+/* A sentence that begins with "It" is about the caller. */
+static void note_blind_spot(const struct request *request)
+{
+    const char *sentence = rules_text(dry_link.rules, request->rule->blind_spot);
+    const struct module *caller = link_find_module(&dry_link, call_origin(request->call));
+    const char *file = caller && *caller->name ? text_file_name(caller->name) : "";
+    uint32_t excused = request->answer->excused;
+    char text[sizeof dry_link.run->notes[0].subject] = "";
+    if (excused && text_fits(file, rules_text(dry_link.rules, excused)))
+        return;
+    if (text_after(sentence, "It ")) {
+        text_append(text, sizeof text, *file ? file : "The program");
+        sentence += strlen("It");
+    }
+    text_append(text, sizeof text, sentence);
+    if (!__atomic_exchange_n(&request->call->hook->warned, true, __ATOMIC_RELAXED))
+        run_note(dry_link.run, NOTE_BLIND_SPOT, text, 0);
+}
+
 static void answer(struct call *call)
 {
     static const struct simulated_library no_library;
@@ -119,8 +139,8 @@ static void answer(struct call *call)
     request.made = NULL;
     request.given = 0;
     succeed(call, rule);
-    if (rule->blind_spot && !__atomic_exchange_n(&call->hook->warned, true, __ATOMIC_RELAXED))
-        run_note(dry_link.run, NOTE_BLIND_SPOT, rules_text(dry_link.rules, rule->blind_spot), 0);
+    if (rule->blind_spot)
+        note_blind_spot(&request);
     if (!call->faulted && does_nothing(&request))
         return;
     int program_errno = errno;

@@ -12,7 +12,8 @@ static bool any_maker(const struct origin *origin, const struct stack *stack,
     bool passes = false;
     for (size_t i = 0; !passes && i < MAX(stack->site, 1); i++) {
         const struct frame *frame = &stack->frames.items[i];
-        char *subject = frame->binary ? format("%s:%s", origin->type, binary_path(frame->binary)) : NULL;
+        const char *path = frame->binary ? binary_path(frame->binary) : frame->place->file;
+        char *subject = path ? format("%s:%s", origin->type, path) : NULL;
         passes = test(origin, subject);
         free(subject);
     }
