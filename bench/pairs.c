@@ -1,12 +1,13 @@
 /*
  * Times a create and release at the bottom of 16 frames that have no frame pointers.
  *
- * Usage: pairs opencl|vulkan PAIRS STACKS THREADS
+ * Usage: pairs opencl|vulkan|cuda|cann PAIRS STACKS THREADS
  * Prints the nanoseconds per pair of the fastest of several rounds, averaged over the threads.
  */
 #include "lavapipe.h"
 #include "pocl.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <time.h>
 
@@ -36,6 +37,25 @@ static void vulkan_pair(const struct worker *worker)
     VkBuffer buffer;
     CHECK(create_buffer(device, &buffer_info, NULL, &buffer) == VK_SUCCESS);
     destroy_buffer(device, buffer, NULL);
+}
+
+static int (*allocate)(void **, size_t, int);
+static int (*release)(void *);
+
+static void dry_pair(const struct worker *worker)
+{
+    (void)worker;
+    void *memory;
+    CHECK(allocate(&memory, 4096, 0) == 0 && release(memory) == 0);
+}
+
+/* Only a dry run is sure to have these. */
+static void open_dry(int is_cuda)
+{
+    void *library = dlopen(is_cuda ? "libcudart.so.13" : "libascendcl.so", RTLD_NOW);
+    CHECK(library);
+    allocate = dlsym(library, is_cuda ? "cudaMalloc" : "aclrtMalloc");
+    release = dlsym(library, is_cuda ? "cudaFree" : "aclrtFree");
 }
 
 /* Each bit of `path` chooses between two calls. The comments in assembly keep them from being merged. */
@@ -99,14 +119,17 @@ int main(int count, char **arguments)
     static struct worker workers[THREADS_MAX];
     CHECK(count == 5);
     int opencl = strcmp(arguments[1], "opencl") == 0;
+    int vulkan = strcmp(arguments[1], "vulkan") == 0;
     pairs = strtol(arguments[2], NULL, 10);
     stacks = strtol(arguments[3], NULL, 10);
     long threads = strtol(arguments[4], NULL, 10);
     CHECK(pairs > 0 && stacks > 0 && !(stacks & (stacks - 1)) && threads > 0 && threads <= THREADS_MAX);
 
-    make_pair = opencl ? opencl_pair : vulkan_pair;
+    make_pair = opencl ? opencl_pair : vulkan ? vulkan_pair : dry_pair;
     if (opencl) {
         pocl_open();
+    } else if (!vulkan) {
+        open_dry(strcmp(arguments[1], "cuda") == 0);
     } else {
         lavapipe_open();
         create_buffer = (PFN_vkCreateBuffer)vkGetDeviceProcAddr(device, "vkCreateBuffer");
@@ -130,7 +153,7 @@ int main(int count, char **arguments)
     printf("nanoseconds %.1f\n", sum / (double)threads);
     if (opencl)
         pocl_close();
-    else
+    else if (vulkan)
         lavapipe_close();
     return 0;
 }

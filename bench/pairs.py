@@ -1,6 +1,7 @@
 """What caulk and its peers add to a create and release."""
 
 import json
+import math
 import os
 import re
 import statistics
@@ -43,6 +44,7 @@ class Bench:
         self.caulk = Tool(
             "caulk, full stacks", [str(build / "bin/caulk"), "run", "--json", str(self.report), "--"]
         )
+        self.dry = Tool("caulk, dry", [*self.caulk.prefix[:-1], "--dry", "--"])
         lsan = {"LSAN_OPTIONS": "detect_leaks=0"}
         full_lsan = {"LSAN_OPTIONS": "detect_leaks=0:fast_unwind_on_malloc=0"}
         self.peers = [
@@ -75,7 +77,7 @@ class Bench:
         except FileNotFoundError:
             return None
         found = re.search(r"^nanoseconds (\S+)", done.stdout, re.MULTILINE)
-        if tool is self.caulk:
+        if tool in (self.caulk, self.dry):
             created = sum(process["created"] for process in json.loads(self.report.read_text())["processes"])
             if done.returncode or created < tool.pairs * ROUNDS * threads:
                 sys.exit(f"caulk did not see the benchmark's handles:\n{done.stderr}")
@@ -132,3 +134,11 @@ def main(setting: Setting) -> None:
         judge(f"{handle}, one stack", one[api], 1.7, "x native")
         judge(f"{handle}, 1,024 stacks", many[api], 2.8, "x native")
         judge(f"{handle}, added to each of two threads", added_by_second_thread(bench, api), 1.15, "x one's")
+
+
+def dry(setting: Setting) -> None:
+    bench = Bench(setting)
+    print("One create and release in a dry run, 16 frames deep")
+    for api, call in (("cuda", "cudaMalloc"), ("cann", "aclrtMalloc")):
+        times = [bench.once(bench.dry, api, 1, 1) or math.inf for _ in range(REPEATS)]
+        judge(f"{call}, the median", statistics.median(times), 300, "ns")

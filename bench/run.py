@@ -13,6 +13,7 @@ from measure import Setting
 
 PARTS = {
     "pairs": pairs.main,
+    "dry": pairs.dry,
     "frame": frame.main,
     "workloads": workloads.main,
     "languages": languages.main,

@@ -139,6 +139,8 @@ static char *remedy_for_blind_spot(const char *sentence)
         {"crashed, so", "mend the crash, and run it again"},
         {"lack of memory, so", "give it more memory, or less work, and run it again"},
         {"time limit of", "raise --timeout, or give it less work"},
+        {"over a result of the dry", "turn off the program's checks of its results, or choose others with --dry-fill"},
+        {"-cudart shared", "keep its symbols, or link it with -cudart shared"},
         {"--max-runs", "raise --max-runs"},
         {"--objc-class", "correct the pattern of --objc-class"},
         {"pools its memory", "turn the framework's pool off for one run, so that caulk sees each block"},

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 import vendor
-from harness import STANDINS, execute, frames, line_of, need, related_lines, run
+from harness import STANDINS, dry, execute, frames, line_of, need, related_lines, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, FORTRAN, INCLUDES, JULIA, PLANS
 
 SHARED = ("-shared", "-fPIC", *INCLUDES)
@@ -234,16 +234,16 @@ def test_plans_example(build, cutensor):
     )
 
 
-def test_plans_example_in_julia(cutensor, folder):
+def test_plans_example_in_julia():
     need(JULIA)
     command = (JULIA, "--startup-file=no", PLANS.with_suffix(".jl"))
-    result = run(*command, env={"LD_LIBRARY_PATH": str(folder)})
+    result = dry(*command)
     assert (result.summary(), "generated code" in result.blind_spots) == (vendor.PLAN_LEAKS, False)
     sites = sorted((f["site"]["function"], f["site"]["file"], f["site"]["line"]) for f in result.findings)
     assert sites == [("plan_transpose", str(command[-1]), line) for line in (11, 13)]
-    unnamed = run(*command, env={"LD_LIBRARY_PATH": str(folder), "ENABLE_JITPROFILING": "0"})
+    unnamed = dry(*command, env={"ENABLE_JITPROFILING": "0"})
     assert (unnamed.summary(), "generated code" in unnamed.blind_spots) == (vendor.PLAN_LEAKS, True)
-    run(*command, "fixed", env={"LD_LIBRARY_PATH": str(folder)}).assert_no_findings()
+    dry(*command, "fixed").assert_no_findings()
 
 
 def test_look_ups_of_the_real_static_cudart_are_wrapped(driver, folder, tmp_path):

@@ -67,6 +67,11 @@ def test_every_format_and_the_recording_say_that_it_was_dry(widgets, tmp_path):
     assert [r.report["processes"][0]["dry"] for r in (result, later, real)] == [True, True, False]
 
 
+def test_program_that_fails_is_not_called_clean(widgets):
+    result = dry("sh", "-c", f"{widgets} leak fixed; exit 3", flags=("--spec", WIDGET_SPEC))
+    assert (result.status, result.report["verdict"], "failed with status 3" in result.blind_spots) == (3, "unsure", True)
+
+
 def test_time_limit_needs_no_dry_run():
     result = run("sleep", "600", flags=("--timeout", "0.2"))
     assert (result.status, "time limit of 0.2 s" in result.blind_spots) == (124, True)

@@ -7,7 +7,7 @@ import time
 
 import pytest
 import vendor
-from harness import BUILD, ROOT, execute, line_of, run
+from harness import BUILD, PROGRAMS, ROOT, dry, execute, line_of, run
 from vendor import CUDA, CUDA_LIBRARIES, CUTENSOR, INCLUDES, PLANS
 
 if not (shutil.which("nvidia-smi") and "GPU" in execute("nvidia-smi", "-L").stdout):
@@ -102,6 +102,15 @@ def test_each_kind_is_seen_beside_compute_sanitizer(nvcc):
     findings = run(program).findings
     assert [(f["count"], f["growing"], f["site"]["function"]) for f in findings] == [(1000, True, "main")] * 4
     run(program, "fixed").assert_no_findings()
+
+
+@pytest.mark.parametrize("form", ["faulty", "fixed"])
+def test_dry_runs_agree_with_the_device(nvcc, form):
+    program = nvcc((PROGRAMS / "dry_runtime.cu").read_text(), f"-I{PROGRAMS}")
+    for scenario in ("leak", "twice", "after_reset", "copies", "pointers", "order", "graphs"):
+        real, simulated = run(program, scenario, form), dry(program, scenario, form)
+        kinds = [sorted((f["kind"], f["count"]) for f in result.findings) for result in (real, simulated)]
+        assert (kinds[0], real.program_status) == (kinds[1], simulated.program_status), real.stderr
 
 
 def test_reset(nvcc):

@@ -75,6 +75,11 @@ void dry_runs_describe(struct verdict *verdict, const struct run *run)
                                         "may not have run, and it is no evidence about real hardware."));
         list_unanswered(verdict, &run->header);
     }
+    /* Under 'caulk faults', failing is what the program should do. */
+    if (is_dry && !limit && !run->header.fault && run->header.ending == RUN_EXITED && run->header.status)
+        text_list_add_once(&verdict->blind_spots,
+                           format("The program failed with status %d, perhaps over a result of the dry run, so "
+                                  "what it would have done next was not checked.", run->header.status));
     if (limit)
         text_list_add_once(&verdict->blind_spots,
                            format("The time limit of %.32s s ended the program, so the rest of its run was not checked%s.",
