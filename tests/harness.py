@@ -105,7 +105,9 @@ class Result:
 
     def assert_clean_but_dry(self):
         self.assert_no_findings()
-        assert (self.report["verdict"], "nothing was computed" in self.blind_spots) == ("clean", True), self.stderr
+        assert (self.report["verdict"], "nothing was computed" in self.blind_spots) == ("clean", True), (
+            self.stderr
+        )
 
 
 def caulk(command, *arguments, program=CAULK, **options):

@@ -72,7 +72,8 @@ static bool fits_choice(const char *text, const char *pattern)
         if (*pattern == '*') {
             after_star = ++pattern;
             resume = text;
-        } else if (is_range ? *text >= pattern[1] && *text <= pattern[3] : *pattern == *text && *text != '|') {
+        } else if (is_range ? *text >= pattern[1] && *text <= pattern[3]
+                            : *pattern == *text && *text != '|') {
             pattern += is_range ? 5 : 1;
             text++;
         } else if (after_star) {

@@ -34,8 +34,10 @@ static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struc
 {
     const struct options *options = campaign->filters.options;
     struct workspace workspace;
-    workspace_create(&workspace, &(struct workspace_plan){
-                                     .command = options->operands, .rules = campaign->rules, .fault = fault, .dry = options->dry});
+    workspace_create(&workspace, &(struct workspace_plan){.command = options->operands,
+                                                          .rules = campaign->rules,
+                                                          .fault = fault,
+                                                          .dry = options->dry});
     text_list environment = environment_make(&campaign->files, &workspace);
     *run = trial_run(options->operands, environment.items, workspace.run, campaign->timeout,
                      !fault || options->verbose);
@@ -181,8 +183,8 @@ int command_faults(int count, char **arguments)
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk faults -- ./app'");
-    struct campaign campaign = {filters_open(&options), rules_load(&options), agent_files_find(options.is_dry),
-                                .timeout = options_time_limit(&options)};
+    struct campaign campaign = {filters_open(&options), rules_load(&options),
+                                agent_files_find(options.is_dry), .timeout = options_time_limit(&options)};
     campaign.filters.settings.wants_peak = false;
     int status = campaign_run(&campaign);
     if (campaign.ordinary)

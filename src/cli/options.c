@@ -11,7 +11,20 @@
 
 enum { LONG_ONLY = 256, DEFAULT_MAX_RUNS = 200, DEFAULT_DRY_DEVICES = 2, DEFAULT_DRY_GIBIBYTES = 80 };
 
-enum value_kind { FLAG, TEXT, TEXTS, SWITCH, COUNT, SECONDS, SEVERITY, IDENTITY, DEVICES, KIBIBYTES, BYTE, HELP };
+enum value_kind {
+    FLAG,
+    TEXT,
+    TEXTS,
+    SWITCH,
+    COUNT,
+    SECONDS,
+    SEVERITY,
+    IDENTITY,
+    DEVICES,
+    KIBIBYTES,
+    BYTE,
+    HELP
+};
 
 #define AT(member) offsetof(struct options, member)
 
@@ -35,10 +48,13 @@ static const struct known_option {
      "call a run hung after this (default: 5 and ten times the first run)"},
     {"timeout", 0, OPTIONS_RUN, SECONDS, AT(timeout), "SECONDS",
      "end the program after this, and still report (default: 600 with --dry)"},
-    {"dry", 0, OPTIONS_DRY, FLAG, AT(is_dry), NULL, "answer CUDA, HIP and CANN without a device; nothing is computed"},
-    {"dry-memory", 0, OPTIONS_DRY, KIBIBYTES, AT(dry.kibibytes), "SIZE", "give each such device this much (default 80G)"},
+    {"dry", 0, OPTIONS_DRY, FLAG, AT(is_dry), NULL,
+     "answer CUDA, HIP and CANN without a device; nothing is computed"},
+    {"dry-memory", 0, OPTIONS_DRY, KIBIBYTES, AT(dry.kibibytes), "SIZE",
+     "give each such device this much (default 80G)"},
     {"dry-devices", 0, OPTIONS_DRY, DEVICES, AT(dry.devices), "N", "have N of them (default 2)"},
-    {"dry-fill", 0, OPTIONS_DRY, BYTE, AT(dry.fill), "BYTE", "make their unwritten memory read as this (default 0)"},
+    {"dry-fill", 0, OPTIONS_DRY, BYTE, AT(dry.fill), "BYTE",
+     "make their unwritten memory read as this (default 0)"},
     {"spec", 0, OPTIONS_SPEC, TEXTS, AT(specs), "FILE", "load one more .api file; may be repeated"},
     {"switch", 0, OPTIONS_SPEC, SWITCH, AT(switches), "NAME",
      "turn on a switch of an .api file; may be repeated"},
@@ -183,8 +199,9 @@ static void settle_dry(struct options *options)
 {
     struct run_dry *dry = &options->dry;
     if (!options->is_dry && (dry->devices || dry->kibibytes || dry->fill))
-        fail("--dry-%s describes the devices of a dry run; add --dry",
-             dry->devices ? "devices" : dry->kibibytes ? "memory" : "fill");
+        fail("--dry-%s describes the devices of a dry run; add --dry", dry->devices     ? "devices"
+                                                                       : dry->kibibytes ? "memory"
+                                                                                        : "fill");
     if (options->is_dry && !dry->devices)
         dry->devices = DEFAULT_DRY_DEVICES;
     if (options->is_dry && !dry->kibibytes)

@@ -89,16 +89,18 @@ static struct child record(struct launch *launch, bool among_ranks)
     struct agent_files files = agent_files_find(options->is_dry);
     if (options->output)
         restart_look_back(&launch->filters, among_ranks);
-    workspace_create(workspace, &(struct workspace_plan){options->output, options->scratch, options->operands,
-                                                         launch->rules, options->fault, options->breaks, options->dry});
+    workspace_create(workspace,
+                     &(struct workspace_plan){options->output, options->scratch, options->operands,
+                                              launch->rules, options->fault, options->breaks, options->dry});
 
     text_list environment = environment_make(&files, workspace);
     launch->container = container_find();
     if (options->metrics || workspace->destination)
         launch->watcher = watcher_start(workspace, publish, launch);
     launch->porter = porter_open(workspace);
-    struct child_duties duties = {measure_container,           hurry, open_files, secure, launch,
-                                  outputs_need_stdout(options), options_time_limit(options)};
+    struct child_duties duties = {
+        measure_container,          hurry, open_files, secure, launch, outputs_need_stdout(options),
+        options_time_limit(options)};
     struct child child = child_run(options->operands, environment.items, workspace->run, &duties);
     watcher_stop(&launch->watcher);
     rules_free(&launch->rules);
@@ -144,10 +146,11 @@ static int conclude(struct launch *launch, const struct verdict *verdict, const 
 
 int command_run(int count, char **arguments)
 {
-    static const struct usage usage = {
-        "run [OPTION...] [--] PROGRAM [ARG...]",
-        "Run a program and its children, then report on standard error.",
-        OPTIONS_RUN | OPTIONS_DRY | OPTIONS_SPEC | OPTIONS_TRACK | OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS, true};
+    static const struct usage usage = {"run [OPTION...] [--] PROGRAM [ARG...]",
+                                       "Run a program and its children, then report on standard error.",
+                                       OPTIONS_RUN | OPTIONS_DRY | OPTIONS_SPEC | OPTIONS_TRACK |
+                                           OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS,
+                                       true};
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no program given; try 'caulk run -- ./app'");

@@ -101,9 +101,9 @@ struct run_header {
     uint32_t breaks; /* each process is to raise SIGTRAP at its first misuse */
     uint32_t rows_found[RUN_SOUGHT_MAX / 32];
     struct run_dry {
-        uint32_t devices; /* 0 unless the run is dry */
+        uint32_t devices;   /* 0 unless the run is dry */
         uint32_t kibibytes; /* of each */
-        uint32_t fill; /* the byte that unwritten memory reads as */
+        uint32_t fill;      /* the byte that unwritten memory reads as */
     } dry;
     uint32_t reserved[4];
     struct run_note notes[RUN_NOTES];

@@ -49,7 +49,8 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
                                    const struct child_duties *duties)
 {
     static const struct timespec pause = {.tv_nsec = SECOND / 4};
-    uint64_t deadline = duties->time_limit > 0 ? sys_uptime() + (uint64_t)(duties->time_limit * SECOND) : UINT64_MAX;
+    uint64_t deadline =
+        duties->time_limit > 0 ? sys_uptime() + (uint64_t)(duties->time_limit * SECOND) : UINT64_MAX;
     for (uint64_t due = 0;;) {
         spawn_note_alive(run);
         duties->on_input(duties->data);

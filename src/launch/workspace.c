@@ -105,7 +105,7 @@ void workspace_create(struct workspace *workspace, const struct workspace_plan *
                                 .rank = rank_from(environ),
                                 .fault = plan->fault,
                                 .breaks = plan->breaks,
- .dry = plan->dry};
+                                .dry = plan->dry};
     if (getrandom(&header.id, sizeof header.id, GRND_NONBLOCK) != sizeof header.id)
         header.id = hash_mix(header.started, (uint64_t)getpid());
 

@@ -64,7 +64,8 @@ char *say_peak(const struct verdict *verdict)
     const struct process_summary *holder = &verdict->processes.items[verdict->peak.process];
     char *text = format("at the peak, about %s, ", when);
     if (holder->is_dry && holder->memory.peak_bytes)
-        append(&text, "%s was in use on devices of %s each, and ", words_for_bytes(holder->memory.peak_bytes).text,
+        append(&text, "%s was in use on devices of %s each, and ",
+               words_for_bytes(holder->memory.peak_bytes).text,
                words_for_bytes((uint64_t)verdict->dry.kibibytes << 10).text);
     append(&text, "most was held by");
     free(when);

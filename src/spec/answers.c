@@ -121,8 +121,10 @@ void answers_finish_row(struct row *row)
     if (row->first_item == row->spec->answer_items.count)
         return;
     if (row->variant)
-        compile_error(row->compiler, "'gives' is for all versions of a function, so its row can have no 'in'");
-    add_answer(row->compiler, (struct spec_answer){.compiled.first_item = (uint32_t)row->first_item}, &row->names);
+        compile_error(row->compiler,
+                      "'gives' is for all versions of a function, so its row can have no 'in'");
+    add_answer(row->compiler, (struct spec_answer){.compiled.first_item = (uint32_t)row->first_item},
+               &row->names);
 }
 
 static void compile_answer(struct compiler *compiler, const struct node *line)

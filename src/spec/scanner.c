@@ -87,7 +87,8 @@ static bool is_joint(const char *word, size_t place)
 /* What follows a brace, if that begins a word. The offset of a field is none. */
 static bool is_choice(const char *text)
 {
-    return (isalpha((unsigned char)*text) || *text == '_' || *text == ',') && text[strcspn(text, "} \n")] == '}';
+    return (isalpha((unsigned char)*text) || *text == '_' || *text == ',') &&
+           text[strcspn(text, "} \n")] == '}';
 }
 
 /* A word may go on with choices such as "{32,64}". */

@@ -69,7 +69,8 @@ static void assign_libraries(struct spec *spec)
         if (!is_exported(&rule->compiled) || (api->stays_real && rule->is_users))
             continue;
         uint16_t library = library_by_name(spec, text_at(spec, rule->compiled.name));
-        if (!library && rule->compiled.api >= spec->built_in_apis && rule->compiled.family == FAMILY_HANDLES) {
+        if (!library && rule->compiled.api >= spec->built_in_apis &&
+            rule->compiled.family == FAMILY_HANDLES) {
             if (!api->library)
                 guess_library(spec, api);
             library = api->library;
@@ -95,7 +96,8 @@ static bool is_twin(const struct spec *spec, const struct spec_rule *other, cons
 
 static void answer_twins(struct spec *spec, struct spec_rule *rule)
 {
-    for (struct spec_rule *other = rule + 1; rule->row && other < spec->rules.items + spec->rules.count; other++) {
+    for (struct spec_rule *other = rule + 1; rule->row && other < spec->rules.items + spec->rules.count;
+         other++) {
         if (is_twin(spec, other, rule))
             other->compiled.answer = rule->compiled.answer;
         if (other->row && other->row != rule->row && !rule->compiled.has_variants)

@@ -231,7 +231,8 @@ static void parse_answer(struct parser *parser, struct node *answer)
             parse_answered_fields(parser, &(*end)->entries);
     }
     if (scanner_accept(in, "->"))
-        answer->result = parse_form(parser, grammar_answer_results, "a result: 'number N' or 'text \"TEXT\"'");
+        answer->result =
+            parse_form(parser, grammar_answer_results, "a result: 'number N' or 'text \"TEXT\"'");
     answer->words = parse_words(parser, grammar_answer_words);
 }
 

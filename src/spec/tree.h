@@ -28,7 +28,7 @@ enum node_kind {
     NODE_LIFETIME,
     NODE_SWITCH,
     NODE_IF,
-    NODE_PATTERN, /* enum pattern_kind */
+    NODE_PATTERN,   /* enum pattern_kind */
     NODE_HAND_OVER, /* enum rule_kind */
     NODE_IMPORT,
     NODE_LAYOUT, /* its entries have an `offset` */

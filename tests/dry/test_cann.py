@@ -23,15 +23,27 @@ def test_libraries_are_absent(program):
 
 @pytest.mark.parametrize(
     "scenario",
-    "member_and_list list_and_member in_two_lists dataset arena executor model last_reset under_dataset "
-    "after_finalize".split(),
+    [
+        "member_and_list",
+        "list_and_member",
+        "in_two_lists",
+        "dataset",
+        "arena",
+        "executor",
+        "model",
+        "last_reset",
+        "under_dataset",
+        "after_finalize",
+    ],
 )
 def test_agrees_with_the_stand_in(program, standin, scenario, tmp_path):
     (tmp_path / "libascendcl.so").symlink_to(standin)
     expected = run(program, scenario, env={"LD_LIBRARY_PATH": str(tmp_path)})
     result = dry(program, scenario)
     assert (result.summary(), result.program_status) == (expected.summary(), 0), result.stderr
-    assert result.only()["site"]["line"] == line_of("cann.c", "prepare" if scenario == "executor" else scenario)
+    assert result.only()["site"]["line"] == line_of(
+        "cann.c", "prepare" if scenario == "executor" else scenario
+    )
     dry(program, scenario, "fixed").assert_clean_but_dry()
 
 

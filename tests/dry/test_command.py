@@ -41,7 +41,9 @@ def test_functions_without_a_row_are_listed(widgets):
 
 @pytest.mark.parametrize("by_path", [False, True])
 def test_real_driver_is_never_loaded(build, widgets, by_path, tmp_path):
-    (tmp_path / "trap.c").write_text("#include <unistd.h>\n__attribute__((constructor)) void f() { _exit(9); }\n")
+    (tmp_path / "trap.c").write_text(
+        "#include <unistd.h>\n__attribute__((constructor)) void f() { _exit(9); }\n"
+    )
     (tmp_path / "libcuda.so.1").symlink_to(build(f"libtrap{by_path}.so", tmp_path / "trap.c", "-shared"))
     name = tmp_path / "libcuda.so.1" if by_path else "libcuda.so.1"
     environment = {"DRIVER": str(name), "LD_LIBRARY_PATH": str(tmp_path)}
@@ -69,7 +71,11 @@ def test_every_format_and_the_recording_say_that_it_was_dry(widgets, tmp_path):
 
 def test_program_that_fails_is_not_called_clean(widgets):
     result = dry("sh", "-c", f"{widgets} leak fixed; exit 3", flags=("--spec", WIDGET_SPEC))
-    assert (result.status, result.report["verdict"], "failed with status 3" in result.blind_spots) == (3, "unsure", True)
+    assert (result.status, result.report["verdict"], "failed with status 3" in result.blind_spots) == (
+        3,
+        "unsure",
+        True,
+    )
 
 
 def test_time_limit_needs_no_dry_run():

@@ -97,7 +97,12 @@ LIBRARIES = ["cublas", "cublasLt", "cudnn", "cufft", "cusparse", "cusolver", "cu
 @pytest.mark.parametrize("library", [*map(str.lower, LIBRARIES), "cutensor"])
 def test_library(build, library):
     need(CUTENSOR / "lib/libcutensor.so.2")
-    link = (*CUDA_LIBRARIES, "-lcudart", *(f"-l{name}" for name in LIBRARIES), CUTENSOR / "lib/libcutensor.so.2")
+    link = (
+        *CUDA_LIBRARIES,
+        "-lcudart",
+        *(f"-l{name}" for name in LIBRARIES),
+        CUTENSOR / "lib/libcutensor.so.2",
+    )
     program = build("dry_libraries", "dry_libraries.c", *INCLUDES, *link)
     result = dry(program, library, flags=("--dry-devices", "2"))
     leak = result.only()

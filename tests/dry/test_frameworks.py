@@ -48,11 +48,17 @@ def model(folder):
 
 def test_llama_bench_is_clean(model):
     result = dry(LLAMA / "bin/llama-bench", "-m", model, "-p", "64", "-n", "64")
-    assert (result.status, result.report["verdict"], "CUDA" in result.stdout) == (0, "clean", True), result.stderr
+    assert (result.status, result.report["verdict"], "CUDA" in result.stdout) == (0, "clean", True), (
+        result.stderr
+    )
 
 
 def test_llama_context_that_is_never_freed(build, model):
-    link = (f"-isystem{LLAMA}/include", LLAMA / "lib/libllama.so", f"-Wl,-rpath,{LLAMA}/lib,--allow-shlib-undefined")
+    link = (
+        f"-isystem{LLAMA}/include",
+        LLAMA / "lib/libllama.so",
+        f"-Wl,-rpath,{LLAMA}/lib,--allow-shlib-undefined",
+    )
     program = build("llama", "llama.c", *link)
     errors = [f for f in dry(program, model).findings if f["severity"] == "error"]
     buffers = [f for f in errors if f["type"] == "device_memory"]

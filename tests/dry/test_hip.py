@@ -10,7 +10,10 @@ def hip(build):
     return build("hip", "hip.c", "-lamdhip64")
 
 
-KINDS = "device_memory hipEvent_t hipGraph_t hipMemGenericAllocationHandle_t hipModule_t hipStream_t pinned_memory"
+KINDS = (
+    "device_memory hipEvent_t hipGraph_t hipMemGenericAllocationHandle_t hipModule_t "
+    "hipStream_t pinned_memory"
+)
 FAULTS = {
     "each_kind": [("leak", "warning", kind, 1) for kind in KINDS.split()],
     "free_after_reset": [("release-after-teardown", "warning", "device_memory", 1)],
@@ -36,7 +39,12 @@ def test_device_and_copies(hip):
     [
         ("rocblas", "librocblas.so.4", "rocblas_create_handle", "rocblas_destroy_handle"),
         ("hipblas", "libhipblas.so.2", "hipblasCreate", "hipblasDestroy"),
-        ("hipblaslt", "libhipblaslt.so", "hipblasLtMatmulPreferenceCreate", "hipblasLtMatmulPreferenceDestroy"),
+        (
+            "hipblaslt",
+            "libhipblaslt.so",
+            "hipblasLtMatmulPreferenceCreate",
+            "hipblasLtMatmulPreferenceDestroy",
+        ),
         ("rocfft", "librocfft.so.0", "rocfft_execution_info_create", "rocfft_execution_info_destroy"),
         ("rocsparse", "librocsparse.so.0", "rocsparse_create_handle", "rocsparse_destroy_handle"),
         ("miopen", "libMIOpen.so.1", "miopenCreateTensorDescriptor", "miopenDestroyTensorDescriptor"),

@@ -45,7 +45,8 @@ static void contexts(void)
 /* Physical memory lasts until it is both released and unmapped. */
 static void virtual_memory(void)
 {
-    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED, .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
+    CUmemAllocationProp properties = {CU_MEM_ALLOCATION_TYPE_PINNED,
+                                      .location.type = CU_MEM_LOCATION_TYPE_DEVICE};
     CUmemAccessDesc access = {properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     CUdeviceptr start;
     CHECK(pages_used() == 0);

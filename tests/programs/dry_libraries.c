@@ -52,9 +52,11 @@ static void cublaslt(void)
     OK(cublasLtMatmulDescCreate(&product, CUBLAS_COMPUTE_32F, CUDA_R_32F));
     OK(cublasLtMatrixLayoutCreate(&layout, CUDA_R_32F, N, N, N));
     OK(cublasLtMatmulPreferenceCreate(&preference)); /* @cublaslt */
-    OK(cublasLtMatmulAlgoGetHeuristic(handle, product, layout, layout, layout, layout, preference, 1, &best, &found));
+    OK(cublasLtMatmulAlgoGetHeuristic(handle, product, layout, layout, layout, layout, preference, 1, &best,
+                                      &found));
     CHECK(found == 1 && best.state == CUBLAS_STATUS_SUCCESS);
-    OK(cublasLtMatmul(handle, product, &one, a, layout, b, layout, &one, c, layout, c, layout, &best.algo, NULL, 0, 0));
+    OK(cublasLtMatmul(handle, product, &one, a, layout, b, layout, &one, c, layout, c, layout, &best.algo,
+                      NULL, 0, 0));
     if (fixed)
         OK(cublasLtMatmulPreferenceDestroy(preference));
     OK(cublasLtMatrixLayoutDestroy(layout));
@@ -82,7 +84,8 @@ static void cudnn(void)
     CHECK(found == 1 && best.status == CUDNN_STATUS_SUCCESS);
     OK(cudnnGetConvolutionForwardWorkspaceSize(handle, image, filter, convolution, image, best.algo, &size));
     void *room = workspace(size);
-    OK(cudnnConvolutionForward(handle, &one, image, a, filter, b, convolution, best.algo, room, size, &one, image, c));
+    OK(cudnnConvolutionForward(handle, &one, image, a, filter, b, convolution, best.algo, room, size, &one,
+                               image, c));
     OK(cudaFree(room));
     OK(cudnnDestroyConvolutionDescriptor(convolution));
     if (fixed)
@@ -107,7 +110,8 @@ static void cusparse(void)
     cusparseDnVecDescr_t vector;
     size_t size = SIZE_MAX;
     OK(cusparseCreate(&handle));
-    OK(cusparseCreateCoo(&matrix, N, N, 1, b, b, a, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+    OK(cusparseCreateCoo(&matrix, N, N, 1, b, b, a, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                         CUDA_R_32F));
     OK(cusparseCreateDnVec(&vector, N, c, CUDA_R_32F)); /* @cusparse */
     OK(cusparseSpMV_bufferSize(handle, 0, &one, matrix, vector, &one, vector, CUDA_R_32F, 0, &size));
     void *room = workspace(size);
@@ -170,7 +174,8 @@ static void nccl(void)
     OK(cudaGetDeviceCount(&count));
     OK(ncclCommInitAll(ranks, count, NULL)); /* @nccl */
     ncclComm_t last = ranks[count - 1];
-    OK(ncclCommCount(last, &answers[0]) || ncclCommUserRank(last, &answers[1]) || ncclCommCuDevice(last, &answers[2]));
+    OK(ncclCommCount(last, &answers[0]) || ncclCommUserRank(last, &answers[1]) ||
+       ncclCommCuDevice(last, &answers[2]));
     CHECK(answers[0] == count && answers[1] == count - 1 && answers[2] == count - 1);
     OK(ncclGroupStart());
     for (int i = 0; i < count; i++)
@@ -182,9 +187,11 @@ static void nccl(void)
 
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        {"cublas", cublas},     {"cublaslt", cublaslt}, {"cudnn", cudnn},       {"cufft", cufft}, {"cusparse", cusparse},
-        {"cusolver", cusolver}, {"curand", curand},     {"cutensor", cutensor}, {"nccl", nccl},   {NULL, NULL}};
+    static const struct scenario scenarios[] = {{"cublas", cublas},     {"cublaslt", cublaslt},
+                                                {"cudnn", cudnn},       {"cufft", cufft},
+                                                {"cusparse", cusparse}, {"cusolver", cusolver},
+                                                {"curand", curand},     {"cutensor", cutensor},
+                                                {"nccl", nccl},         {NULL, NULL}};
     const struct scenario *scenario = choose_scenario(scenarios, count, arguments);
     OK(cudaMalloc(&a, 4096) || cudaMalloc(&b, 4096) || cudaMalloc(&c, 4096) || cudaMemset(b, 0, 4096));
     for (int i = 0; i < ROUNDS; i++)

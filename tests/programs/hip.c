@@ -47,8 +47,10 @@ static void copies(void)
     hipStream_t stream;
     char *memory;
     char text[8] = "";
-    CHECK(!hipGetDeviceProperties(&device, 0) && !hipStreamCreate(&stream) && !hipMalloc((void **)&memory, 64));
-    CHECK(!hipMemsetAsync(memory, '-', 4, stream) && !hipMemcpyAsync(memory + 1, "ab", 2, hipMemcpyDefault, stream));
+    CHECK(!hipGetDeviceProperties(&device, 0) && !hipStreamCreate(&stream) &&
+          !hipMalloc((void **)&memory, 64));
+    CHECK(!hipMemsetAsync(memory, '-', 4, stream) &&
+          !hipMemcpyAsync(memory + 1, "ab", 2, hipMemcpyDefault, stream));
     CHECK(!hipStreamSynchronize(stream) && !hipMemcpyDtoH(text, memory, 5) && strcmp(text, "-ab-") == 0);
     CHECK(!hipPointerGetAttributes(&where, memory + 8) && where.devicePointer == memory + 8);
     CHECK(!hipFree(memory) && !hipStreamDestroy(stream));
@@ -60,7 +62,8 @@ int main(int count, char **arguments)
     static const struct scenario scenarios[] = {{"each_kind", each_kind},
                                                 {"free_after_reset", free_after_reset},
                                                 {"async_after_reset", async_after_reset},
-                                                {"copies", copies},{NULL, NULL}};
+                                                {"copies", copies},
+                                                {NULL, NULL}};
     choose_scenario(scenarios, count, arguments)->run();
     return 0;
 }

@@ -10,8 +10,10 @@ int main(int count, char **arguments)
     CHECK(model);
     for (int i = 0; i < 30; i++) {
         llama_token prompt[] = {1, 2, 3};
-        struct llama_context *context = llama_init_from_model(model, llama_context_default_params()); /* @context */
-        CHECK(context && llama_decode(context, llama_batch_get_one(prompt, 3)) == 0 && llama_get_logits(context));
+        struct llama_context *context =
+            llama_init_from_model(model, llama_context_default_params()); /* @context */
+        CHECK(context && llama_decode(context, llama_batch_get_one(prompt, 3)) == 0 &&
+              llama_get_logits(context));
         if (count > 2)
             llama_free(context);
     }

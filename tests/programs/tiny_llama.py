@@ -18,7 +18,7 @@ writer.add_tokenizer_model("no_vocab")
 shapes = {"token_embd": (WORDS, WIDTH), "output": (WORDS, WIDTH), "output_norm": (WIDTH,)}
 for layer in range(LAYERS):
     shapes |= {f"blk.{layer}.{name}_norm": (WIDTH,) for name in ("attn", "ffn")}
-    matrices = "attn_q attn_k attn_v attn_output ffn_gate ffn_up ffn_down".split()
+    matrices = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"]
     shapes |= {f"blk.{layer}.{name}": (WIDTH, WIDTH) for name in matrices}
 for name, shape in shapes.items():
     writer.add_tensor(f"{name}.weight", np.zeros(shape, np.float16 if len(shape) > 1 else np.float32))

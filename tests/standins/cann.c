@@ -70,7 +70,8 @@ void UnInitHugeMemThreadLocal(void *unused, bool flag)
     in_arena = false;
 }
 
-int aclnnAddGetWorkspaceSize(const aclTensor *a, const aclTensor *b, const void *scale, aclTensor *sum, uint64_t *size, void **executor)
+int aclnnAddGetWorkspaceSize(const aclTensor *a, const aclTensor *b, const void *scale, aclTensor *sum,
+                             uint64_t *size, void **executor)
 {
     (void)a, (void)b, (void)scale, (void)sum;
     *size = 0;

@@ -9,7 +9,8 @@
 int InitHugeMemThreadLocal(void *unused, bool flag);
 void ReleaseHugeMem(void *unused, bool flag);
 void UnInitHugeMemThreadLocal(void *unused, bool flag);
-int aclnnAddGetWorkspaceSize(const aclTensor *a, const aclTensor *b, const void *scale, aclTensor *sum, uint64_t *size, void **executor);
+int aclnnAddGetWorkspaceSize(const aclTensor *a, const aclTensor *b, const void *scale, aclTensor *sum,
+                             uint64_t *size, void **executor);
 int aclnnAdd(void *workspace, uint64_t size, void *executor, void *stream);
 int aclSetAclOpExecutorRepeatable(void *executor);
 int aclDestroyAclOpExecutor(void *executor);

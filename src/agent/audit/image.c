@@ -168,7 +168,8 @@ uint32_t image_symbol_count(const struct image *image)
 bool image_needs(const struct image *image, const char *name)
 {
     for (const Elf64_Dyn *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && strcmp(text_file_name(image->strings + entry->d_un.d_val), name) == 0)
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp(text_file_name(image->strings + entry->d_un.d_val), name) == 0)
             return true;
     return false;
 }

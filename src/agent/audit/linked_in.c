@@ -39,8 +39,9 @@ static struct table find_table(const char *file, uint64_t size)
             continue;
         const Elf64_Shdr *names = &sections[section->sh_link];
         const Elf64_Sym *first = (const Elf64_Sym *)(file + section->sh_offset);
-        if (holds(size, section->sh_offset, section->sh_size) && holds(size, names->sh_offset, names->sh_size) &&
-            names->sh_size && !file[names->sh_offset + names->sh_size - 1])
+        if (holds(size, section->sh_offset, section->sh_size) &&
+            holds(size, names->sh_offset, names->sh_size) && names->sh_size &&
+            !file[names->sh_offset + names->sh_size - 1])
             return (struct table){first, first + section->sh_size / sizeof *first, file + names->sh_offset,
                                   names->sh_size};
     }
@@ -71,7 +72,8 @@ static const struct static_library *recognise(const struct rule_table *rules, co
 
 static const struct rule *rule_of(struct link *link, uint16_t library, const char *name)
 {
-    const struct rule *rule = name && shell_claims(link, library, name) ? rules_find(&link->cache, name, 0) : NULL;
+    const struct rule *rule =
+        name && shell_claims(link, library, name) ? rules_find(&link->cache, name, 0) : NULL;
     return rule && rule->answer ? rule : NULL;
 }
 
@@ -80,7 +82,8 @@ static bool divert_all(struct link *link, const struct image *image, const struc
 {
     const struct rule *sign = rules_find(&link->cache, rules_text(link->rules, known->sign), 0);
     uint16_t library = sign && sign->answer ? rules_answer(link->rules, sign)->library : 0;
-    /* What lies among the functions with a row is the library's too. A name elsewhere is the program's own. */
+    /* What lies among the functions with a row is the library's too. A name elsewhere is the program's own.
+     */
     uintptr_t start = UINTPTR_MAX;
     uintptr_t end = 0;
     for (const Elf64_Sym *symbol = table->first; library && symbol < table->end; symbol++) {
@@ -94,8 +97,10 @@ static bool divert_all(struct link *link, const struct image *image, const struc
         return false;
     const struct image version = {.soname = rules_text(link->rules, known->name)};
     for (const Elf64_Sym *symbol = table->first; symbol < table->end; symbol++) {
-        const char *name = symbol->st_value >= start && symbol->st_value + JUMP_SIZE <= end ? name_of(table, symbol) : NULL;
-        if (!name || !shell_claims(link, library, name) || (symbol->st_size < JUMP_SIZE && symbol->st_value % 16))
+        const char *name =
+            symbol->st_value >= start && symbol->st_value + JUMP_SIZE <= end ? name_of(table, symbol) : NULL;
+        if (!name || !shell_claims(link, library, name) ||
+            (symbol->st_size < JUMP_SIZE && symbol->st_value % 16))
             continue;
         const struct rule *rule = rule_of(link, library, name);
         uintptr_t stub = shell_stub(

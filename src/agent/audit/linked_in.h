@@ -6,4 +6,3 @@
 
 /* None of the module's code has run yet. It has to have its symbol table. */
 void linked_in_divert(struct link *link, const struct image *image, const char *path);
-

@@ -28,7 +28,8 @@ static void close_pending(void)
 static uint16_t library_of(const struct link *link, const char *name)
 {
     uint32_t number = link->rules->simulated_count;
-    while (number && !text_fits(name, rules_text(link->rules, rules_simulated(link->rules)[number - 1].files)))
+    while (number &&
+           !text_fits(name, rules_text(link->rules, rules_simulated(link->rules)[number - 1].files)))
         number--;
     return (uint16_t)number;
 }
@@ -52,7 +53,8 @@ const char *substitute_for(struct link *link, const char *name)
     pending.file = sys_describe_open(fd);
     pending.name[0] = pending.path[0] = '\0';
     text_append(pending.name, sizeof pending.name - 32, name);
-    /* The slashes make room for the name. Without a shell the path leads nowhere, and not to a real library. */
+    /* The slashes make room for the name. Without a shell the path leads nowhere, and not to a real library.
+     */
     text_append(pending.path, sizeof pending.path, "/proc/self/fd/");
     for (const char *c = pending.name; *c; c++)
         text_append(pending.path, sizeof pending.path, "/");

@@ -1,4 +1,5 @@
-/* The one function behind every simulated one. The checker has seen the call, and will see what comes back. */
+/* The one function behind every simulated one. The checker has seen the call, and will see what comes back.
+ */
 #include "agent/dry/behaviours.h"
 #include "agent/dry/devices.h"
 #include "agent/dry/facts.h"
@@ -10,11 +11,13 @@
 
 #include <errno.h>
 
-static void take_operand(struct request *request, enum argument_role role, struct operand operand, size_t width)
+static void take_operand(struct request *request, enum argument_role role, struct operand operand,
+                         size_t width)
 {
     if (operand.place)
         request_set(request, role,
-                    width == sizeof(uint32_t) ? call_count(request->call, operand) : call_value(request->call, operand));
+                    width == sizeof(uint32_t) ? call_count(request->call, operand)
+                                              : call_value(request->call, operand));
 }
 
 static void sort_arguments(struct request *request)
@@ -27,9 +30,8 @@ static void sort_arguments(struct request *request)
     take_operand(request, ROLE_stream, rule->stream, sizeof(uint64_t));
     take_operand(request, ROLE_name, rule->subject, sizeof(uint64_t));
     take_operand(request, ROLE_version, rule->version, sizeof(uint32_t));
-    request_each_item (item, request)
-        if (item->kind == ITEM_ROLE)
-            take_operand(request, (enum argument_role)item->number, item->operand, item->width);
+    request_each_item(item, request) if (item->kind == ITEM_ROLE)
+        take_operand(request, (enum argument_role)item->number, item->operand, item->width);
 }
 
 static enum problem check_device(const struct request *request)
@@ -37,7 +39,8 @@ static enum problem check_device(const struct request *request)
     if (!request->library->statuses[PROBLEM_no_device])
         return PROBLEM_NONE;
     bool is_needed = request->rule->traits & TRAIT_VISITS && !rule_has(request->rule, EFFECT_RELEASE);
-    if ((is_needed || request_has(request, ROLE_device)) && request_get(request, ROLE_device) >= devices_count())
+    if ((is_needed || request_has(request, ROLE_device)) &&
+        request_get(request, ROLE_device) >= devices_count())
         return PROBLEM_no_device;
     if (request->library->is_runtime && request->rule->traits & TRAIT_VISITS)
         devices_ensure_context();
@@ -47,7 +50,8 @@ static enum problem check_device(const struct request *request)
 static void give_function(const struct request *request)
 {
     struct operand operand = request->rule->function;
-    uint64_t *place = operand.place == PLACE_RESULT ? &request->call->result : (uint64_t *)call_value(request->call, operand);
+    uint64_t *place = operand.place == PLACE_RESULT ? &request->call->result
+                                                    : (uint64_t *)call_value(request->call, operand);
     if (place)
         *place = names_look_up(request);
 }
@@ -73,7 +77,8 @@ static enum problem carry_out(struct request *request)
     const struct object *reset = rule->verbs ? devices_apply(request) : NULL;
     if (reset)
         handles_reset(reset);
-    return rule_has(rule, EFFECT_RELEASE) || rule_has(rule, EFFECT_EMPTY) ? handles_release(request) : PROBLEM_NONE;
+    return rule_has(rule, EFFECT_RELEASE) || rule_has(rule, EFFECT_EMPTY) ? handles_release(request)
+                                                                          : PROBLEM_NONE;
 }
 
 static void succeed(struct call *call, const struct rule *rule)
@@ -95,7 +100,8 @@ static void fail(const struct request *request, enum problem problem)
         *error = status;
     if (request->library->is_runtime && problem != PROBLEM_not_ready)
         facts_set_last_error(status);
-    request->call->result = rule->result == RESULT_POINTER || rule->result == RESULT_BOOL ? 0 : (uint64_t)(int64_t)status;
+    request->call->result =
+        rule->result == RESULT_POINTER || rule->result == RESULT_BOOL ? 0 : (uint64_t)(int64_t)status;
 }
 
 /* A launch or an operator, which is most calls. */
@@ -103,8 +109,9 @@ static bool does_nothing(const struct request *request)
 {
     const struct rule *rule = request->rule;
     return !request->answer->item_count && !request->answer->behaviour && !rule->verbs &&
-           !(rule->effect_kinds & ~(1U << EFFECT_USE | 1U << EFFECT_KEEP)) && rule->result != RESULT_POINTER &&
-           !rule->function.place && !streams_any_captured() && devices_context();
+           !(rule->effect_kinds & ~(1U << EFFECT_USE | 1U << EFFECT_KEEP)) &&
+           rule->result != RESULT_POINTER && !rule->function.place && !streams_any_captured() &&
+           devices_context();
 }
 
 /* A sentence that begins with "It" is about the caller. */

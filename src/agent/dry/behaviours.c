@@ -36,7 +36,8 @@ static enum problem map(struct request *request)
 static enum problem unmap(struct request *request)
 {
     uint64_t size = MAX(request_get(request, ROLE_bytes), 1);
-    for (struct object *physical; (physical = ranges_remove_mapping(request_get(request, ROLE_pointer), size));)
+    for (struct object *physical;
+         (physical = ranges_remove_mapping(request_get(request, ROLE_pointer), size));)
         handles_drop(physical);
     return PROBLEM_NONE;
 }
@@ -78,7 +79,8 @@ static enum problem pause_briefly(struct request *request)
     return PROBLEM_NONE;
 }
 
-/* The compiler passes what stands in <<<...>>> this way. A kernel's arguments may launch others in between. */
+/* The compiler passes what stands in <<<...>>> this way. A kernel's arguments may launch others in between.
+ */
 static __thread struct {
     uint64_t streams[8];
     unsigned depth;

@@ -24,7 +24,9 @@ static bool has_chunks(const struct object *object)
 /* The byte that it is full of, or -1. */
 static int byte_of(struct chunk chunk)
 {
-    return *chunk.state == REAL ? -1 : *chunk.state == UNWRITTEN ? (int)dry_link.run->dry.fill : *chunk.state & 0xff;
+    return *chunk.state == REAL        ? -1
+           : *chunk.state == UNWRITTEN ? (int)dry_link.run->dry.fill
+                                       : *chunk.state & 0xff;
 }
 
 static void make_real(struct chunk chunk)
@@ -39,7 +41,8 @@ static void fill_real(uintptr_t to, uint64_t size, int byte)
 {
     uintptr_t start = ROUND_UP(to, PAGE);
     uintptr_t end = (to + size) / PAGE * PAGE;
-    if (!byte && start < end && object_around(to) && madvise((void *)start, end - start, MADV_DONTNEED) == 0) {
+    if (!byte && start < end && object_around(to) &&
+        madvise((void *)start, end - start, MADV_DONTNEED) == 0) {
         memset((void *)to, 0, start - to);
         memset((void *)end, 0, to + size - end);
     } else {

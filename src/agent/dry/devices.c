@@ -29,8 +29,8 @@ static unsigned count_listed(const char *list, unsigned count)
 
 unsigned devices_count(void)
 {
-    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                            "ASCEND_RT_VISIBLE_DEVICES"};
+    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                                            "ROCR_VISIBLE_DEVICES", "ASCEND_RT_VISIBLE_DEVICES"};
     static unsigned known; /* plus 1. A driver reads them only once, too */
     if (known)
         return known - 1;

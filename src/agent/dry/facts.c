@@ -232,7 +232,8 @@ static void *place_of(struct call *call, struct operand operand)
 /* With `index` from 0, the arguments are arrays of the places meant. */
 static void give_all(const struct request *request, int32_t choice, long index)
 {
-    request_each_item (item, request) {
+    request_each_item(item, request)
+    {
         if (item->kind == ITEM_ROLE || (item->is_conditional && item->choice != choice))
             continue;
         struct object *subject = item->kind == ITEM_KEEP ? subject_of(request) : NULL;

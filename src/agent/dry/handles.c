@@ -25,7 +25,8 @@ static struct values values_of(const struct request *request, const struct effec
     void *items = effect->flags & EFFECT_INDIRECT ? (void *)call_value(call, effect->handle)
                                                   : call_operand(call, effect->handle);
     int32_t count = effect->count.place ? (int32_t)call_count(call, effect->count) : 1;
-    return (struct values){items, items && count > 0 ? (uint32_t)count : 0, flags_of(effect->type) & TYPE_NARROW};
+    return (struct values){items, items && count > 0 ? (uint32_t)count : 0,
+                           flags_of(effect->type) & TYPE_NARROW};
 }
 
 static uint64_t value_at(struct values values, uint32_t index)
@@ -85,7 +86,8 @@ void handles_drop(struct object *object)
 static void end_if_reset(struct object *object, const void *data)
 {
     const struct object *context = data;
-    if (object->is_scoped && object->device == context->device && (!object->context || object->context == context))
+    if (object->is_scoped && object->device == context->device &&
+        (!object->context || object->context == context))
         end(object);
 }
 
@@ -149,8 +151,10 @@ static void relate(const struct request *request, const struct effect *effect, s
         object->parent->is_parent = true;
     if (!rule_has(rule, EFFECT_CONTAIN))
         return;
-    request_each_effect (listed, request) {
-        struct values members = listed->kind == EFFECT_CONTAIN ? values_of(request, listed) : (struct values){0};
+    request_each_effect(listed, request)
+    {
+        struct values members =
+            listed->kind == EFFECT_CONTAIN ? values_of(request, listed) : (struct values){0};
         for (uint32_t i = 0; i < members.count; i++) {
             uint64_t *member = object_add_item(object, sizeof *member);
             if (member)
@@ -178,7 +182,8 @@ static enum problem create(struct request *request, const struct effect *effect,
             set_value(values, i, is_empty ? 0 : (uint64_t)open("/dev/null", O_RDWR | O_CLOEXEC));
             continue;
         }
-        bool is_prepared = request->answer->behaviour == DO_end_capture || request->answer->behaviour == DO_share;
+        bool is_prepared =
+            request->answer->behaviour == DO_end_capture || request->answer->behaviour == DO_share;
         struct object *object = is_prepared ? request->made : handles_make(request, memory, size);
         if (!object || (values.is_narrow && !object_give_number(object))) {
             while (i--)
@@ -232,14 +237,16 @@ enum problem handles_receive(struct request *request)
         *out_count = 1;
     if (rule->only.place && call_count(request->call, rule->only) != rule->only_value)
         return PROBLEM_NONE;
-    request_each_effect (effect, request) {
+    request_each_effect(effect, request)
+    {
         bool comes_back = effect->kind == EFFECT_NEW || effect->kind == EFFECT_BORROW;
         if ((!comes_back && effect->kind != EFFECT_RETAIN) || effect->flags & EFFECT_FAILURE)
             continue;
         struct values values = values_of(request, effect);
         values.count = out_count && comes_back ? MIN(values.count, 1) : values.count;
         if (!values.count) {
-            if (effect->kind == EFFECT_NEW && !values.items && !out_count && !(effect->flags & EFFECT_OPTIONAL))
+            if (effect->kind == EFFECT_NEW && !values.items && !out_count &&
+                !(effect->flags & EFFECT_OPTIONAL))
                 return PROBLEM_invalid;
         } else if (!comes_back) {
             for (uint32_t i = 0; i < values.count; i++)
@@ -282,7 +289,8 @@ static enum problem release(const struct effect *effect, struct values values, u
 enum problem handles_release(const struct request *request)
 {
     enum problem problem = PROBLEM_NONE;
-    request_each_effect (effect, request) {
+    request_each_effect(effect, request)
+    {
         if (effect->kind != EFFECT_RELEASE && effect->kind != EFFECT_EMPTY)
             continue;
         struct values values = values_of(request, effect);

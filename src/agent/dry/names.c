@@ -3,7 +3,8 @@
 #include "agent/shells/shell.h"
 #include "bare/text.h"
 
-/* Programs try "f_v3" to learn whether there is one, and would then call it in place of an "f" that has a row. */
+/* Programs try "f_v3" to learn whether there is one, and would then call it in place of an "f" that has a
+ * row. */
 static bool is_guess(const char *name)
 {
     char stem[256] = "";

@@ -6,7 +6,14 @@
 #include <sys/mman.h>
 
 /* All are powers of two. A slab has blocks of one size, and takes whole granules of the address space. */
-enum { BLOCK_MIN = 9, CHUNK_MAX = 16, GRANULE = 26, QUARANTINE_BYTES = 34, BLOCK_MAX = 43, ADDRESS_BITS = 48 };
+enum {
+    BLOCK_MIN = 9,
+    CHUNK_MAX = 16,
+    GRANULE = 26,
+    QUARANTINE_BYTES = 34,
+    BLOCK_MAX = 43,
+    ADDRESS_BITS = 48
+};
 enum { QUARANTINE_MAX = 256 };
 
 struct slab {
@@ -52,7 +59,8 @@ void objects_await(pthread_cond_t *condition)
 
 static void *reserve(size_t size)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *pages =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
         return NULL;
     madvise(pages, size, MADV_DONTDUMP);
@@ -72,8 +80,9 @@ static struct slab *add_slab(unsigned block)
     struct slab *slab = reserve(books + granule + size);
     if (!slab)
         return NULL;
-    *slab = (struct slab){ROUND_UP((uintptr_t)slab + books, granule), block, chunk, 0, size >> block,
-                          classes[block].slabs, (uint16_t *)((char *)slab + head)};
+    *slab = (struct slab){
+        ROUND_UP((uintptr_t)slab + books, granule), block, chunk, 0, size >> block, classes[block].slabs,
+        (uint16_t *)((char *)slab + head)};
     for (uintptr_t at = slab->start; at < slab->start + size; at += granule)
         slabs_by_granule[at >> GRANULE] = slab;
     return classes[block].slabs = slab;

@@ -48,7 +48,8 @@ static inline struct object *request_object(const struct request *request, enum 
          item < item##_end; item++)
 
 #define request_each_item(item, request)                                                                     \
-    for (const struct answer_item *item = rules_answer_items(dry_link.rules) + (request)->answer->first_item, \
-                                  *item##_end = item + (request)->answer->item_count;                        \
+    for (const struct answer_item *                                                                          \
+             item = rules_answer_items(dry_link.rules) + (request)->answer->first_item,                      \
+            *item##_end = item + (request)->answer->item_count;                                              \
          item < item##_end; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -12,7 +12,8 @@ static uint64_t blocking_ticket; /* the latest of the streams that the default o
 static uint64_t last_capture_id;
 static uint32_t open_captures;
 
-/* The default stream cannot be captured, so a program that does that was built to have one for each thread. */
+/* The default stream cannot be captured, so a program that does that was built to have one for each thread.
+ */
 static struct object *stream_of(const struct request *request)
 {
     uint64_t value = request_get(request, ROLE_stream);
@@ -39,7 +40,8 @@ static void advance(struct object *stream, uint64_t ticket)
 /* A graph has its capture's id for as long as that lasts. */
 static struct object *capture_of(const struct object *member)
 {
-    return member && member->capture && member->capture_id && member->capture->capture_id == member->capture_id
+    return member && member->capture && member->capture_id &&
+                   member->capture->capture_id == member->capture_id
                ? member->capture
                : NULL;
 }
@@ -126,7 +128,8 @@ enum problem streams_run(struct request *request)
 void streams_inherit(const struct request *request)
 {
     const struct object *source = request_object(request, ROLE_source);
-    struct object *graph = request_has(request, ROLE_graph) ? request_object(request, ROLE_graph) : request->made;
+    struct object *graph =
+        request_has(request, ROLE_graph) ? request_object(request, ROLE_graph) : request->made;
     if (!source || !graph || source == graph)
         return;
     graph->item_count = 0;
@@ -138,7 +141,8 @@ void streams_inherit(const struct request *request)
 void streams_note_work(const struct request *request)
 {
     struct object *graph = NULL;
-    request_each_effect (effect, request) {
+    request_each_effect(effect, request)
+    {
         struct object *used =
             effect->flags & EFFECT_PLAIN ? object_at(call_value(request->call, effect->handle)) : NULL;
         graph = capture_of(used) ? capture_of(used) : graph;
@@ -210,8 +214,8 @@ enum problem streams_begin_capture(struct request *request)
 {
     if (streams_capture(request))
         return PROBLEM_invalid;
-    struct object *graph =
-        request_has(request, ROLE_graph) ? request_object(request, ROLE_graph) : handles_make(request, MEMORY_NONE, 0);
+    struct object *graph = request_has(request, ROLE_graph) ? request_object(request, ROLE_graph)
+                                                            : handles_make(request, MEMORY_NONE, 0);
     if (!graph)
         return PROBLEM_invalid;
     graph->capture_id = ++last_capture_id;

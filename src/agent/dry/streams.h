@@ -3,7 +3,8 @@
 
 #include "agent/dry/request.h"
 
-/* The behaviours of the same names. A task goes to the call's graph, or else its stream, or is done at once. */
+/* The behaviours of the same names. A task goes to the call's graph, or else its stream, or is done at once.
+ */
 enum problem streams_submit(struct request *request);
 enum problem streams_run(struct request *request);
 enum problem streams_add_node(struct request *request);

@@ -33,7 +33,8 @@ static struct task_end end_of(const struct request *request, const struct task *
     end.slice = end.pitch * MAX(request_get(request, ROLE_to_rows + side), task->height);
     if (kind == KIND_ARRAY || !end.address)
         return (struct task_end){0};
-    end.address += request_get(request, ROLE_to_x + side) + end.pitch * request_get(request, ROLE_to_y + side) +
+    end.address += request_get(request, ROLE_to_x + side) +
+                   end.pitch * request_get(request, ROLE_to_y + side) +
                    end.slice * request_get(request, ROLE_to_z + side);
     return end;
 }
@@ -53,12 +54,14 @@ static bool ends_are_valid(const struct task *task)
 static bool has_no_contents(const struct request *request, uintptr_t address, unsigned side)
 {
     const struct object *object = object_around(address);
-    return object ? object->references && !object->memory : !address && request_has(request, ROLE_to_pitch + side);
+    return object ? object->references && !object->memory
+                  : !address && request_has(request, ROLE_to_pitch + side);
 }
 
 enum problem task_read(const struct request *request, struct task *task)
 {
-    uint64_t element = request_has(request, ROLE_element) ? request->values[ROLE_element] : request->answer->element;
+    uint64_t element =
+        request_has(request, ROLE_element) ? request->values[ROLE_element] : request->answer->element;
     *task = (struct task){.behaviour = request->answer->behaviour,
                           .element = (uint8_t)MIN(MAX(element, 1), sizeof task->value),
                           .height = request_has(request, ROLE_height) ? request->values[ROLE_height] : 1,
@@ -104,7 +107,8 @@ static void move_bytes(const struct task *task)
             if (task->behaviour == DO_fill)
                 contents_fill(to, task->bytes, task->value, task->element);
             else
-                contents_copy(to, task->from.address + z * task->from.slice + y * task->from.pitch, task->bytes);
+                contents_copy(to, task->from.address + z * task->from.slice + y * task->from.pitch,
+                              task->bytes);
         }
     }
 }

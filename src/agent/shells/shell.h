@@ -11,7 +11,12 @@
 
 #include <link.h>
 
-enum { SHELL_SYMBOLS_MAX = 16384, SHELL_BUCKETS = 1021, SHELL_VERSIONS_MAX = 128, SHELL_NAMES_SIZE = 1 << 19 };
+enum {
+    SHELL_SYMBOLS_MAX = 16384,
+    SHELL_BUCKETS = 1021,
+    SHELL_VERSIONS_MAX = 128,
+    SHELL_NAMES_SIZE = 1 << 19
+};
 
 /* Both the file and its image in memory. */
 struct shell {

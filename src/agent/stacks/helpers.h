@@ -1,6 +1,6 @@
 /*
- * A framework may do a call's work on threads of its own, as PyTorch does with a backward pass. Their stacks go
- * on with that of the latest such call, so that they lead to a line of the user's.
+ * A framework may do a call's work on threads of its own, as PyTorch does with a backward pass. Their stacks
+ * go on with that of the latest such call, so that they lead to a line of the user's.
  */
 #pragma once
 

@@ -73,7 +73,7 @@ static inline size_t recent_place(uint64_t value)
 
 extern __thread struct thread_local_state {
     struct thread *thread;
-    bool in_agent; /* set while the agent's own code runs, which a signal handler may interrupt */
+    bool in_agent;  /* set while the agent's own code runs, which a signal handler may interrupt */
     bool is_helper; /* see RULE_HELPS */
 } thread_local_state __attribute__((tls_model("initial-exec"), visibility("hidden")));
 

@@ -106,7 +106,8 @@ static void report_held(struct inquiry *inquiry, size_t index, enum keeper keepe
     if (is_up_to_pool(inquiry, index, trend) ||
         (keeper == KEPT_BY_OBJECTS && (trend != TREND_GROWING || inquiry->objects_leak)) ||
         (finished && trend == TREND_CONSTANT &&
-         (origin->flags & REC_TALLY_TRUSTED || caches_are_left_on_purpose(origin, inquiry->judgements[index].stack))))
+         (origin->flags & REC_TALLY_TRUSTED ||
+          caches_are_left_on_purpose(origin, inquiry->judgements[index].stack))))
         return;
     struct finding like = {
         .kind = finished ? FINDING_LEAK : FINDING_HELD,

@@ -17,8 +17,8 @@ struct process_summary {
     const char *command; /* the arguments, each with its NUL */
     size_t command_size;
     enum process_state state;
-    int status;                  /* as a shell gives it, or STATUS_UNKNOWN */
-    bool finished;               /* its exit handlers ran, so what it still held is leaked */
+    int status;    /* as a shell gives it, or STATUS_UNKNOWN */
+    bool finished; /* its exit handlers ran, so what it still held is leaked */
     bool is_dry;
     bool faulted;                /* caulk made one of its creates fail */
     bool crashed;                /* a signal for a fault ended it, or the kernel did for lack of memory */
