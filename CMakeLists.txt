@@ -9,6 +9,7 @@ option(CAULK_TESTS "Build the tests" OFF)
 option(CAULK_EXAMPLES "Build the examples" OFF)
 option(CAULK_FUZZ "Build the fuzz targets; needs clang and CAULK_SANITIZE" OFF)
 option(CAULK_BENCH "Build the benchmark" OFF)
+option(CAULK_WHEEL "Lay the checker out for a wheel; pyproject.toml sets it" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND top_level)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

@@ -12,7 +12,7 @@ ctest = cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS)
 pytest = /usr/bin/python3 -B -m pytest -q -ra -p no:cacheprovider
 
 .PHONY: all install demo test test-slow test-vendor test-gpu test-metal test-sanitized fuzz \
-        test-aarch64 cross-macos dist test-dist bench lint clean
+        test-aarch64 cross-macos dist wheel test-dist bench lint clean
 
 all:
 	@$(call build,$(BUILD))
@@ -97,7 +97,17 @@ dist:
 	@$(call build,$(BUILD)/release,-DCMAKE_TOOLCHAIN_FILE=cmake/release.cmake -DCONDA=$(abspath $(BUILD))/conda)
 	@scripts/dist $(BUILD)
 
-test-dist: dist all
+# A wheel in $(BUILD)/wheel, for the same systems and any CPython from 3.10 on.
+wheel:
+	@scripts/packages build dist
+	@scripts/conda-packages $(BUILD) glibc-2.28 libraries
+	@rm -rf $(BUILD)/wheel
+	@python3 -m venv $(BUILD)/packer
+	@_PYTHON_HOST_PLATFORM=manylinux_2_28_$$(uname -m) $(BUILD)/packer/bin/pip wheel --quiet --wheel-dir $(BUILD)/wheel . \
+	    --config-settings="cmake.args=-DCMAKE_TOOLCHAIN_FILE=cmake/release.cmake;-DCONDA=$(abspath $(BUILD))/conda"
+	@ls $(BUILD)/wheel/*
+
+test-dist: dist wheel all
 	@scripts/packages dist-test
 	@scripts/conda-packages $(BUILD) glibc-2.34 glibc-2.39
 	@export CAULK_BUILD=$(BUILD)/release CAULK_CONDA=$(BUILD)/conda && \

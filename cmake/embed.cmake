@@ -9,4 +9,4 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "    {\"${name}\", \"${bytes}\"},\n")
 endforeach()
 file(WRITE "${OUTPUT}"
-  "#include \"base/embedded.h\"\n\nconst struct embedded_file ${NAME}[] = {\n${rows}    {0, 0},\n};\n")
+  "#include \"formats/embedded.h\"\n\nconst struct embedded_file ${NAME}[] = {\n${rows}    {0, 0},\n};\n")

@@ -1,7 +1,7 @@
 """Copies the libraries that an installed caulk needs from a conda environment, with their licences.
 
 They stay shared libraries, so that a user can replace them, as the LGPL of elfutils requires.
-Usage: bundle.py PREFIX ENVIRONMENT
+Usage: bundle.py PREFIX ENVIRONMENT COMMAND
 """
 
 import json
@@ -71,8 +71,8 @@ def credit(package: dict[str, Any], folder: Path) -> str:
     return entry + f"  Its source is named in {package['name']}/recipe.\n"
 
 
-def bundle(prefix: Path, environment: Path) -> None:
-    names = libraries_for(prefix / "bin/caulk", environment)
+def bundle(prefix: Path, environment: Path, command: Path) -> None:
+    names = libraries_for(command, environment)
     libraries, licences = prefix / "lib/caulk/bundled", prefix / "share/doc/caulk/bundled"
     libraries.mkdir()
     for name in names:
@@ -94,4 +94,4 @@ def bundle(prefix: Path, environment: Path) -> None:
 
 
 if __name__ == "__main__":
-    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve())
+    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), Path(sys.argv[3]))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # In each row, a folder may include only itself and those before it.
-AGENT = ["hooks", "os", "unwind", "state", "stacks", "handles", "objc", "rules", "entry"]
+AGENT = ["hooks", "os", "unwind", "state", "stacks", "handles", "objc", "rules", "python", "entry"]
 ANALYSIS = ["stacks", "verdict", "growth", "facts", "checks", "compare"]
 SHARED = ["bare", "formats"]
 COMMAND = [*SHARED, "base"]

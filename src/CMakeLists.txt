@@ -36,14 +36,15 @@ set(agent_folder lib/caulk)
 add_compile_options(-Wstrict-prototypes -Wmissing-prototypes -Wformat=2)
 include_directories(.)
 
-add_subdirectory(agent)
-
 function(embed name)
   string(REPLACE ";" "," files "${ARGN}")
   add_custom_command(OUTPUT ${name}.c DEPENDS ${ARGN} "${PROJECT_SOURCE_DIR}/cmake/embed.cmake" VERBATIM
     COMMAND "${CMAKE_COMMAND}" -DOUTPUT=${name}.c -DNAME=${name} "-DFILES=${files}"
             -P "${PROJECT_SOURCE_DIR}/cmake/embed.cmake")
 endfunction()
+
+add_subdirectory(agent)
+
 file(GLOB specs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/apis/*.api")
 # The files of CUDA's libraries import its types.
 list(PREPEND specs "${PROJECT_SOURCE_DIR}/apis/cuda.api")
@@ -90,3 +91,6 @@ add_dependencies(caulk caulk-agent)
 install(TARGETS caulk DESTINATION bin)
 install(FILES ../LICENSE DESTINATION share/doc/caulk)
 install(FILES ../docs/caulk.1 DESTINATION share/man/man1)
+if(CAULK_WHEEL)
+  include(../cmake/wheel.cmake)
+endif()

@@ -16,10 +16,15 @@ function(add_agent_library name kind)
   install(TARGETS ${name} DESTINATION ${agent_folder})
 endfunction()
 
-set(agent_patterns os/*.c unwind/*.c state/*.c stacks/*.c handles/*.c objc/*.c rules/*.c entry/*.c entry/*.S
+file(GLOB guest_files CONFIGURE_DEPENDS python/guest/*.py)
+embed(embedded_guest ${guest_files})
+set(agent_patterns os/*.c unwind/*.c state/*.c stacks/*.c handles/*.c objc/*.c rules/*.c python/*.c
+    entry/*.c entry/*.S
     ../bare/macho_*.c ../bare/map.c ../bare/program_*.c ../bare/restrictions_*.c ../formats/history.c)
 
 include(${caulk_system}.cmake)
+
+target_sources(caulk-agent PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded_guest.c")
 
 # The hot path runs through a dozen files, and the calls between them would be much of its cost.
 check_ipo_supported(RESULT can_inline_across_files LANGUAGES C)

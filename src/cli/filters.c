@@ -7,7 +7,9 @@
 #include "precompile/built_in.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct suppressions *load_suppressions(const text_list *files)
@@ -21,6 +23,22 @@ static struct suppressions *load_suppressions(const text_list *files)
     return suppressions;
 }
 
+static void read_mark(struct analysis_settings *settings, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) != 0)
+        fail("cannot read %s: %s", path, strerror(errno));
+    size_t size = (size_t)status.st_size;
+    struct mark *mark = allocate(MAX(size, sizeof *mark), 1);
+    if (size < sizeof *mark || (size - sizeof *mark) % sizeof *mark->entries ||
+        fread(mark, size, 1, file) != 1)
+        fail("%s is no mark", path);
+    fclose(file);
+    settings->mark = mark;
+    settings->mark_entries = (size - sizeof *mark) / sizeof *mark->entries;
+}
+
 struct filters filters_open(const struct options *options)
 {
     struct filters filters = {.options = options};
@@ -31,6 +49,8 @@ struct filters filters_open(const struct options *options)
     char *error = options->baseline ? baseline_read(options->baseline, &filters.baseline) : NULL;
     if (error)
         fail("%s", error);
+    if (options->since)
+        read_mark(&filters.settings, options->since);
     outputs_check(options);
     patterns_adopt(built_in_rules(NULL));
     filters.settings.stacks = stacks_new(&options->skipped_frames, &options->binaries);
@@ -45,6 +65,7 @@ void filters_close(struct filters *filters)
     free(filters->settings.suppressions);
     if (filters->baseline)
         baseline_free(filters->baseline);
+    free((void *)filters->settings.mark);
     stacks_free(filters->settings.stacks);
 }
 

@@ -35,7 +35,7 @@ static const struct known_option {
     enum value_kind kind;
     size_t offset;
     const char *value;
-    const char *help;
+    const char *help; /* NULL for those that only the Python package is to use */
 } known_options[] = {
     {"output", 'o', OPTIONS_RUN, TEXT, AT(output), "DIR", "keep the recordings in DIR"},
     {"keep", 0, OPTIONS_RUN, COUNT, AT(keep), "N", "delete all but the latest N earlier runs in that folder"},
@@ -83,6 +83,8 @@ static const struct known_option {
     {"binaries", 0, OPTIONS_VIEW, TEXTS, AT(binaries), "DIR",
      "look here for the programs and libraries that ran; may be repeated"},
     {"verbose", 'v', OPTIONS_REPORT, FLAG, AT(verbose), NULL, "print every finding with all its stacks"},
+    {"since", 0, OPTIONS_SINCE, TEXT, AT(since), "FILE", NULL},
+    {"silent", 0, OPTIONS_RUN, FLAG, AT(is_silent), NULL, NULL},
     {"help", 'h', ~0U, HELP, 0, NULL, "print this help"},
 };
 
@@ -133,6 +135,8 @@ static _Noreturn void print_help(const struct usage *usage, const struct offer *
 {
     printf("Usage: caulk %s\n%s\n\n", usage->synopsis, usage->description);
     vec_each (option, &offer->options) {
+        if (!option->help)
+            continue;
         char *long_form = format("--%s %s", option->name, option->value ? option->value : "");
         if (option->letter)
             printf("  -%c, %-21s %s\n", option->letter, long_form, option->help);

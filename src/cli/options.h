@@ -13,6 +13,7 @@ enum option_group {
     OPTIONS_FAULTS = 64,
     OPTIONS_HEADER = 128,
     OPTIONS_DRY = 256,
+    OPTIONS_SINCE = 512,
 };
 
 struct usage {
@@ -27,6 +28,8 @@ struct options {
     const char *output, *scratch;
     const char *json, *html, *sarif, *metrics;
     const char *baseline;
+    const char *since; /* holds a struct mark */
+    bool is_silent;    /* the program asks for its own reports, so there is none unless it was killed */
     enum severity fail_on;
     bool verbose;
     long keep; /* -1 for all */

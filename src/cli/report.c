@@ -11,7 +11,7 @@ int command_report(int count, char **arguments)
 {
     static const struct usage usage = {
         "report [OPTION...] DIR...", "Report on the recordings in each DIR, finished or still being written.",
-        OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS, false};
+        OPTIONS_VIEW | OPTIONS_REPORT | OPTIONS_METRICS | OPTIONS_SINCE, false};
     struct options options = options_parse(&usage, count, arguments);
     if (!options.operands[0])
         fail("no folder given; 'caulk run -o DIR' keeps recordings for 'caulk report DIR'");

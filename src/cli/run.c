@@ -161,9 +161,12 @@ int command_run(int count, char **arguments)
     bool among_ranks = rank_has_peers(environ);
     struct child child = record(&launch, among_ranks);
     char *error = NULL;
-    struct verdict *verdict = child.started ? filters_run(&launch, &error) : NULL;
+    bool is_silent = options.is_silent && child.started && !child.killed;
+    struct verdict *verdict = child.started && !is_silent ? filters_run(&launch, &error) : NULL;
     bool keep = child.started && !launch.workspace.temporary;
-    int status = verdict ? conclude(&launch, verdict, &child, among_ranks, &keep) : STATUS_CAULK_FAILED;
+    int status = verdict     ? conclude(&launch, verdict, &child, among_ranks, &keep)
+                 : is_silent ? 0
+                             : STATUS_CAULK_FAILED;
     if (error)
         complain("the recording is lost: %s", error);
     if (verdict)

@@ -41,6 +41,8 @@ enum rec_header_flags {
     REC_HAS_SHUT_DOWN = 4, /* exit began with an interpreter's shutdown */
     REC_HAS_RELATIONS = 8, /* pins, names, `peak_bytes` and calls in progress are recorded */
     REC_HAS_SWEEPS = 16,
+    REC_INFERS_STEPS = 32, /* with REC_MARKS_STEPS: the marks are a framework's, made on its behalf */
+    REC_POOL_RAN_OUT = 64, /* `failed_allocation` is a request that a pool refused */
 };
 
 struct rec_header {
@@ -116,6 +118,8 @@ enum rec_kind {
     REC_EDGE,
     REC_FLIGHT,
     REC_DEVICE,
+    REC_REFERRER,
+    REC_SOURCE,
     REC_KINDS
 };
 
@@ -142,6 +146,9 @@ struct rec_module {
     uint64_t modified;   /* nanoseconds since 1970 */
     uint64_t reserved;
 };
+
+/* How the files of the agent's own Python code begin. */
+#define PYTHON_GUEST_FILE "<caulk "
 
 enum rec_frame_tag {
     REC_FRAME_NATIVE, /* `where` is a module, and `address` is as in its file */
@@ -365,6 +372,33 @@ struct rec_device {
     uint32_t reserved;
 };
 
+enum rec_referrer_flags {
+    REC_REFERRER_AT_FAILURE = 1, /* it is of the moment of `failed_allocation`, and not the latest known */
+    REC_REFERRER_GARBAGE = 2,
+    REC_REFERRER_LIBRARY = 4, /* the path begins in an installed module, or in native code */
+};
+
+enum { REC_REFERRERS_MAX = 8 };
+
+/* Paths to the Python objects of one tally's handles, which differ only in their indices and keys. */
+struct rec_referrer {
+    rec_ref tally;
+    uint32_t flags;
+    uint64_t count; /* written last; 0 while the record is not in use */
+    uint64_t bytes;
+    uint64_t pattern; /* equal for such paths, in any process */
+    char path[288];   /* the first of them */
+    char shape[64];   /* of its array, with the type of its elements, or empty */
+};
+
+/* A line of Python that lies in no file, as in a notebook's cell. */
+struct rec_source {
+    rec_ref where; /* as in its frame; written last */
+    uint32_t line;
+    rec_ref text; /* 0 if it is not known */
+    uint32_t was_sought;
+};
+
 /* What a pool's caller said about a block; or a handle's name, in `purpose`. Longer texts are cut. */
 struct rec_label {
     uint32_t generation;
@@ -452,6 +486,7 @@ _Static_assert(sizeof(struct rec_tally) == REC_SHORT_TALLY_SIZE + 192, "stored f
 _Static_assert(sizeof(struct rec_handle) == 80, "stored format");
 _Static_assert(sizeof(struct rec_edge) == 32 && sizeof(struct rec_flight) == 32, "stored format");
 _Static_assert(sizeof(struct rec_device) == 16, "stored format");
+_Static_assert(sizeof(struct rec_referrer) == 384 && sizeof(struct rec_source) == 16, "stored format");
 _Static_assert(sizeof(struct rec_label) == 256, "stored format");
 _Static_assert(sizeof(struct rec_misuse) == 64, "stored format");
 _Static_assert(sizeof(struct rec_reference) == 32, "stored format");

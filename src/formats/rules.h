@@ -145,6 +145,7 @@ enum rule_traits {
     TRAIT_HEAVY = 4,       /* it is worth a whole stack in case the process dies in it */
     TRAIT_COMPILED_IN = 8, /* it is found by a patch, and never as an export */
     TRAIT_HARMLESS = 16,   /* its blind spot leaves a verdict clean */
+    TRAIT_REFUSES = 32,    /* by it, a pool tells of a request for `size` bytes that it could not meet */
 };
 
 /* What a call has to do with the program's work, against which growth is judged. */
@@ -320,6 +321,7 @@ enum pattern_kind {
     PATTERN_STARTER,  /* the path of a script that only starts such a package */
     PATTERN_LANGUAGE, /* an interpreter's file name */
     PATTERN_DISPATCH, /* a generated function that is left out of stacks */
+    PATTERN_RUNNER, /* the path of code that runs tests or cells, at which a printed stack ends */
 
     /* Code whose handles are not the program's. */
     PATTERN_VENDOR,     /* the file name of a module that implements an API, though it has no row */
@@ -336,6 +338,8 @@ enum pattern_kind {
     /* Pools and caches. */
     PATTERN_POOL,    /* the path of a module that cuts tensors from larger handles */
     PATTERN_SEGMENT, /* the type of those, which are left out once the tensors are seen */
+    PATTERN_OPAQUE,  /* TYPE:MODULE:FUNCTION of a pool whose blocks are not seen. The number may be a sentence
+                      */
     PATTERN_CACHE,   /* TYPE:MODULE, judged only once a stack has more handles than the number */
     PATTERN_SIZES,   /* TYPE:MODULE, judged only once it has more than a few of each size */
     PATTERN_LEAVES,  /* TYPE:MODULE, left to the process's end on purpose, so reported only if they grow */

@@ -22,7 +22,8 @@ static const size_t least_size[REC_KINDS] = {
     [REC_THREAD] = sizeof(struct rec_thread),       [REC_MISUSE] = sizeof(struct rec_misuse),
     [REC_RESIDENT] = REC_SHORT_TALLY_SIZE,          [REC_LABEL] = sizeof(struct rec_label),
     [REC_WORK] = offsetof(struct rec_tally, swept), [REC_EDGE] = sizeof(struct rec_edge),
-    [REC_DEVICE] = sizeof(struct rec_device),
+    [REC_DEVICE] = sizeof(struct rec_device),       [REC_REFERRER] = sizeof(struct rec_referrer),
+    [REC_SOURCE] = sizeof(struct rec_source),
 };
 
 /* Another host may replace a snapshot at any time, which would turn a mapping's pages into SIGBUS. */
@@ -260,6 +261,21 @@ const struct rec_device *recording_device(struct recording *recording, rec_ref r
 {
     const struct rec_device *device = record(recording, ref, REC_DEVICE, 0);
     return device && load_acquire(&device->stack) ? device : NULL;
+}
+
+const struct rec_source *recording_source(struct recording *recording, rec_ref ref)
+{
+    return record(recording, ref, REC_SOURCE, 0);
+}
+
+bool recording_referrer(struct recording *recording, rec_ref ref, struct rec_referrer *referrer)
+{
+    const struct rec_referrer *stored = record(recording, ref, REC_REFERRER, 0);
+    if (!stored || !load_acquire(&stored->count))
+        return false;
+    *referrer = *stored;
+    referrer->path[sizeof referrer->path - 1] = referrer->shape[sizeof referrer->shape - 1] = '\0';
+    return referrer->count;
 }
 
 bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse)

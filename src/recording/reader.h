@@ -34,6 +34,7 @@ const struct rec_stack *recording_stack(struct recording *recording, rec_ref ref
 const struct rec_reference *recording_reference(struct recording *recording, rec_ref ref);
 const struct rec_edge *recording_edge(struct recording *recording, rec_ref ref);
 const struct rec_device *recording_device(struct recording *recording, rec_ref ref);
+const struct rec_source *recording_source(struct recording *recording, rec_ref ref);
 
 /* These take a consistent copy, and return false for a slot that is not in use. */
 bool recording_tally(struct recording *recording, rec_ref ref, struct rec_tally *tally);
@@ -41,6 +42,7 @@ bool recording_work(struct recording *recording, rec_ref ref, struct rec_tally *
 bool recording_live_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
 bool recording_pinned_handle(struct recording *recording, rec_ref ref, struct rec_handle *handle);
 bool recording_misuse(struct recording *recording, rec_ref ref, struct rec_misuse *misuse);
+bool recording_referrer(struct recording *recording, rec_ref ref, struct rec_referrer *referrer);
 bool recording_resident(struct recording *recording, struct rec_tally *tally);
 bool recording_label(struct recording *recording, const struct rec_handle *handle, struct rec_label *label);
 

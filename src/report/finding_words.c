@@ -1,6 +1,7 @@
 #include "report/finding_words.h"
 
 #include "analysis/stacks/wrappers.h"
+#include "report/referrer_words.h"
 
 #include <string.h>
 
@@ -72,6 +73,8 @@ struct words say_fate(const struct verdict *verdict, const struct finding *findi
                     finding->count == 1 ? ", but was released in the end" : ", but were released in the end");
     if (verdict->kind == VERDICT_OF_FAULTS)
         return join("leaked", " on an error path");
+    if (verdict->kind == VERDICT_SINCE_MARK)
+        return join("left behind", "");
     const char *what = leaked ? "leaked" : released && !finding->stepped ? "held to the end" : "held";
     if (verdict->kind == VERDICT_OF_DIFFERENCE)
         return join(what, " beyond the first run's");
@@ -115,6 +118,8 @@ char *say_origin(const struct finding *finding)
     /* The call by which a pool reports is none that the user has written. */
     if (finding->managed || strcmp(finding->api, "caulk") == 0)
         return copy_text("allocated from a pool");
+    if (finding->in_unseen_pool)
+        return format("taken by a pool, with %s", finding->call);
     if (finding->by_driver)
         return format("created by the driver and not the program, with %s", finding->call);
     return format("%s by %s", finding->borrowed ? "retained" : "created", finding->call);
@@ -263,7 +268,8 @@ static char *say_release(const struct finding *finding)
 static char *blamed_binding(const struct finding *finding)
 {
     bool is_retained = finding->only_retained == finding->count && finding->related.count;
-    return finding->kind == FINDING_LEAK && !finding->managed && !finding->is_stray
+    return finding->kind == FINDING_LEAK && !finding->managed && !finding->is_stray &&
+                   !finding->in_unseen_pool
                ? wrappers_binding(is_retained ? finding->related.items[0].stack
                                               : finding->stacks.items[0].stack)
                : NULL;
@@ -271,8 +277,11 @@ static char *blamed_binding(const struct finding *finding)
 
 text_list say_clues(const struct verdict *verdict, const struct finding *finding, bool verbose)
 {
-    text_list clues = {0};
+    text_list clues = say_referrers(&finding->referrers, verbose);
     char *text;
+    if (finding->in_unseen_pool)
+        *vec_add(&clues) = copy_text("caulk cannot see into this pool, so it names no line: the one that "
+                                     "made it grow may keep nothing");
     if ((text = say_labels(finding)))
         *vec_add(&clues) = text;
     if ((text = say_keeps(finding)))
@@ -314,6 +323,11 @@ static char *advice_for_held(const struct finding *finding)
     const char *releaser = finding->releaser ? finding->releaser : "";
     if (finding->by_bytes)
         return copy_text("put a bound on its size, or find what makes each one larger than the last");
+    if (finding->referrers.count && finding->referrers.items->flags & REC_REFERRER_GARBAGE)
+        return copy_text("break the cycle, or call gc.collect() more often");
+    if (finding->referrers.count && finding->kind != FINDING_LEAK)
+        return format("take them out of what keeps them, or put a bound on that%s",
+                      same_text(finding->api, "pytorch") ? "; for a number, keep .item() instead" : "");
     char *binding = blamed_binding(finding);
     if (binding) {
         char *text = format(
@@ -352,6 +366,8 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
     if (finding->by_driver)
         return copy_text(
             "unless the program's own objects grow with them, update the driver or tell its makers");
+    if (finding->in_unseen_pool)
+        return copy_text("turn the pool off for one run, so that caulk sees each block");
     if (finding->is_stray)
         return copy_text("choose a device only to work on it; a new thread's device 0 needs no restoring");
     if (finding->misuse == REC_WRONG_FUNCTION && finding->releaser)
@@ -364,7 +380,7 @@ char *say_advice(const struct verdict *verdict, const struct finding *finding)
         free(advice);
         return text;
     }
-    bool may_be_in_use =
-        finding->kind == FINDING_HELD && !finding_grows(finding) && verdict->kind != VERDICT_OF_FAULTS;
+    bool may_be_in_use = finding->kind == FINDING_HELD && !finding_grows(finding) &&
+                         verdict->kind != VERDICT_OF_FAULTS && verdict->kind != VERDICT_SINCE_MARK;
     return may_be_in_use ? NULL : advice_for_held(finding);
 }

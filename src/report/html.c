@@ -1,7 +1,7 @@
 #include "report/html.h"
 
-#include "base/embedded.h"
 #include "base/fail.h"
+#include "formats/embedded.h"
 #include "report/html_data.h"
 
 #include <string.h>

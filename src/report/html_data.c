@@ -3,6 +3,7 @@
 #include "report/finding_words.h"
 #include "report/json_values.h"
 #include "report/outcome_words.h"
+#include "report/referrer_words.h"
 #include "report/source_line.h"
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
@@ -143,10 +144,11 @@ static void add_moment(json_t *moments, struct frame_table *table, char *title, 
         return;
     json_t *holders = json_array();
     vec_each (holding, &moment->holdings)
-        json_array_append_new(holders,
-                              json_pack("{so so so so}", "type", words(holding->type), "count",
-                                        json_count(holding->count), "bytes", json_count(holding->bytes),
-                                        "site", frame_number(table, stack_site(holding->stack))));
+        json_array_append_new(holders, json_pack("{so so so so so}", "keeper",
+                                                 json_words(say_first_referrer(&holding->referrers)), "type",
+                                                 words(holding->type), "count", json_count(holding->count),
+                                                 "bytes", json_count(holding->bytes), "site",
+                                                 frame_number(table, stack_site(holding->stack))));
     json_array_append_new(moments, json_pack("{so so so}", "title", json_words(title), "holders", holders,
                                              "frames", stack ? stack_array(table, stack) : json_array()));
 }

@@ -51,6 +51,17 @@ static json_t *pids_array(const struct verdict *verdict, const struct finding *f
     return pids;
 }
 
+static json_t *referrers_object(const referrer_list *referrers)
+{
+    json_t *paths = json_array();
+    json_t *shapes = json_array();
+    vec_each (referrer, referrers) {
+        json_array_append_new(paths, json_text(referrer->path));
+        json_array_append_new(shapes, json_text(referrer->shape));
+    }
+    return json_pack("{so so}", "referrers", paths, "shapes", shapes);
+}
+
 static json_t *relations_object(const struct finding *finding)
 {
     json_t *names = json_array();
@@ -93,6 +104,7 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
         pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank), "site",
         frame_object(finding_site(finding)), "stacks", stacks, "related", related);
     json_object_update_new(object, relations_object(finding));
+    json_object_update_new(object, referrers_object(&finding->referrers));
     return object;
 }
 
@@ -122,11 +134,13 @@ static json_t *moment_object(const struct verdict *verdict, const struct moment 
     if (!moment->known)
         return json_null();
     json_t *holders = json_array();
-    vec_each (holding, &moment->holdings)
-        json_array_append_new(holders,
-                              json_pack("{so so so so}", "type", json_text(holding->type), "count",
-                                        json_count(holding->count), "bytes", json_count(holding->bytes),
-                                        "site", frame_object(stack_site(holding->stack))));
+    vec_each (holding, &moment->holdings) {
+        json_t *holder =
+            json_pack("{so so so so}", "type", json_text(holding->type), "count", json_count(holding->count),
+                      "bytes", json_count(holding->bytes), "site", frame_object(stack_site(holding->stack)));
+        json_object_update_new(holder, referrers_object(&holding->referrers));
+        json_array_append_new(holders, holder);
+    }
     return json_pack("{si sf so}", "pid", verdict->processes.items[moment->process].pid, "seconds",
                      moment->seconds, "holders", holders);
 }
@@ -137,9 +151,10 @@ static json_t *failed_allocation_object(const struct verdict *verdict)
     json_t *object = moment_object(verdict, &failed_allocation->moment);
     if (failed_allocation->stack)
         json_object_update_new(
-            object, json_pack("{so so si so}", "call", json_text(failed_allocation->stack->call), "bytes",
-                              json_count(failed_allocation->bytes), "status", failed_allocation->status,
-                              "frames", frames_array(failed_allocation->stack)));
+            object,
+            json_pack("{so so so si so}", "call", json_text(failed_allocation->stack->call), "cached_bytes",
+                      json_count(failed_allocation->cached), "bytes", json_count(failed_allocation->bytes),
+                      "status", failed_allocation->status, "frames", frames_array(failed_allocation->stack)));
     return object;
 }
 

@@ -8,7 +8,7 @@
 /* A rise is certain after about so many rounds. One that slows needs a good deal more to show its end. */
 enum { ROUNDS_FOR_CERTAINTY = 20, LONGER_IF_UNKNOWN = 4 };
 
-#define MARK_STEPS "mark the end of each unit of work with caulk_annotate_step()"
+#define MARK_STEPS "mark the end of each unit of work with caulk_annotate_step() or Python's caulk.step()"
 
 static char *say_counts(const struct verdict *verdict)
 {

@@ -59,6 +59,12 @@ static char *tidy(char *line)
 char *source_line(const struct frame *frame)
 {
     const struct place *place = frame->place;
+    if (place->source) {
+        char *copy = copy_text(place->source);
+        char *line = tidy(copy);
+        free(copy);
+        return line;
+    }
     if (!place->file || place->line <= 0 || !load(frame) || (size_t)place->line > latest.lines.count)
         return NULL;
     return tidy(latest.lines.items[place->line - 1]);

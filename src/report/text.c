@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "report/finding_words.h"
 #include "report/outcome_words.h"
+#include "report/referrer_words.h"
 #include "report/text_finding.h"
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
@@ -101,6 +102,12 @@ static void print_holdings(const struct printer *printer, const struct moment *m
         print_column(printer, PLAIN, holding->type, type_width + 2);
         print_frame(printer, stack_site(holding->stack), PLAIN, 0);
         end_line(printer);
+        text_list referrers = say_referrers(&holding->referrers, printer->verbose);
+        vec_each (line, &referrers) {
+            print(printer, DIM, "    %*s%s", 12 + count_width, "", *line);
+            end_line(printer);
+        }
+        text_list_free(&referrers);
     }
 }
 
@@ -112,8 +119,8 @@ static void print_moments(const struct printer *printer, const struct verdict *v
         print_stack(printer, verdict->fault);
     const struct failed_allocation *failed_allocation = &verdict->failed_allocation;
     if (print_note(printer, PLAIN, say_failed_allocation(verdict))) {
-        print(printer, PLAIN, "  by %s in", failed_allocation->stack->call);
-        end_line(printer);
+        print_lead_in(printer, failed_allocation->by_pool ? copy_text("asked of the pool")
+                                                          : format("by %s", failed_allocation->stack->call));
         print_brief_stack(printer, failed_allocation->stack);
         if (failed_allocation->moment.holdings.count)
             print_line(printer, "  when most was held by");

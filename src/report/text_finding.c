@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "report/finding_words.h"
+#include "report/referrer_words.h"
 #include "report/text_stack.h"
 
 #include <string.h>
@@ -17,8 +18,7 @@ void print_severity(const struct printer *printer, enum severity severity)
     print(printer, PLAIN, " ");
 }
 
-/* Takes `phrase`. */
-static void print_lead_in(const struct printer *printer, char *phrase)
+void print_lead_in(const struct printer *printer, char *phrase)
 {
     print(printer, PLAIN, "  %s in", phrase);
     end_line(printer);
@@ -215,7 +215,8 @@ void print_finding_table(const struct printer *printer, const struct verdict *ve
         print_frame(printer, site, PLAIN, name_width);
         if (!site->place->line)
             print(printer, DIM, "  %s", finding->call);
-        print_aside(printer, say_labels(finding));
+        print_aside(printer,
+                    finding->referrers.count ? say_first_referrer(&finding->referrers) : say_labels(finding));
         if (finding->keeps_bytes)
             print_aside(printer, format("keeps %s", words_for_bytes(finding->keeps_bytes).text));
         print_aside(printer, verdict->rank_count > 1 ? say_ranks(verdict, finding) : NULL);

@@ -14,3 +14,6 @@ void print_table_heading(const struct printer *printer, const struct verdict *ve
                          const struct finding *findings, size_t count, bool more);
 void print_finding_table(const struct printer *printer, const struct verdict *verdict,
                          const struct finding *findings, size_t count, bool more);
+
+/* The line above a stack. Takes `phrase`. */
+void print_lead_in(const struct printer *printer, char *phrase);

@@ -1,5 +1,6 @@
 #include "report/text_stack.h"
 
+#include "analysis/stacks/patterns.h"
 #include "analysis/stacks/wrappers.h"
 #include "base/utf8.h"
 #include "report/source_line.h"
@@ -53,6 +54,8 @@ size_t stack_useful_end(const struct stack *stack)
         const char *function = frame->place->function;
         if (function && strcmp(function, "main") == 0)
             return i + 1;
+        if (i > stack->site && !frame->binary && patterns_fit(PATTERN_RUNNER, frame->place->file))
+            return end;
         bool is_entry_point = i + 1 == stack->frames.count && !stack->cut;
         if (!is_entry_point && !(frame->binary && wrappers_is_system(binary_path(frame->binary))))
             end = i + 1;

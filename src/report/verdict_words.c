@@ -52,6 +52,10 @@ char *say_failed_allocation(const struct verdict *verdict)
         append(&text, ", with error %d", failed_allocation->status);
     if (failed_allocation->count > 1)
         append(&text, "; %s failed in all", words_for_count(failed_allocation->count).text);
+    if (failed_allocation->by_pool || failed_allocation->cached)
+        append(&text, "; the pool had %s in use, and %s cached and not in use",
+               words_for_bytes(failed_allocation->in_use).text,
+               words_for_bytes(failed_allocation->cached).text);
     free(when);
     return text;
 }
@@ -85,6 +89,7 @@ static bool ran_out_of_memory(const struct verdict *verdict)
     bool ran_out = failure->stack && !verdict->fault &&
                    verdict->processes.items[failure->moment.process].state != STATE_RUNNING &&
                    verdict->processes.items[failure->moment.process].status != 0;
+    ran_out |= failure->by_pool && !verdict->fault;
     vec_each (process, &verdict->processes)
         ran_out |= process->starved;
     return ran_out && verdict->kind == VERDICT_OF_RUN;

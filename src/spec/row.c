@@ -91,7 +91,7 @@ static enum rule_family family_of(const struct row *row)
         simple &= !effect->count.place && !(flags & (TYPE_NARROW | TYPE_OWNED | TYPE_OWNS));
     }
     bool of_blocks = rule->within.place || rule->which.place || rule->purpose.place || rule->key.place ||
-                     rule->signed_size || rule_has(rule, EFFECT_END);
+                     rule->signed_size || rule_has(rule, EFFECT_END) || rule->traits & TRAIT_REFUSES;
     if (objects && objects < rule->effect_count)
         compile_error(row->compiler, "a row cannot have both Objective-C objects and other handles");
     if ((objects || of_blocks) && !simple)
@@ -113,6 +113,8 @@ static void finish_row(const struct row *row)
         compile_error(row->compiler, "'marks' and 'joins' need a 'stream' and a 'marker' in their row");
     if (rule->direction.place && rule->part != PART_PREPARE)
         compile_error(row->compiler, "a row with a 'direction' needs the word 'prepares'");
+    if (rule->traits & TRAIT_REFUSES && !rule->size.place)
+        compile_error(row->compiler, "'refuses' needs a 'size' in its row");
     if (rule->argument.place && !rule->size.place)
         compile_error(row->compiler, "an 'argument' needs a 'size' in its row");
     if (rule_has(rule, EFFECT_CONTAIN) && !rule_has(rule, EFFECT_NEW))

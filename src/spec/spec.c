@@ -1,8 +1,8 @@
 #include "spec/spec.h"
 
-#include "base/embedded.h"
 #include "base/fail.h"
 #include "base/text_file.h"
+#include "formats/embedded.h"
 #include "formats/rule_cache.h"
 #include "spec/shortcuts.h"
 

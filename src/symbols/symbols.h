@@ -8,6 +8,7 @@
 struct place {
     char *function; /* qualified, without parameters */
     char *file;
+    char *source; /* the line's text, where that lies in no file */
     int line;
     uint64_t address;
     bool inlined; /* into the next place */

@@ -1,5 +1,7 @@
 #include "agent/handles/failed_allocation.h"
 
+#include "agent/state/errands.h"
+
 #include <time.h>
 
 static int32_t status_of(struct call *call, const struct rule *rule)
@@ -30,18 +32,10 @@ static void count_holders(struct process *process)
     }
 }
 
-COLD void failed_allocation_note(struct site *site, uint64_t bytes)
+static void record(const struct site *site, int32_t status, uint64_t bytes)
 {
     struct process *process = site->thread->process;
     struct rec_failed_allocation *failed_allocation = &process->writer.header->failed_allocation;
-    const struct rule *rule = site_rule(site);
-    int32_t status = status_of(site->call, rule);
-    if (!lacks_memory(rule, status, bytes))
-        return;
-    /* The outer call will fail too, or has found another way. */
-    site_locate(site);
-    if (site->nested || fetch_add(&failed_allocation->count, 1))
-        return;
     lock_take(&process->catalogue_lock);
     count_holders(process);
     lock_drop(&process->catalogue_lock);
@@ -49,4 +43,32 @@ COLD void failed_allocation_note(struct site *site, uint64_t bytes)
     failed_allocation->bytes = bytes;
     failed_allocation->time = sys_uptime() - process->started;
     store_release(&failed_allocation->stack, site->stack);
+    if (agent_link.python.exception && site->thread->python.count)
+        errands_ask(ERRAND_OUT_OF_MEMORY);
+}
+
+COLD void failed_allocation_note(struct site *site, uint64_t bytes)
+{
+    struct rec_header *header = site->thread->header;
+    const struct rule *rule = site_rule(site);
+    int32_t status = status_of(site->call, rule);
+    if (!lacks_memory(rule, status, bytes))
+        return;
+    /* The outer call will fail too, or has found another way. */
+    site_locate(site);
+    if (!site->nested && !(header->flags & REC_POOL_RAN_OUT) &&
+        !fetch_add(&header->failed_allocation.count, 1))
+        record(site, status, bytes);
+}
+
+COLD void failed_allocation_note_refusal(struct site *site, uint64_t bytes)
+{
+    struct rec_header *header = site->thread->header;
+    if (__atomic_fetch_or(&header->flags, REC_POOL_RAN_OUT, __ATOMIC_RELAXED) & REC_POOL_RAN_OUT) {
+        fetch_add(&header->failed_allocation.count, 1);
+        return;
+    }
+    site_locate(site);
+    store_relaxed(&header->failed_allocation.count, 1);
+    record(site, 0, bytes);
 }

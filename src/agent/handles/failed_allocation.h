@@ -5,3 +5,6 @@
 
 /* Comes after any create that has failed. */
 void failed_allocation_note(struct site *site, uint64_t bytes);
+
+/* A pool gets over most failures of the driver, so its first refusal takes their place. */
+void failed_allocation_note_refusal(struct site *site, uint64_t bytes);

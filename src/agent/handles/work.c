@@ -69,15 +69,24 @@ static APART void record_call(struct call *call, const struct rule *rule, uint32
         service_note(call, rule);
 }
 
-static void end_step(struct thread *thread, bool is_marked)
+static enum step_mark counted_steps(const struct rec_header *header)
+{
+    return header->flags & REC_INFERS_STEPS  ? STEP_INFERRED
+           : header->flags & REC_MARKS_STEPS ? STEP_MARKED
+                                             : STEP_FRAME;
+}
+
+COLD void work_end_step(struct thread *thread, enum step_mark kind)
 {
     struct rec_header *header = thread->header;
     lock_take(&thread->process->catalogue_lock);
-    if (is_marked && !(header->flags & REC_MARKS_STEPS)) {
-        __atomic_fetch_or(&header->flags, REC_MARKS_STEPS, __ATOMIC_RELAXED);
+    if (kind > counted_steps(header)) {
+        __atomic_fetch_and(&header->flags, ~(uint32_t)REC_INFERS_STEPS, __ATOMIC_RELAXED);
+        __atomic_fetch_or(&header->flags, REC_MARKS_STEPS | (kind == STEP_INFERRED ? REC_INFERS_STEPS : 0),
+                          __ATOMIC_RELAXED);
         store_relaxed(&header->first_step, header->steps + 1);
     }
-    if (is_marked == !!(header->flags & REC_MARKS_STEPS) && header->steps < REC_EXITING - 1) {
+    if (kind == counted_steps(header) && header->steps < REC_EXITING - 1) {
         header->step_clock = thread->clock;
         uint32_t before = fetch_add(&header->steps, 1);
         /* Unless exit has begun. */
@@ -106,14 +115,16 @@ APART HOT_PATH void work_take_part(struct call *call, const struct rule *rule)
             service_note(call, rule);
     } else if (part == PART_PREPARE) {
         thread->work.only_prepared = true;
-        thread->record->prepared = thread->clock;
+        /* A pool touches new memory only to learn whether it is really there. */
+        if (!thread->cache_depth)
+            thread->record->prepared = thread->clock;
     } else {
         thread->work.only_prepared = false;
         uint32_t calls = part == PART_SUBMIT && only_prepared ? 0 : begin_work(thread);
         if (calls && !call->depth)
             record_call(call, rule, calls);
         if (unlikely(part == PART_STEP || part == PART_FRAME))
-            end_step(thread, part == PART_STEP);
+            work_end_step(thread, part == PART_STEP ? STEP_MARKED : STEP_FRAME);
     }
 }
 

@@ -15,6 +15,11 @@ static inline void work_note_call(struct call *call, const struct rule *rule)
         work_take_part(call, rule);
 }
 
+/* Once a later kind has come, the earlier ones no longer count. */
+enum step_mark { STEP_FRAME, STEP_INFERRED, STEP_MARKED };
+
+void work_end_step(struct thread *thread, enum step_mark kind);
+
 /* A create that only replaces a released handle, where rows do not say what is work. The tally is unlocked.
  */
 void work_note_turnover(struct thread *thread, struct rec_tally *tally);

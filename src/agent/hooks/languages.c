@@ -23,6 +23,17 @@ static uint32_t python_minor_version(struct exports exports)
     return *version >> 24 == 3 && (*version >> 4 & 0xf) >= RELEASE_CANDIDATE ? *version >> 16 & 0xff : 0;
 }
 
+static void find_interface(struct python_runtime *python, struct exports exports)
+{
+    unsigned missing = 0;
+#define PYTHON_FIND(result, name, ...)                                                                       \
+    python->name = (__typeof__(python->name))address_of(exports, #name);                                     \
+    missing += !python->name;
+    PYTHON_FUNCTIONS(PYTHON_FIND)
+    if (missing == (python->minor_version == 10 ? 2 : 0))
+        python->exception = (void **)address_of(exports, "PyExc_Exception");
+}
+
 void languages_find_python(struct link *link, struct exports exports, const struct module *module,
                            const char *name)
 {
@@ -39,6 +50,8 @@ void languages_find_python(struct link *link, struct exports exports, const stru
     python->thread_state = (void *(*)(void))thread_state;
     python->is_finalizing = (int (*)(void))is_finalizing;
     python->minor_version = is_finalizing ? python_minor_version(exports) : 0;
+    if (python->minor_version)
+        find_interface(python, exports);
     store_release(&python->module_serial, module->serial);
 }
 

@@ -1,6 +1,7 @@
 #include "agent/rules/blocks.h"
 
 #include "agent/handles/ending.h"
+#include "agent/handles/failed_allocation.h"
 #include "agent/handles/handles.h"
 #include "agent/handles/release.h"
 #include "bare/text.h"
@@ -31,6 +32,8 @@ static void reclaim(struct site *site, const struct effect *effect, uint64_t key
 
 void blocks_before(struct site *site)
 {
+    if (unlikely(site_rule(site)->traits & TRAIT_REFUSES))
+        failed_allocation_note_refusal(site, call_size(site->call, site_rule(site)));
     rule_each_effect (effect, site_rule(site)) {
         uint64_t key = effect->kind == EFFECT_NEW ? 0 : key_if_meant(site, effect);
         if (key && effect->kind == EFFECT_RELEASE)

@@ -1,6 +1,8 @@
 #include "agent/stacks/python_stacks.h"
 
 #include "agent/stacks/stacks.h"
+#include "agent/state/errands.h"
+#include "bare/text.h"
 
 /* A program that keeps compiling code would fill the thread's map without end. */
 enum { REMEMBERED_MAX = 1 << 16 };
@@ -9,6 +11,7 @@ struct merge {
     struct process *process;
     const struct python_frames *python;
     uint32_t next; /* of those */
+    bool needs_sources;
 };
 
 static void add(struct stack_draft *draft, struct rec_frame frame)
@@ -17,6 +20,29 @@ static void add(struct stack_draft *draft, struct rec_frame frame)
         draft->frames[draft->count++] = frame;
     else
         draft->flags |= REC_STACK_CUT;
+}
+
+/* Many pieces of code share the name <string>, so the line that Python keeps under it may be another's. */
+static bool lies_in_no_file(const char *file)
+{
+    return *file == '<'
+               ? !text_after(file, "<frozen") && !text_after(file, "<string>") &&
+                     !text_after(file, "<stdin>") && !text_after(file, PYTHON_GUEST_FILE)
+               : text_after_last(file, "/ipykernel_") && !text_after_last(file, "/ipykernel_launcher");
+}
+
+static void add_source(struct merge *merge, rec_ref where, uint32_t line)
+{
+    struct process *process = merge->process;
+    if (map_get(&process->sources, where, line))
+        return;
+    rec_ref ref = writer_add(&process->writer, REC_SOURCE, sizeof(struct rec_source));
+    if (!process_remember(process, &process->sources, where, line, ref))
+        return;
+    struct rec_source *source = record_at(process, ref);
+    source->line = line;
+    store_release(&source->where, where);
+    merge->needs_sources = true;
 }
 
 /* Adds the frames of the interpreter's calls that lie below `top` on the native stack. */
@@ -34,6 +60,8 @@ static void add_python_frames(struct merge *merge, uintptr_t top)
             frame.code ? process_bytes(merge->process, text, python_describe(frame, text, sizeof text)) : 0;
         if (where)
             add(&merge->process->draft, (struct rec_frame){REC_FRAME_PYTHON, where, python_line(frame)});
+        if (where && lies_in_no_file(text + strlen(text) + 1))
+            add_source(merge, where, python_line(frame));
     }
 }
 
@@ -42,7 +70,7 @@ static COLD rec_ref merge_stacks(struct thread *thread, const struct call *call)
     struct process *process = thread->process;
     struct walker *walker = &thread->walker;
     struct stack_draft *draft = &process->draft;
-    struct merge merge = {process, &thread->python, 0};
+    struct merge merge = {process, &thread->python, 0, false};
     walk(walker, &thread->stack_memory, call);
 
     lock_take(&process->catalogue_lock);
@@ -60,6 +88,9 @@ static COLD rec_ref merge_stacks(struct thread *thread, const struct call *call)
     add_python_frames(&merge, UINTPTR_MAX);
     rec_ref stack = stack_find_or_add(process, draft, call->hook->rule);
     lock_drop(&process->catalogue_lock);
+    errands_ask_if_due();
+    if (merge.needs_sources)
+        errands_ask(ERRAND_SOURCES);
     return stack;
 }
 

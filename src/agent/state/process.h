@@ -75,14 +75,16 @@ struct process {
     bool excused[RULES_MAX]; /* by type */
 
     _Alignas(CACHE_LINE) lock_t catalogue_lock;
-    struct map texts;   /* offset in the rule table, 0 -> text; or hash, 1 */
-    struct map loaded;  /* module serial -> module */
-    struct map modules; /* hash -> module */
-    struct map stacks;  /* hash -> stack */
-    struct map tallies; /* stack and lane, kind -> tally */
-    struct map works;   /* stack, lane -> work */
-    struct map misuses; /* hash -> misuse */
-    struct map classes; /* see classes.c */
+    struct map texts;     /* offset in the rule table, 0 -> text; or hash, 1 */
+    struct map loaded;    /* module serial -> module */
+    struct map modules;   /* hash -> module */
+    struct map stacks;    /* hash -> stack */
+    struct map tallies;   /* stack and lane, kind -> tally */
+    struct map works;     /* stack, lane -> work */
+    struct map misuses;   /* hash -> misuse */
+    struct map classes;   /* see classes.c */
+    struct map sources;   /* text, line -> source */
+    struct map referrers; /* tally, flags -> the first of its row */
     struct stack_draft draft;
     rec_ref asker; /* the stack of the latest call of RULE_ASKS */
 

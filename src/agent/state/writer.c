@@ -152,3 +152,15 @@ rec_ref writer_add_text(struct writer *writer, const char *bytes, size_t length)
     }
     return ref;
 }
+
+rec_ref writer_next(const struct writer *writer, enum rec_kind kind, rec_ref previous)
+{
+    uint32_t index = previous / WRITER_UNITS_PER_SEGMENT;
+    uint32_t units = previous ? ((struct rec_segment *)writer->segments[index])->record_size / REC_UNIT : 0;
+    if (previous && previous % WRITER_UNITS_PER_SEGMENT + 2 * units <= WRITER_UNITS_PER_SEGMENT)
+        return previous + units;
+    while (++index < load_acquire(&writer->header->segment_count))
+        if (((struct rec_segment *)writer->segments[index])->kind == kind)
+            return index * WRITER_UNITS_PER_SEGMENT + (uint32_t)sizeof(struct rec_segment) / REC_UNIT;
+    return 0;
+}

@@ -45,6 +45,9 @@ rec_ref writer_add_row(struct writer *writer, enum rec_kind kind, size_t size, u
 /* Cuts the text at WRITER_TEXT_MAX. */
 rec_ref writer_add_text(struct writer *writer, const char *bytes, size_t length);
 
+/* Goes through the slots of one kind of fixed-size record, used or not. Start with 0; 0 is also the end. */
+rec_ref writer_next(const struct writer *writer, enum rec_kind kind, rec_ref previous);
+
 /* Marks the recording as incomplete from now on. Existing records can still be changed. */
 void writer_stop(struct writer *writer, int error);
 

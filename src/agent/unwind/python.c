@@ -60,7 +60,10 @@ static uintptr_t ask_for_state(void *unused)
 static uintptr_t ask_about_shutdown(void *unused)
 {
     (void)unused;
-    return agent_link.python.is_finalizing() && agent_link.python.thread_state();
+    const struct python_runtime *python = &agent_link.python;
+    void *exiting = load_relaxed(&python->exiting_thread);
+    return python->is_finalizing() ? python->thread_state() != NULL
+                                   : exiting && exiting == python->thread_state();
 }
 
 bool python_is_shutting_down(void)
@@ -213,7 +216,9 @@ size_t python_describe(struct python_frame frame, char *buffer, size_t size)
 {
     size_t length = copy_string(pointer_at(frame.code, own_layout()->name), buffer, size / 4);
     buffer[length++] = '\0';
-    return length + copy_string(pointer_at(frame.code, own_layout()->file), buffer + length, size - length);
+    length += copy_string(pointer_at(frame.code, own_layout()->file), buffer + length, size - length - 1);
+    buffer[length] = '\0';
+    return length;
 }
 
 /* From 3.11 on, a method's name begins with that of its class. */

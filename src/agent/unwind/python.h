@@ -42,5 +42,5 @@ uint64_t python_layer(void);
 /* 0 if the instruction has none. */
 uint32_t python_line(struct python_frame frame);
 
-/* Writes the function's name, a NUL and its file, in UTF-8. Returns their length. */
+/* Writes the function's name, a NUL, its file and a NUL, in UTF-8. Returns their length without the last. */
 size_t python_describe(struct python_frame frame, char *buffer, size_t size);

@@ -42,3 +42,36 @@ bool caches_are_left_on_purpose(const struct origin *origin, const struct stack 
 {
     return any_maker(origin, stack, is_left);
 }
+
+/* How many frames lead up to and include the innermost of such a pool, or 0. */
+static size_t depth_of_unseen_pool(const struct origin *origin, const struct stack *stack,
+                                   const char **sentence)
+{
+    size_t depth = 0;
+    for (size_t i = 0; !depth && i <= stack->site && !(origin->flags & REC_TALLY_BLOCK); i++) {
+        const struct frame *frame = &stack->frames.items[i];
+        const char *function = frame->place->function;
+        char *subject = frame->binary ? format("%s:%s:%s", origin->type, binary_path(frame->binary),
+                                               function ? function : "")
+                                      : NULL;
+        depth = patterns_fit(PATTERN_OPAQUE, subject) ? i + 1 : 0;
+        *sentence = depth ? patterns_sentence(PATTERN_OPAQUE, subject) : NULL;
+        free(subject);
+    }
+    return depth;
+}
+
+const struct stack *caches_blameless(const struct examination *examination, const struct origin *origin,
+                                     const struct stack *stack)
+{
+    const char *sentence;
+    size_t depth = depth_of_unseen_pool(origin, stack, &sentence);
+    return depth ? stacks_inner_part(examination->settings->stacks, stack, depth) : stack;
+}
+
+const char *caches_blind_spot(const struct origin *origin, const struct stack *stack)
+{
+    const char *sentence = NULL;
+    depth_of_unseen_pool(origin, stack, &sentence);
+    return sentence;
+}

@@ -12,6 +12,11 @@ static bool is_crash(int status)
 void deaths_find(struct examination *examination, const struct run *run)
 {
     struct process_summary *process = examination->process;
+    if (process->state == STATE_EXITED && process->status && !process->faulted &&
+        examination->recording->header.flags & REC_POOL_RAN_OUT)
+        text_list_add_once(&examination->verdict->blind_spots,
+                           format("%s failed for lack of memory, so the rest of its run was not checked.",
+                                  process_name(process)));
     if (process->state != STATE_KILLED && process->state != STATE_UNKNOWN)
         return;
     process->died_in = examination_stack(examination, examination->threads.in_call);

@@ -42,6 +42,22 @@ static void list_creators(const struct examination *examination, const origin_li
     }
 }
 
+static void check_whole_run(struct examination *examination, const origin_list *origins,
+                            const struct run *run)
+{
+    bool handles_grow = leaks_find(examination, origins);
+    misuse_find(examination, all_functions_seen(run, examination->recording));
+    strays_find(examination);
+    embedded_find(examination, origins, run);
+    deaths_find(examination, run);
+    footprint_measure(examination, origins, handles_grow);
+    holders_find(examination, origins);
+    if (examination->settings->wants_creators)
+        list_creators(examination, origins);
+    if (examination->process->faulted)
+        examination->verdict->fault = examination_stack(examination, examination->recording->header.fault);
+}
+
 static void examine(struct verdict *verdict, const struct analysis_settings *settings,
                     struct collection *collection, struct recording *recording)
 {
@@ -61,17 +77,12 @@ static void examine(struct verdict *verdict, const struct analysis_settings *set
                               .finished = process->finished};
     course->knows_lifetime = timeline_lifetime(recording, its_run, &course->lifetime);
     origin_list origins = origins_gather(&examination);
-    bool handles_grow = leaks_find(&examination, &origins);
-    misuse_find(&examination, all_functions_seen(its_run, recording));
-    strays_find(&examination);
-    embedded_find(&examination, &origins, its_run);
-    deaths_find(&examination, its_run);
-    footprint_measure(&examination, &origins, handles_grow);
-    holders_find(&examination, &origins);
-    if (settings->wants_creators)
-        list_creators(&examination, &origins);
-    if (process->faulted)
-        verdict->fault = examination_stack(&examination, recording->header.fault);
+    if (settings->mark) {
+        leaks_find_gains(&examination, &origins);
+        footprint_measure(&examination, &origins, true);
+    } else {
+        check_whole_run(&examination, &origins, its_run);
+    }
     origins_free(&origins);
     work_free(&course->work);
     threads_free(&examination.threads);
@@ -91,6 +102,7 @@ struct verdict *examine_all(struct collection *collection, const struct analysis
     struct verdict *verdict = allocate(1, sizeof *verdict);
     verdict->checked = collection->recordings.count > 0;
     verdict->suppressions = settings->suppressions;
+    verdict->kind = settings->mark ? VERDICT_SINCE_MARK : VERDICT_OF_RUN;
     vec_each (run, &collection->runs)
         stacks_learn_wrappers(settings->stacks, run);
     vec_sort(&collection->recordings, by_start);

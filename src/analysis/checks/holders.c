@@ -1,7 +1,9 @@
 #include "analysis/checks/holders.h"
 
+#include "analysis/checks/caches.h"
 #include "analysis/growth/timeline.h"
 #include "analysis/verdict/findings.h"
+#include "formats/rules.h"
 
 /* Only so many stacks are given names, which costs more than all the rest. */
 enum { STACKS_NAMED = 256, HOLDINGS_MAX = 8 };
@@ -9,6 +11,7 @@ enum { STACKS_NAMED = 256, HOLDINGS_MAX = 8 };
 struct candidate {
     const struct origin *origin;
     struct amount amount;
+    const referrer_list *referrers; /* or NULL */
 };
 
 typedef VEC(struct candidate) candidate_list;
@@ -32,17 +35,14 @@ static int heaviest_first(const void *a, const void *b)
     return ORDER(weight_of(b), weight_of(a));
 }
 
-static void add_holding(struct moment *moment, struct holding holding)
+static struct holding *holding_for(struct moment *moment, const struct stack *stack, const char *type)
 {
-    vec_each (known, &moment->holdings) {
-        if (known->type == holding.type &&
-            frame_key(stack_site(known->stack)) == frame_key(stack_site(holding.stack))) {
-            known->count += holding.count;
-            known->bytes += holding.bytes;
-            return;
-        }
-    }
-    *vec_add(&moment->holdings) = holding;
+    vec_each (known, &moment->holdings)
+        if (known->type == type && frame_key(stack_site(known->stack)) == frame_key(stack_site(stack)))
+            return known;
+    struct holding *added = vec_add(&moment->holdings);
+    *added = (struct holding){.stack = stack, .type = type};
+    return added;
 }
 
 /* Takes `candidates`. */
@@ -57,13 +57,21 @@ static struct moment name_holders(const struct examination *examination, candida
     vec_each (candidate, &candidates) {
         const struct stack *stack =
             candidate->amount.count ? examination_stack(examination, candidate->origin->stack) : NULL;
-        if (stack)
-            add_holding(&moment, (struct holding){stack, candidate->origin->type, candidate->amount.count,
-                                                  candidate->amount.bytes});
+        if (!stack)
+            continue;
+        struct holding *holding = holding_for(
+            &moment, caches_blameless(examination, candidate->origin, stack), candidate->origin->type);
+        holding->count += candidate->amount.count;
+        holding->bytes += candidate->amount.bytes;
+        if (candidate->referrers)
+            referrers_add_all(&holding->referrers, candidate->referrers);
     }
     free(candidates.items);
     vec_sort(&moment.holdings, heaviest_first);
-    moment.holdings.count = MIN(moment.holdings.count, HOLDINGS_MAX);
+    while (moment.holdings.count > HOLDINGS_MAX)
+        free(moment.holdings.items[--moment.holdings.count].referrers.items);
+    vec_each (holding, &moment.holdings)
+        referrers_rank(&holding->referrers, true);
     return moment;
 }
 
@@ -103,14 +111,14 @@ static void find_peak(struct examination *examination, const origin_list *origin
         struct level level;
         series_sample(&origin->tallies, from, to, &level, 1);
         if (origin_counts(origin))
-            *vec_add(&candidates) = (struct candidate){origin, {level.high, level.bytes}};
+            *vec_add(&candidates) = (struct candidate){origin, {level.high, level.bytes}, NULL};
     }
     struct moment peak =
         name_holders(examination, candidates,
                      timeline_seconds(&examination->recording->header, examination->course.end, to));
     struct moment *highest = &examination->verdict->peak;
     bool is_higher = total_weight(&peak) > total_weight(highest);
-    free(is_higher ? highest->holdings.items : peak.holdings.items);
+    moment_free(is_higher ? highest : &peak);
     if (is_higher)
         *highest = peak;
 }
@@ -122,18 +130,29 @@ static void find_failed_allocation(struct examination *examination, const origin
     if (!stack)
         return;
     candidate_list candidates = {0};
+    uint64_t pooled = 0;
+    uint64_t in_blocks[2] = {0}; /* on devices, and on the host */
     vec_each (origin, origins) {
-        struct candidate candidate = {origin, {0}};
+        struct candidate candidate = {origin, {0}, &origin->referrers_at_failure};
         vec_each (tally, &origin->tallies) {
             candidate.amount.count += tally->live_at_failure;
             candidate.amount.bytes += tally->bytes_at_failure;
         }
         if (origin_counts(origin))
             *vec_add(&candidates) = candidate;
+        pooled += origin->is_pool_memory && origin->flags & REC_TALLY_COUNTED ? candidate.amount.bytes : 0;
+        in_blocks[type_is_on_host(origin->type)] +=
+            origin->flags & REC_TALLY_BLOCK ? candidate.amount.bytes : 0;
     }
     examination->verdict->failed_allocation =
-        (struct failed_allocation){name_holders(examination, candidates, (double)stored->time / 1e9), stack,
-                                   stored->bytes, stored->count, stored->status};
+        (struct failed_allocation){name_holders(examination, candidates, (double)stored->time / 1e9),
+                                   stack,
+                                   stored->bytes,
+                                   stored->count,
+                                   stored->status,
+                                   examination->recording->header.flags & REC_POOL_RAN_OUT,
+                                   in_blocks[0] ? in_blocks[0] : in_blocks[1],
+                                   pooled - MIN(pooled, in_blocks[0])};
 }
 
 void holders_find(struct examination *examination, const origin_list *origins)

@@ -1,6 +1,7 @@
 #include "analysis/checks/leaks.h"
 
 #include "analysis/checks/caches.h"
+#include "analysis/checks/gains.h"
 #include "analysis/checks/trends.h"
 #include "analysis/verdict/findings.h"
 #include "analysis/verdict/suppressions.h"
@@ -58,9 +59,12 @@ static struct finding *report(struct inquiry *inquiry, size_t index, struct find
     like.ended = growth->ended;
     if (is_suppressed(inquiry, index, &like, amount))
         return NULL;
-    struct finding *finding = findings_count(
-        examination->verdict, &like, (struct counted_stack){judgement->stack, amount.count, amount.bytes},
-        examination_process(examination));
+    const struct stack *stack = caches_blameless(examination, origin, judgement->stack);
+    like.in_unseen_pool = stack != judgement->stack;
+    struct finding *finding =
+        findings_count(examination->verdict, &like, (struct counted_stack){stack, amount.count, amount.bytes},
+                       examination_process(examination));
+    referrers_add_all(&finding->referrers, &origin->referrers);
     double rate = growth_rate(&examination->course, growth);
     finding->rate += growth->in_bytes ? 0 : rate;
     finding->byte_rate += growth->in_bytes ? rate : rate * (double)amount.bytes / (double)amount.count;
@@ -160,6 +164,33 @@ static void report_growth(struct inquiry *inquiry, size_t index)
         report(inquiry, index, like, amount);
 }
 
+/* The agent meets a pool only once that has made its first call. */
+static void name_unseen_pools(const struct inquiry *inquiry, size_t count)
+{
+    uint64_t created = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct stack *stack = inquiry->judgements[i].stack;
+        const char *sentence = stack ? caches_blind_spot(&inquiry->origins[i], stack) : NULL;
+        vec_each (tally, &inquiry->origins[i].tallies)
+            created += sentence ? tally->created : 0;
+        if (sentence && created > 1)
+            text_list_add_once(&inquiry->examination->verdict->blind_spots, copy_text(sentence));
+    }
+}
+
+void leaks_find_gains(struct examination *examination, const origin_list *origins)
+{
+    struct inquiry inquiry = {examination, origins->items, gains_judge(examination, origins),
+                              .objects_leak = false};
+    for (size_t i = 0; i < origins->count; i++) {
+        const struct origin *origin = &origins->items[i];
+        struct finding like = {.kind = FINDING_HELD, .severity = SEVERITY_ERROR};
+        if (inquiry.judgements[i].stack && origin->kept[KEPT_BY_PROGRAM].count && !origin->pool)
+            report(&inquiry, i, like, origin->kept[KEPT_BY_PROGRAM]);
+    }
+    free(inquiry.judgements);
+}
+
 bool leaks_find(struct examination *examination, const origin_list *origins)
 {
     struct inquiry inquiry = {examination, origins->items, trends_judge(examination, origins),
@@ -180,6 +211,7 @@ bool leaks_find(struct examination *examination, const origin_list *origins)
         if (judgement->growth.trend != TREND_CONSTANT && judgement->fate != FATE_HELD)
             report_growth(&inquiry, i);
     }
+    name_unseen_pools(&inquiry, origins->count);
     free(inquiry.judgements);
     map_clear(&inquiry.charged);
     return rising;

@@ -38,9 +38,10 @@ static void weigh_rise(struct gathering *gathering, const struct rec_tally *tall
 static void add_tally(struct gathering *gathering, rec_ref ref, const struct rec_tally *tally)
 {
     struct examination *examination = gathering->examination;
-    bool has_risen = rose(tally) && map_get(&gathering->risen, tally->type, 0) >= NOTEWORTHY;
+    bool is_whole_run = !examination->settings->mark;
+    bool has_risen = is_whole_run && rose(tally) && map_get(&gathering->risen, tally->type, 0) >= NOTEWORTHY;
     /* A compiler may copy a loop's body, so stacks that could be reported are told apart by their lines. */
-    bool matters = tally->live || tally->at_exit.live || has_risen;
+    bool matters = is_whole_run && (tally->live || tally->at_exit.live || has_risen);
     const struct stack *lines = matters ? examination_stack(examination, tally->stack) : NULL;
     uint64_t key = hash_mix(hash_mix(0, lines ? (uintptr_t)lines : tally->stack), tally->type);
     uint16_t flags = tally->flags & ~REC_TALLY_EXITED;
@@ -90,7 +91,8 @@ static void settle_callers(struct gathering *gathering)
         bool is_segment = sees_into_pool && !(origin->flags & REC_TALLY_TRUSTED) &&
                           patterns_fit(PATTERN_SEGMENT, origin->type) &&
                           callers_include_pool(callers, origin->stack);
-        if (is_segment || origin->flags & REC_TALLY_CACHE)
+        origin->is_pool_memory = is_segment || origin->flags & REC_TALLY_CACHE;
+        if (origin->is_pool_memory)
             origin->caller = BY_LIBRARY;
     }
 }
@@ -170,10 +172,46 @@ static void add_handle(struct gathering *gathering, const struct rec_handle *han
     }
 }
 
+static struct origin *origin_of(struct gathering *gathering, rec_ref tally)
+{
+    size_t number = tally ? map_get(&gathering->origins_by_tally, tally, 0) : 0;
+    return number ? &gathering->origins.items[number - 1] : NULL;
+}
+
+static void add_referrers(struct gathering *gathering)
+{
+    struct stacks *stacks = gathering->examination->settings->stacks;
+    struct rec_referrer stored;
+    for (rec_ref ref = 0; (ref = recording_next(gathering->recording, REC_REFERRER, ref));) {
+        struct origin *origin = recording_referrer(gathering->recording, ref, &stored)
+                                    ? origin_of(gathering, stored.tally)
+                                    : NULL;
+        if (!origin)
+            continue;
+        const char *shape = *stored.shape ? stacks_keep(stacks, stored.shape, strlen(stored.shape)) : NULL;
+        referrers_add(
+            stored.flags & REC_REFERRER_AT_FAILURE ? &origin->referrers_at_failure : &origin->referrers,
+            &(struct referrer){stored.pattern, stacks_keep(stacks, stored.path, strlen(stored.path)), shape,
+                               stored.count, stored.bytes, stored.flags});
+    }
+}
+
+static void add_mark(struct gathering *gathering, const struct analysis_settings *settings)
+{
+    for (size_t i = 0; i < settings->mark_entries; i++) {
+        const struct mark_entry *entry = &settings->mark->entries[i];
+        struct origin *origin = origin_of(gathering, (rec_ref)entry->tally);
+        if (origin)
+            origin->at_mark =
+                (struct amount){origin->at_mark.count + entry->live, origin->at_mark.bytes + entry->bytes};
+    }
+}
+
 origin_list origins_gather(struct examination *examination)
 {
     struct recording *recording = examination->recording;
     struct gathering gathering = {.examination = examination, .recording = recording};
+    const struct mark *mark = examination->settings->mark;
     struct rec_tally tally;
     struct rec_handle handle;
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_TALLY, ref));)
@@ -184,8 +222,10 @@ origin_list origins_gather(struct examination *examination)
             add_tally(&gathering, ref, &tally);
     settle_callers(&gathering);
     for (rec_ref ref = 0; (ref = recording_next(recording, REC_HANDLE, ref));)
-        if (recording_live_handle(recording, ref, &handle))
+        if (recording_live_handle(recording, ref, &handle) && (!mark || handle.born >= mark->clock))
             add_handle(&gathering, &handle);
+    add_referrers(&gathering);
+    add_mark(&gathering, examination->settings);
     keepers_settle(&gathering.keepers, examination, &gathering.origins);
 
     map_clear(&gathering.origins_by_key);
@@ -204,6 +244,8 @@ void origins_free(origin_list *origins)
         free(origin->tallies.items);
         free(origin->retains.items);
         free(origin->names.items);
+        free(origin->referrers.items);
+        free(origin->referrers_at_failure.items);
         free(origin->pinned.items);
     }
     free(origins->items);

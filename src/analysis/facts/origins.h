@@ -16,6 +16,7 @@ struct origin {
     enum caller caller;
     bool called_by_program; /* though what it makes may be a pool's cache */
     bool by_driver;         /* of an API that is built on theirs */
+    bool is_pool_memory;    /* which a pool cuts into blocks that are seen */
     bool has_risen;         /* so far that it could be reported even if the program freed it all */
     series tallies;
 
@@ -28,6 +29,8 @@ struct origin {
     size_t pool;    /* 1 + the index of the origin of a pool that owns them, or 0 */
     struct labels purposes, keys;
     name_list names;
+    referrer_list referrers, referrers_at_failure;
+    struct amount at_mark; /* what it held then. `kept` has only the handles that are younger */
     ref_list pinned;
     VEC(struct related_stack) retains;
 };

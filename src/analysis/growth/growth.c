@@ -283,8 +283,9 @@ struct growth growth_of(struct course *course, const struct suspect *suspect)
         found.stepped = by_steps.stepped && found.trend == TREND_GROWING;
         keep_worse(&growth, found);
     }
+    bool is_promised = growth.stepped && !(header->flags & REC_INFERS_STEPS);
     uint64_t entries =
-        growth.trend == TREND_CONSTANT || growth.stepped ? 0 : rounds_to_fill(suspect->type, suspect->stack);
+        growth.trend == TREND_CONSTANT || is_promised ? 0 : rounds_to_fill(suspect->type, suspect->stack);
     growth.rounds_needed = entries ? entries + ROUNDS_FEW : 0;
     return growth.rounds < growth.rounds_needed ? doubted(growth, DOUBT_FEW_ROUNDS) : growth;
 }

@@ -9,6 +9,7 @@ struct growth steps_judge(const struct rec_header *header, const series *tallies
                           const struct outline *outline, bool in_bytes)
 {
     bool are_marked = header->flags & REC_MARKS_STEPS;
+    bool are_promised = are_marked && !(header->flags & REC_INFERS_STEPS);
     struct growth growth = {
         .trend = TREND_UNSURE, .in_bytes = in_bytes, .stretch = {outline->first, outline->last_rise}};
     /* What rose after the last step is beyond them. */
@@ -20,7 +21,7 @@ struct growth steps_judge(const struct rec_header *header, const series *tallies
         uint64_t since = header->steps - MIN(header->steps, MAX(stairs->last_rise, header->first_step));
         bool goes_on = since < MAX(MIN(stairs->longest_pause, REC_ROW_PAUSE), 1) + MIN(stairs->row / 4, 2);
         if (goes_on && stairs->row >= (are_marked ? STEPS_ENOUGH : FRAMES_ENOUGH) &&
-            (are_marked || (outline->rises >= FRAMES_ENOUGH && !outline->is_in_service))) {
+            (are_promised || ((are_marked || outline->rises >= FRAMES_ENOUGH) && !outline->is_in_service))) {
             growth.trend = TREND_GROWING;
             growth.rounds = MAX(growth.rounds, stairs->row);
         }

@@ -1,6 +1,7 @@
 #include "analysis/stacks/frames.h"
 
 #include "analysis/stacks/wrappers.h"
+#include "bare/text.h"
 #include "formats/run.h"
 #include "symbols/jit_dump.h"
 
@@ -14,6 +15,8 @@ struct namer {
     struct map places_by_hash;
     struct jit_dump *dump; /* of the recording last asked about */
     uint64_t dump_owner;
+    struct map sources; /* text, line -> text, of the recording last asked about */
+    uint64_t sources_owner;
 };
 
 struct namer *namer_new(const text_list *folders)
@@ -28,11 +31,13 @@ void namer_free(struct namer *namer)
     vec_each (place, &namer->places) {
         free((*place)->function);
         free((*place)->file);
+        free((*place)->source);
         free(*place);
     }
     free(namer->places.items);
     free(namer->binaries.items);
     map_clear(&namer->places_by_hash);
+    map_clear(&namer->sources);
     map_clear(&namer->binaries_by_ref);
     if (namer->dump)
         jit_dump_free(namer->dump);
@@ -70,11 +75,13 @@ static struct binary *binary_of(struct namer *namer, struct recording *recording
 /* Takes the place's texts. */
 static const struct place *keep(struct namer *namer, struct place place)
 {
-    uint64_t hash = hash_text(hash_text(hash_mix(0, place.address), place.function), place.file);
+    uint64_t hash =
+        hash_text(hash_text(hash_text(hash_mix(0, place.address), place.function), place.file), place.source);
     size_t number = map_get(&namer->places_by_hash, hash, (uint32_t)place.line);
     if (number) {
         free(place.function);
         free(place.file);
+        free(place.source);
         return namer->places.items[number - 1];
     }
     struct place *kept = *vec_add(&namer->places) = allocate(1, sizeof *kept);
@@ -83,7 +90,25 @@ static const struct place *keep(struct namer *namer, struct place place)
     return kept;
 }
 
-static struct place python_place(struct recording *recording, const struct rec_frame *frame)
+static char *source_of(struct namer *namer, struct recording *recording, const struct rec_frame *frame)
+{
+    uint64_t owner = hash_mix(recording_identity(recording), recording->header.clock);
+    if (namer->sources_owner != owner) {
+        map_clear(&namer->sources);
+        for (rec_ref ref = 0; (ref = recording_next(recording, REC_SOURCE, ref));) {
+            const struct rec_source *source = recording_source(recording, ref);
+            if (source && source->where && source->text)
+                map_set(&namer->sources, source->where, source->line, source->text);
+        }
+        namer->sources_owner = owner;
+    }
+    rec_ref ref = map_get(&namer->sources, frame->where, (uint32_t)frame->address);
+    const char *text = ref ? recording_text(recording, ref, NULL) : NULL;
+    return text ? copy_text(text) : NULL;
+}
+
+static struct place python_place(struct namer *namer, struct recording *recording,
+                                 const struct rec_frame *frame)
 {
     size_t length;
     const char *function = recording_text(recording, frame->where, &length);
@@ -91,6 +116,7 @@ static struct place python_place(struct recording *recording, const struct rec_f
         return (struct place){0};
     return (struct place){.function = copy_text(function),
                           .file = copy_text(function + strlen(function) + 1),
+                          .source = source_of(namer, recording, frame),
                           .line = (int)(frame->address & INT32_MAX)};
 }
 
@@ -124,6 +150,17 @@ static void drop_dispatchers(struct stack *stack)
     stack->frames.count = kept;
 }
 
+/* The agent stands in front of some frameworks' pools, which is nothing that the program did. */
+static void drop_own_frames(struct stack *stack)
+{
+    size_t kept = 0;
+    vec_each (frame, &stack->frames)
+        if (frame->binary ? !text_after(frame_module(frame), "libcaulk-agent.")
+                          : !frame->place->file || !text_after(frame->place->file, PYTHON_GUEST_FILE))
+            stack->frames.items[kept++] = *frame;
+    stack->frames.count = kept;
+}
+
 void namer_add_frames(struct namer *namer, struct stack *stack, struct recording *recording,
                       const struct rec_stack *stored, const char *callee)
 {
@@ -139,12 +176,14 @@ void namer_add_frames(struct namer *namer, struct stack *stack, struct recording
                 *vec_add(&stack->frames) = (struct frame){place, binary, binary_modified(binary)};
         } else if (frame->tag != REC_FRAME_API) {
             struct place place = frame->tag == REC_FRAME_PYTHON
-                                     ? python_place(recording, frame)
+                                     ? python_place(namer, recording, frame)
                                      : generated_place(namer, recording, frame->address);
             names_generated_code |= frame->tag == REC_FRAME_JIT && place.function;
             *vec_add(&stack->frames) = (struct frame){keep(namer, place), NULL, recording->header.started};
         }
     }
+    if (stored->flags & REC_STACK_INTERPRETED)
+        drop_own_frames(stack);
     if (names_generated_code)
         drop_dispatchers(stack);
     if (!stack->frames.count)

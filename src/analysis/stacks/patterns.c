@@ -41,5 +41,5 @@ const char *patterns_at(enum pattern_kind kind, size_t index)
 const char *patterns_sentence(enum pattern_kind kind, const char *text)
 {
     const struct pattern *pattern = find(kind, text);
-    return pattern ? rules_text(table, pattern->number) : NULL;
+    return pattern && pattern->number ? rules_text(table, pattern->number) : NULL;
 }

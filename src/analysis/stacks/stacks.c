@@ -91,13 +91,35 @@ static bool launches_kernel(const struct stack *stack, size_t index)
     return launches;
 }
 
+static bool is_from_string(const struct frame *frame)
+{
+    return !frame->binary && frame->place->file && frame->place->file[0] == '<';
+}
+
+/* Nobody can open such a line, so a caller in a file is better. With 'python -c' there is none. */
+static bool has_better_caller(const struct stack *stack, size_t index)
+{
+    const struct frame *own = &stack->frames.items[index];
+    const struct frame *outermost = own;
+    if (!is_from_string(own) || own->place->source)
+        return false;
+    for (const struct frame *frame = own; frame < stack->frames.items + stack->frames.count; frame++) {
+        if (frame->binary || !frame->place->file)
+            continue;
+        outermost = frame;
+        if (frame->place->source)
+            return true;
+    }
+    return outermost != own && !same_text(outermost->place->file, own->place->file);
+}
+
 /* The user's own frame, or else that of an installed package, which may be the whole program. */
 static size_t find_site(struct stacks *stacks, const struct stack *stack)
 {
     size_t in_package = SIZE_MAX;
     for (size_t i = first_outside_library(stack); i < stack->frames.count; i++) {
         enum frame_owner owner = wrappers_owner(stacks->wrappers, &stack->frames.items[i]);
-        if (owner == FRAME_OF_USER && !launches_kernel(stack, i))
+        if (owner == FRAME_OF_USER && !launches_kernel(stack, i) && !has_better_caller(stack, i))
             return i;
         if (owner == FRAME_OF_PACKAGE)
             in_package = MIN(in_package, i);
@@ -106,10 +128,10 @@ static size_t find_site(struct stacks *stacks, const struct stack *stack)
 }
 
 /* Takes `stack`, and returns the number of the one object with its content. */
-static size_t intern(struct stacks *stacks, struct stack *stack)
+static size_t intern(struct stacks *stacks, struct stack *stack, bool ends_at_site)
 {
     /* By lines, so that an unrolled loop is one stack. */
-    uint64_t hash = hash_text(stack->cut, stack->call);
+    uint64_t hash = hash_text(stack->cut + 2U * ends_at_site, stack->call);
     vec_each (frame, &stack->frames)
         hash = hash_mix(hash, frame_key(frame));
     uint32_t known = map_get(&stacks->by_content, hash, 0);
@@ -117,7 +139,7 @@ static size_t intern(struct stacks *stacks, struct stack *stack)
         stack_free(stack);
         return known;
     }
-    stack->site = find_site(stacks, stack);
+    stack->site = ends_at_site ? stack->frames.count - 1 : find_site(stacks, stack);
     *vec_add(&stacks->all) = stack;
     map_set(&stacks->by_content, hash, 0, stacks->all.count);
     return stacks->all.count;
@@ -137,8 +159,18 @@ const struct stack *stacks_get(struct stacks *stacks, struct recording *recordin
         free(name);
         stack->cut = stored->flags & REC_STACK_CUT;
         namer_add_frames(stacks->namer, stack, recording, stored, call);
-        number = intern(stacks, stack);
+        number = intern(stacks, stack, false);
         map_set(&stacks->by_ref, recording_identity(recording), ref, number);
     }
+    return stacks->all.items[number - 1];
+}
+
+const struct stack *stacks_inner_part(struct stacks *stacks, const struct stack *stack, size_t count)
+{
+    struct stack *part = allocate(1, sizeof *part);
+    part->call = stack->call;
+    for (size_t i = 0; i < count; i++)
+        *vec_add(&part->frames) = stack->frames.items[i];
+    size_t number = intern(stacks, part, true);
     return stacks->all.items[number - 1];
 }

@@ -35,6 +35,9 @@ void stacks_learn_wrappers(struct stacks *stacks, const struct run *run);
 const struct stack *stacks_get(struct stacks *stacks, struct recording *recording, rec_ref ref);
 const char *stacks_text(struct stacks *stacks, struct recording *recording, rec_ref ref);
 
+/* Its first frames, the last of which is the call site. */
+const struct stack *stacks_inner_part(struct stacks *stacks, const struct stack *stack, size_t count);
+
 const char *stacks_keep(struct stacks *stacks, const char *bytes, size_t length);
 
 /* The name of the frame's file without its folder, or NULL. */

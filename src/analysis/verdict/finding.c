@@ -57,5 +57,6 @@ void finding_free(struct finding *finding)
     free(finding->stacks.items);
     free(finding->related.items);
     free(finding->names.items);
+    free(finding->referrers.items);
     free(finding->keeps.items);
 }

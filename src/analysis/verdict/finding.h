@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/stacks/stacks.h"
+#include "analysis/verdict/referrers.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_NEVER };
 enum finding_kind {
@@ -108,6 +109,7 @@ struct finding {
     bool managed;         /* a framework releases them once nothing refers to them */
     bool overlays;        /* their bytes are also other handles' */
     bool by_driver;       /* of another API, for its own use */
+    bool in_unseen_pool;  /* they are a pool's, whose blocks were not seen, so their stacks end there */
     bool is_stray;        /* a context on a device that nothing uses, */
     unsigned device;      /* which is this one */
     enum keeper keeper;
@@ -124,6 +126,7 @@ struct finding {
     struct labels purposes, keys;
     name_list names; /* the commonest first */
     bool more_names;
+    referrer_list referrers;        /* the commonest first */
     VEC(struct kept_handles) keeps; /* the largest first */
     uint64_t keeps_bytes;
 

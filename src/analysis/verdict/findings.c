@@ -173,6 +173,7 @@ void findings_rank(struct verdict *verdict)
         merge_stacks(finding);
         merge_related(finding);
         rank_names(finding);
+        referrers_rank(&finding->referrers, false);
         vec_sort(&finding->keeps, largest_first);
         if (finding->stacks.count)
             verdict->findings.items[kept++] = *finding;

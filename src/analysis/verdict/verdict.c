@@ -1,13 +1,20 @@
 #include "analysis/verdict/verdict.h"
 
+void moment_free(struct moment *moment)
+{
+    vec_each (holding, &moment->holdings)
+        free(holding->referrers.items);
+    free(moment->holdings.items);
+}
+
 void verdict_free(struct verdict *verdict)
 {
     vec_each (finding, &verdict->findings)
         finding_free(finding);
     free(verdict->processes.items);
     free(verdict->findings.items);
-    free(verdict->peak.holdings.items);
-    free(verdict->failed_allocation.moment.holdings.items);
+    moment_free(&verdict->peak);
+    moment_free(&verdict->failed_allocation.moment);
     free(verdict->creators.items);
     text_list_free(&verdict->blind_spots);
     text_list_free(&verdict->harmless_spots);

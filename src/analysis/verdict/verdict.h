@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/verdict/finding.h"
+#include "formats/mark.h"
 #include "recording/collection.h"
 
 enum process_state { STATE_EXITED, STATE_KILLED, STATE_RUNNING, STATE_UNKNOWN };
@@ -45,6 +46,7 @@ struct holding {
     const struct stack *stack;
     const char *type;
     uint64_t count, bytes;
+    referrer_list referrers; /* the largest first */
 };
 
 struct moment {
@@ -80,6 +82,9 @@ struct verdict {
         const struct stack *stack;
         uint64_t bytes, count;
         int status;
+        bool by_pool; /* it was a pool that refused, and not the driver */
+        uint64_t in_use,
+            cached; /* the bytes of pools' blocks, and what else those had taken from the driver */
     } failed_allocation;
 
     const struct stack *fault; /* the create that was made to fail, or NULL */
@@ -91,7 +96,7 @@ struct verdict {
         size_t known; /* findings left out */
         size_t gone;  /* findings of the baseline that were not seen again */
     } baseline;
-    enum verdict_kind { VERDICT_OF_RUN, VERDICT_OF_DIFFERENCE, VERDICT_OF_FAULTS } kind;
+    enum verdict_kind { VERDICT_OF_RUN, VERDICT_OF_DIFFERENCE, VERDICT_OF_FAULTS, VERDICT_SINCE_MARK } kind;
     size_t faults_tried;
 
     struct map findings_by_key;
@@ -102,8 +107,11 @@ struct analysis_settings {
     struct suppressions *suppressions; /* may be NULL; it counts what it leaves out */
     bool wants_peak;                   /* even of a run that ended well */
     bool wants_creators;
+    const struct mark *mark; /* if not NULL, the question is only what one process has gained since */
+    size_t mark_entries;
 };
 
+void moment_free(struct moment *moment);
 void verdict_free(struct verdict *verdict);
 
 bool verdict_fails(const struct verdict *verdict, enum severity threshold);

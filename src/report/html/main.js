@@ -47,9 +47,11 @@ function showTables() {
     ["Type", (holder) => holder.type],
     ["Call site", (holder) => tag("span", { class: "mono" }, frameLabel(holder.site))],
   ];
+  const keepers = [["Python", (holder) => holder.keeper ?? ""]];
   for (const moment of data.moments) {
+    const columns = moment.holders.some((holder) => holder.keeper) ? [...holders, ...keepers] : holders;
     byId("moments").append(tag("section", {}, tag("h2", {}, capitalised(moment.title)),
-      tag("div", { class: "card scrolls" }, stackList(moment.frames), table(holders, moment.holders))));
+      tag("div", { class: "card scrolls" }, stackList(moment.frames), table(columns, moment.holders))));
   }
   const ranked = data.processes.some((process) => process.rank >= 0);
   const columns = [

@@ -1,0 +1,155 @@
+#include "agent/python/guest.h"
+
+#include "agent/state/errands.h"
+#include "formats/embedded.h"
+#include "formats/recording.h"
+
+enum { PYTHON_FILE_INPUT = 257 };
+
+static void *guest;  /* the module in errands.py */
+static bool is_over; /* it could not be loaded, or its interpreter has ended */
+
+static const char *text_of(const char *name)
+{
+    const struct embedded_file *file = embedded_guest;
+    while (file->name && strcmp(file->name, name) != 0)
+        file++;
+    return file->text;
+}
+
+static void *source(void *module, void *arguments)
+{
+    (void)module;
+    const char *name;
+    return PYTHON.PyArg_ParseTuple(arguments, "s", &name) ? PYTHON.Py_BuildValue("z", text_of(name)) : NULL;
+}
+
+static void after_shutdown(void)
+{
+    store_relaxed(&PYTHON.exiting_thread, NULL);
+}
+
+static void *at_exit(void *module, void *arguments)
+{
+    (void)module;
+    (void)arguments;
+    if (!PYTHON.exiting_thread && PYTHON.Py_AtExit(after_shutdown) == 0)
+        store_relaxed(&PYTHON.exiting_thread, PYTHON.thread_state());
+    int status = errands_run(ERRAND_EXIT);
+    is_over = true;
+    return status ? NULL : python_none();
+}
+
+static void *ask_again(void *module, void *arguments)
+{
+    (void)module;
+    (void)arguments;
+    errands_want_another();
+    return python_none();
+}
+
+static void *admit(void *module, void *arguments)
+{
+    (void)module;
+    const char *sentence;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "s", &sentence))
+        return NULL;
+    run_note(agent_link.run, NOTE_BLIND_SPOT, sentence, true);
+    return python_none();
+}
+
+static void *facts(void *module, void *arguments)
+{
+    (void)module;
+    (void)arguments;
+    const struct module *agent = link_find_module(&agent_link, (uintptr_t)facts);
+    bool has_host_tensors = rules_find(&agent_link.cache, "_ZN3c1022memoryProfilingEnabledEv", 0);
+    return PYTHON.Py_BuildValue("yyii", agent ? agent->name : "", agent_link.run_path,
+                                agent_link.run->dry.devices != 0, has_host_tensors);
+}
+
+static struct python_method own_methods[] = {
+    {"source", source, PYTHON_TAKES_TUPLE, NULL},       {"at_exit", at_exit, PYTHON_TAKES_TUPLE, NULL},
+    {"ask_again", ask_again, PYTHON_TAKES_TUPLE, NULL}, {"admit", admit, PYTHON_TAKES_TUPLE, NULL},
+    {"facts", facts, PYTHON_TAKES_TUPLE, NULL},         {0},
+};
+
+/* NULL with an exception. What it makes stays for good. */
+static void *load(void)
+{
+    void *native = PYTHON.PyModule_New("native");
+    void *globals = native ? PYTHON.Py_BuildValue("{}") : NULL;
+    if (!globals || PYTHON.PyModule_AddFunctions(native, own_methods) ||
+        PYTHON.PyModule_AddFunctions(native, inventory_methods) ||
+        PYTHON.PyModule_AddFunctions(native, pool_methods))
+        return NULL;
+    void *code =
+        PYTHON.Py_CompileString(text_of("loader.py"), PYTHON_GUEST_FILE "loader>", PYTHON_FILE_INPUT);
+    if (!code || !PYTHON.PyEval_EvalCode(code, globals, globals))
+        return NULL;
+    return PYTHON.PyObject_CallFunction(PYTHON.PyDict_GetItemString(globals, "start"), "O", native);
+}
+
+static bool is_exception(void *object)
+{
+    return PYTHON.PyErr_GivenExceptionMatches(object, *PYTHON.exception);
+}
+
+/*
+ * A signal's handler may run in the middle of the guest, and what that raises is the program's. The guest
+ * returns such an Exception, and lets KeyboardInterrupt and its like through. Any other is the guest's own.
+ */
+static int settle(void *result)
+{
+    if (!result && !PYTHON.PyErr_ExceptionMatches(*PYTHON.exception))
+        return -1;
+    PYTHON.PyErr_Clear();
+    int status = result && is_exception(result) ? -1 : 0;
+    if (status)
+        PYTHON.PyErr_SetObject(python_type_of(result), result);
+    PYTHON.Py_DecRef(result);
+    return status;
+}
+
+static int load_and_run(unsigned errands)
+{
+    if (!guest) {
+        /* Another errand must not start on it meanwhile. */
+        is_over = true;
+        void *loaded = load();
+        is_over = !loaded && PYTHON.PyErr_ExceptionMatches(*PYTHON.exception);
+        if (is_over)
+            run_note(agent_link.run, NOTE_BLIND_SPOT,
+                     "caulk could not run its own Python code in the program, so it names no keepers and "
+                     "sees into no pools of Python's.",
+                     true);
+        if (!loaded || is_exception(loaded))
+            return settle(loaded);
+        guest = loaded;
+    }
+    return settle(PYTHON.PyObject_CallMethod(guest, "run", "I", errands));
+}
+
+int errands_run(unsigned errands)
+{
+    if (is_over || PYTHON.is_finalizing() ||
+        PYTHON.PyInterpreterState_Get() != PYTHON.PyInterpreterState_Main())
+        return 0;
+    if (PYTHON.PyErr_CheckSignals())
+        return -1;
+    /* Debuggers, profilers and coverage tools are not to see it. */
+    void *thread = PYTHON.PyThreadState_EnterTracing ? PYTHON.PyThreadState_Get() : NULL;
+    if (thread)
+        PYTHON.PyThreadState_EnterTracing(thread);
+    int status = load_and_run(errands);
+    if (thread)
+        PYTHON.PyThreadState_LeaveTracing(thread);
+    return status;
+}
+
+void *caulk_agent_python(void)
+{
+    if (!agent_link.run || !PYTHON.exception || errands_run(ERRAND_ATTACH))
+        return NULL;
+    return guest && !is_over ? PYTHON.Py_BuildValue("O", guest) : NULL;
+}

@@ -1,0 +1,36 @@
+/*
+ * The guest: the Python code of this folder's guest/, which the agent runs inside a watched interpreter.
+ *
+ * Everything here is called with the GIL held, and outside of any hooked call. Objects are `void *`.
+ */
+#pragma once
+
+#include "agent/hooks/link.h"
+
+#define PYTHON (agent_link.python)
+
+/* CPython's PyMethodDef. */
+struct python_method {
+    const char *name;
+    void *(*function)(void *module, void *arguments);
+    int flags;
+    const char *help;
+};
+
+enum { PYTHON_TAKES_TUPLE = 1 };
+
+/* The functions of guest/native.pyi, each table with a NULL name at its end. */
+extern struct python_method inventory_methods[], pool_methods[];
+
+/* What the `caulk` package calls through ctypes. A new reference to the guest's main module, or NULL. */
+EXPORTED void *caulk_agent_python(void);
+
+static inline void *python_none(void)
+{
+    return PYTHON.Py_BuildValue("");
+}
+
+static inline void *python_type_of(void *object)
+{
+    return ((void **)object)[1];
+}

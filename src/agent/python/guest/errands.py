@@ -1,0 +1,87 @@
+"""What the agent and the `caulk` package ask of the guest."""
+
+import atexit
+import sys
+
+from .failures import excuse
+from .frameworks import Frameworks
+from .loader import is_from_signal
+from .native import ask_again, at_exit, facts, fill_sources, holdings, mark, recording_path
+
+__all__ = ["attach", "facts", "holds_since", "mark", "recording_path", "run", "stepped", "survey"]
+
+# The package and the agent may come from different installations.
+INTERFACE = 1
+
+# As in errands.h.
+OUT_OF_MEMORY, EXIT = 4, 8
+
+# A leak in a function's variables is gone by the exit, so steps are surveyed too, ever more rarely.
+FIRST_SURVEYED_STEP, STEP_FACTOR = 5, 4
+steps, next_survey = 0, FIRST_SURVEYED_STEP
+
+
+def clock_of(made: bytes) -> int:
+    return int.from_bytes(made[:8], sys.byteorder)
+
+
+def holds_since(made: bytes) -> bool:
+    return bool(holdings(clock_of(made)))
+
+
+def survey(occasion: str, since: bytes = b"") -> None:
+    """Records who keeps the handles, at a `step`, a `failure`, the `exit` or on `request`."""
+    try:
+        from .holdings import Holdings
+
+        held = Holdings(holdings(clock_of(since)), occasion)
+        if held.sought:
+            from .survey import find_referrers
+
+            held.record(find_referrers(held), replaces_all=bool(since))
+    except Exception as error:
+        excuse(error, "caulk could not find out who keeps Python's objects")
+
+
+def stepped() -> None:
+    global steps, next_survey
+    steps += 1
+    if steps >= next_survey:
+        next_survey *= STEP_FACTOR
+        survey("step")
+
+
+def source_line(file: bytes, number: int) -> bytes:
+    """Notebooks and generators of code leave their text with linecache, for the sake of tracebacks."""
+    lines = sys.modules.get("linecache")
+    name = file.decode(errors="surrogateescape")
+    return lines.getline(name, number).encode(errors="replace") if lines and name in lines.cache else b""
+
+
+def attach() -> None:
+    if frameworks.attach():
+        ask_again()
+
+
+def run(errands: int) -> Exception | None:
+    try:
+        if errands & OUT_OF_MEMORY:
+            survey("failure")
+        if errands & EXIT:
+            survey("exit")
+        else:
+            attach()
+        fill_sources(source_line)
+    except Exception as error:
+        if is_from_signal(error):
+            return error
+        raise
+    return None
+
+
+frameworks = Frameworks(stepped)
+atexit.register(at_exit)
+# The latest to be registered runs first, and the threading module has the last word before the exit.
+getattr(sys.modules.get("threading"), "_threading_atexits", []).insert(
+    0, type(frameworks.attach)(atexit.register, at_exit)
+)

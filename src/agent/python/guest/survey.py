@@ -1,0 +1,189 @@
+"""Finds the objects that own handles, each by the shortest way from the first root that leads to it."""
+
+import gc
+import sys
+from typing import Any
+
+from .holdings import Holdings
+from .inspection import Module, attributes, imported, is_a, variables
+from .native import contents
+from .owners import Traits, ask, saved_by, traits_of
+from .paths import GARBAGE, LIBRARY, Graph, Namer, Path, Root, function_name, printable
+
+LEAVES = str, bytes, float, bool, type(None), type(sys._getframe().f_code)
+CONTAINERS = list, tuple, dict
+OBJECT_HEADER, OBJECT_MAX = 16, 512
+
+
+def is_installed(names: dict[str, Any]) -> bool:
+    file, standard = names.get("__file__"), imported("os", "__file__")
+    if type(file) is not str:
+        return True
+    return "-packages/" in file or (type(standard) is str and file.startswith(standard.rpartition("/")[0]))
+
+
+class Search:
+    def __init__(self, held: Holdings) -> None:
+        self.held = held
+        self.parents: dict[int, Any] = {}
+        self.reached: list[Any] = []  # so that no id is used again
+        self.traits: dict[int, Traits] = {}
+        self.owners: dict[int, Any] = {}
+        self.bearers: dict[int, Any] = {}  # objects that only have a handle's value in them
+        self.graphs: list[tuple[Any, Any]] = []
+        self.nodes: dict[int, Any] = {}
+        self.saved_names: dict[int, list[str]] = {}
+
+    def is_done(self) -> bool:
+        return self.held.sought <= self.owners.keys()
+
+    def examine(self, subject: Any) -> list[Any]:
+        """Returns what it refers to unseen."""
+        kind = type(subject)
+        traits = self.traits.get(id(kind)) or self.traits.setdefault(id(kind), traits_of(kind))
+        if id(subject) in self.held.all:
+            self.owners[id(subject)] = subject
+        if traits.key:
+            key = ask(traits.key, subject)
+            if key in self.held.all:
+                self.owners.setdefault(key, subject)
+        elif self.held.raw and OBJECT_HEADER < traits.size <= OBJECT_MAX:
+            for key in self.held.raw.intersection(memoryview(contents(subject, traits.size)).cast("Q")):
+                self.bearers.setdefault(key, subject)
+        if traits.graph and (node := ask(traits.graph, subject)) is not None:
+            self.graphs.append((subject, node))
+        return list((ask(traits.hidden, subject) or {}).values()) if traits.hidden else []
+
+    def spread(self, starts: list[tuple[Any, list[Any]]]) -> None:
+        """Takes holders with their members. This loop runs for every reference in the process."""
+        parents, raw, referents = self.parents, self.held.raw, gc.get_referents
+        leaves, containers = set(map(id, LEAVES)), set(map(id, CONTAINERS))
+        given = {id(holder): members for holder, members in starts}
+        queue = [holder for holder, _ in starts]
+        self.reached.append(queue)
+        for holder in queue:
+            if id(type(holder)) in containers:
+                members = referents(holder)
+            elif id(holder) in given:
+                members = given[id(holder)]
+            else:
+                members = referents(holder) + self.examine(holder)
+            for member in members:
+                kind = type(member)
+                if kind is int:
+                    if member in raw and id(member) not in parents:
+                        parents[id(member)] = holder
+                        self.bearers.setdefault(member, member)
+                elif id(member) not in parents and id(kind) not in leaves:
+                    parents[id(member)] = holder
+                    queue.append(member)
+
+    def start_at(self, roots: list[Root]) -> None:
+        self.spread([(root, list(dict.values(root.names))) for root in roots])
+
+    def follow_graphs(self) -> None:
+        """Where one loss is added to another, the graph of the last holds them all."""
+        while self.graphs and not self.is_done():
+            graphs, self.graphs, starts = self.graphs, [], []
+            for tensor, first in graphs:
+                graph, saved, nodes = Graph(), [], [first]
+                for node in nodes:
+                    if node is not None and id(node) not in self.nodes:
+                        self.nodes[id(node)] = node
+                        saved += saved_by(node, self.saved_names)
+                        nodes += (edge[0] for edge in ask(lambda one: one.next_functions, node) or ())
+                self.parents[id(graph)] = tensor
+                starts.append((graph, saved))
+            self.spread(starts)
+
+    def module_roots(self) -> list[Root]:
+        """A path begins at a module, so none is to lead through one."""
+        roots = []
+        self.parents[id(sys.modules)] = None
+        for name, module in list(sys.modules.items()):
+            if is_a(type(module), Module) and id(module) not in self.parents:
+                names = attributes(module)
+                root = Root(printable(name), LIBRARY * (name != "__main__" and is_installed(names)), names)
+                self.parents[id(module)] = self.parents[id(names)] = root
+                roots.append(root)
+        return roots
+
+    def frame_roots(self) -> list[Root]:
+        roots = []
+        for innermost in sys._current_frames().values():
+            frame: Any = innermost
+            while frame:
+                if not frame.f_code.co_filename.startswith("<caulk "):
+                    flags = LIBRARY * (
+                        frame.f_globals.get("__name__") != "__main__" and is_installed(frame.f_globals)
+                    )
+                    roots.append(Root(f"{function_name(frame)} -> local ", flags, variables(frame)))
+                self.parents[id(frame)] = None
+                self.reached.append(frame)
+                frame = frame.f_back
+        return roots
+
+    def follow_the_rest(self, everything: list[Any]) -> None:
+        """As the collector does: what has more references than the others make is kept from outside."""
+        rest = [one for one in everything if id(one) not in self.parents]
+        everything.clear()
+        inner = dict.fromkeys(map(id, rest), 0)
+        for number in map(id, gc.get_referents(*rest)):
+            if number in inner:
+                inner[number] += 1
+        # The list and the call have one each.
+        outer = [
+            rest[i] for i, count in enumerate(map(sys.getrefcount, rest)) if count > inner[id(rest[i])] + 2
+        ]
+        self.spread([(Root("native code -> ", LIBRARY), outer)])
+        self.follow_graphs()
+        # Each is taken in turn, or every object would be its own root.
+        garbage = Root("a cycle that awaits the garbage collector -> ", GARBAGE)
+        cyclic = [one for one in rest if id(one) not in self.parents]
+        for one in sorted(cyclic, key=lambda one: -inner[id(one)] * bool(gc.get_referents(one))):
+            if id(one) not in self.parents and not self.has_key(one):
+                self.spread([(garbage, [one])])
+        self.spread([(garbage, cyclic)])
+        self.follow_graphs()
+
+    def has_key(self, subject: Any) -> bool:
+        kind = type(subject)
+        return bool((self.traits.get(id(kind)) or self.traits.setdefault(id(kind), traits_of(kind))).key)
+
+
+def search_for(held: Holdings) -> dict[int, tuple[Path, str]]:
+    everything = gc.get_objects()
+    search = Search(held)
+    modules, frames = search.module_roots(), search.frame_roots()
+    pending = Root("the exception being handled", names={"value": sys.exc_info()[1]})
+    search.start_at([root for root in modules if root.text == "__main__"])
+    for roots in (
+        [root for root in modules if not root.flags],
+        [root for root in frames if not root.flags] + [pending],
+        [],
+        [root for root in modules if root.flags],
+        [root for root in frames if root.flags],
+        [],
+    ):
+        if search.is_done() and roots and roots[0].flags:
+            break
+        search.start_at(roots) if roots else search.follow_graphs()
+    if not search.is_done():
+        search.follow_the_rest(everything)
+    namer = Namer(search.parents, search.traits)
+    return {key: namer.describe(owner) for key, owner in (search.bearers | search.owners).items()}
+
+
+def find_referrers(held: Holdings) -> dict[int, tuple[Path, str]]:
+    """Meanwhile no other thread runs, no garbage is collected, and no tensor's subclass is consulted."""
+    was_enabled, interval = gc.isenabled(), sys.getswitchinterval()
+    unmodified = imported("torch._C", "DisableTorchFunction")
+    try:
+        gc.disable()
+        sys.setswitchinterval(1000)
+        with unmodified() if unmodified else memoryview(b""):
+            return search_for(held)
+    finally:
+        sys.setswitchinterval(interval)
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,246 @@
+/*
+ * What the guest reads in the recording, and what it adds. Like a reader outside of the process, it takes no
+ * lock to read. A forked child that has made no call has no recording.
+ */
+#include "agent/python/guest.h"
+#include "agent/state/thread.h"
+#include "bare/text.h"
+#include "formats/mark.h"
+
+/* A tally that has set so many peaks, or risen for so many steps, may end up in a finding. */
+enum { RISES_LEAST = 3 };
+
+/* As in survey.py. */
+enum holding_flags { IS_MANAGED = 1, HAS_RISEN = 2, IS_CLIMBING = 4 };
+
+struct holding {
+    uint64_t key, tally, bytes, flags;
+};
+
+#define each_record(ref, process, kind)                                                                      \
+    for (rec_ref ref = 0; (process) && ((ref) = writer_next(&(process)->writer, kind, ref));)
+
+static struct process *recorded_process(void)
+{
+    return load_acquire(&process_page.current);
+}
+
+/* As inside a hooked call, a signal's handler that calls an API must not wait for this lock. */
+static void lock_catalogue(struct process *process)
+{
+    thread_begin();
+    lock_take(&process->catalogue_lock);
+}
+
+static void unlock_catalogue(struct process *process)
+{
+    lock_drop(&process->catalogue_lock);
+    thread_leave();
+}
+
+static uint64_t flags_of(const struct rec_header *header, const struct rec_tally *tally)
+{
+    const struct rec_stairs *stairs =
+        tally->stairs.row > tally->byte_stairs.row ? &tally->stairs : &tally->byte_stairs;
+    bool climbs = stairs->row >= RISES_LEAST && header->steps - stairs->last_rise <= REC_ROW_PAUSE;
+    return (tally->flags & REC_TALLY_TRUSTED ? IS_MANAGED : 0) |
+           (MAX(tally->rises, tally->byte_rises) >= RISES_LEAST ? HAS_RISEN : 0) | (climbs ? IS_CLIMBING : 0);
+}
+
+/* Without room, it only counts. */
+static size_t list_holdings(struct process *process, uint64_t since, struct holding *to, size_t room)
+{
+    size_t count = 0;
+    each_record (ref, process, REC_HANDLE) {
+        const struct rec_handle *handle = record_at(process, ref);
+        if (load_acquire(&handle->generation) % 2 == 0 || handle->born < since)
+            continue;
+        const struct rec_tally *tally = record_at(process, handle->tally);
+        if (tally->flags & (REC_TALLY_CACHE | REC_TALLY_ARENA))
+            continue;
+        if (count < room)
+            to[count] = (struct holding){handle->key, handle->tally, handle->bytes,
+                                         flags_of(process->writer.header, tally)};
+        count++;
+    }
+    return count;
+}
+
+/* Other threads go on between the counting and the filling, so some of it may stay 0. */
+static void *zeroed_bytes(size_t size, void *content)
+{
+    void *bytes = PYTHON.PyBytes_FromStringAndSize(NULL, (long)size);
+    char *start = bytes ? PYTHON.PyBytes_AsString(bytes) : NULL;
+    if (start)
+        memset(start, 0, size);
+    memcpy(content, &start, sizeof start);
+    return bytes;
+}
+
+static void *holdings(void *module, void *arguments)
+{
+    (void)module;
+    unsigned long long since;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "K", &since))
+        return NULL;
+    size_t count = list_holdings(recorded_process(), since, NULL, 0);
+    struct holding *items;
+    void *bytes = zeroed_bytes(count * sizeof *items, &items);
+    if (bytes && count)
+        list_holdings(recorded_process(), since, items, count);
+    return bytes;
+}
+
+/* Each thread's clock runs a little ahead of the shared one, so that is moved past them all. */
+static uint64_t begin_epoch(struct process *process)
+{
+    uint64_t *shared = &process->writer.header->clock;
+    uint64_t latest = 0;
+    each_record (ref, process, REC_THREAD)
+        latest = MAX(latest, load_relaxed(&((struct rec_thread *)record_at(process, ref))->clock));
+    uint64_t now = load_relaxed(shared);
+    latest = MAX(latest, now);
+    fetch_add(shared, latest + 1 - now);
+    return latest + 1;
+}
+
+static void *mark(void *module, void *arguments)
+{
+    (void)module;
+    int has_counts;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "p", &has_counts))
+        return NULL;
+    struct process *process = recorded_process();
+    struct process *counted = has_counts ? process : NULL;
+    size_t room = 0;
+    each_record (ref, counted, REC_TALLY)
+        room += load_relaxed(&((struct rec_tally *)record_at(counted, ref))->live) != 0;
+    struct mark *made;
+    void *bytes = zeroed_bytes(sizeof *made + room * sizeof *made->entries, &made);
+    if (!bytes || !process)
+        return bytes;
+    made->clock = begin_epoch(process);
+    size_t count = 0;
+    each_record (ref, counted, REC_TALLY) {
+        const struct rec_tally *tally = record_at(counted, ref);
+        if (count < room && load_relaxed(&tally->live))
+            made->entries[count++] = (struct mark_entry){ref, tally->live, tally->bytes};
+    }
+    return bytes;
+}
+
+static void *recording_path(void *module, void *arguments)
+{
+    (void)module;
+    (void)arguments;
+    return PYTHON.Py_BuildValue("y", recorded_process() ? recorded_process()->writer.path : NULL);
+}
+
+/* The record for one place in a tally's list, or NULL. */
+static struct rec_referrer *referrer_at(rec_ref tally, bool at_failure, uint32_t place, bool may_add)
+{
+    struct process *process = recorded_process();
+    uint32_t subkey = place * 2 + at_failure;
+    lock_catalogue(process);
+    rec_ref ref = map_get(&process->referrers, tally, subkey);
+    if (!ref && may_add) {
+        ref = writer_add(&process->writer, REC_REFERRER, sizeof(struct rec_referrer));
+        process_remember(process, &process->referrers, tally, subkey, ref);
+    }
+    unlock_catalogue(process);
+    return ref ? record_at(process, ref) : NULL;
+}
+
+static void *forget_referrers(void *module, void *arguments)
+{
+    (void)module;
+    unsigned tally;
+    int at_failure;
+    unsigned long long most;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "IpK", &tally, &at_failure, &most))
+        return NULL;
+    struct rec_referrer *known[REC_REFERRERS_MAX];
+    uint32_t count = 0;
+    uint64_t handles = 0;
+    for (; count < REC_REFERRERS_MAX && (known[count] = referrer_at(tally, at_failure, count, false));
+         count++)
+        handles += known[count]->count;
+    while (handles <= most && count)
+        store_release(&known[--count]->count, 0);
+    return PYTHON.Py_BuildValue("i", handles <= most);
+}
+
+static void *add_referrer(void *module, void *arguments)
+{
+    (void)module;
+    unsigned tally;
+    unsigned place;
+    unsigned flags;
+    unsigned long long count;
+    unsigned long long bytes;
+    const char *pattern;
+    const char *path;
+    const char *shape;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "IIIKKsss", &tally, &place, &flags, &count, &bytes, &pattern,
+                                 &path, &shape))
+        return NULL;
+    struct rec_referrer *referrer =
+        place < REC_REFERRERS_MAX ? referrer_at(tally, flags & REC_REFERRER_AT_FAILURE, place, true) : NULL;
+    if (referrer) {
+        *referrer = (struct rec_referrer){tally, flags, 0, bytes, hash_text(0, pattern), "", ""};
+        text_append(referrer->path, sizeof referrer->path, path);
+        text_append(referrer->shape, sizeof referrer->shape, shape);
+        store_release(&referrer->count, count);
+    }
+    return python_none();
+}
+
+static void *fill_sources(void *module, void *arguments)
+{
+    (void)module;
+    void *look_up;
+    if (!PYTHON.PyArg_ParseTuple(arguments, "O", &look_up))
+        return NULL;
+    struct process *process = recorded_process();
+    each_record (ref, process, REC_SOURCE) {
+        struct rec_source *source = record_at(process, ref);
+        if (!load_acquire(&source->where) || source->was_sought)
+            continue;
+        source->was_sought = true;
+        const char *function = ((struct rec_text *)record_at(process, source->where))->bytes;
+        void *line =
+            PYTHON.PyObject_CallFunction(look_up, "yI", function + strlen(function) + 1, source->line);
+        const char *text = line ? PYTHON.PyBytes_AsString(line) : NULL;
+        if (text && *text) {
+            lock_catalogue(process);
+            store_release(&source->text, process_bytes(process, text, strlen(text)));
+            unlock_catalogue(process);
+        }
+        PYTHON.Py_DecRef(line);
+        if (!text)
+            return NULL;
+    }
+    return python_none();
+}
+
+/* The caller knows that the object is so large. */
+static void *contents(void *module, void *arguments)
+{
+    (void)module;
+    const char *object;
+    long size;
+    return PYTHON.PyArg_ParseTuple(arguments, "Ol", &object, &size)
+               ? PYTHON.PyBytes_FromStringAndSize(object, size)
+               : NULL;
+}
+
+struct python_method inventory_methods[] = {
+    {"holdings", holdings, PYTHON_TAKES_TUPLE, NULL},
+    {"mark", mark, PYTHON_TAKES_TUPLE, NULL},
+    {"recording_path", recording_path, PYTHON_TAKES_TUPLE, NULL},
+    {"forget_referrers", forget_referrers, PYTHON_TAKES_TUPLE, NULL},
+    {"add_referrer", add_referrer, PYTHON_TAKES_TUPLE, NULL},
+    {"fill_sources", fill_sources, PYTHON_TAKES_TUPLE, NULL},
+    {"contents", contents, PYTHON_TAKES_TUPLE, NULL},
+    {0},
+};
