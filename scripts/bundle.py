@@ -1,7 +1,7 @@
 """Copies the libraries that an installed caulk needs from a conda environment, with their licences.
 
 They stay shared libraries, so that a user can replace them, as the LGPL of elfutils requires.
-Usage: bundle.py PREFIX ENVIRONMENT COMMAND
+Usage: bundle.py COMMAND ENVIRONMENT AGENT_FOLDER PREFIX
 """
 
 import json
@@ -18,7 +18,7 @@ GPL_3 = Path("/usr/share/common-licenses/GPL-3")
 LIBIBERTY_LICENCE = ["/usr/share/doc/libiberty-dev/copyright", "/usr/share/common-licenses/LGPL-2.1"]
 
 NOTICE = """\
-The libraries in lib/caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
+The libraries in caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
 loads them, and each may be replaced by another build of the same name. They are unchanged, except that
 two texts in libtinfow make it find the system's descriptions of terminals. Each package's folder here holds
 its licence and, where that is the LGPL, the recipe and patches from which it was built.
@@ -71,9 +71,9 @@ def credit(package: dict[str, Any], folder: Path) -> str:
     return entry + f"  Its source is named in {package['name']}/recipe.\n"
 
 
-def bundle(prefix: Path, environment: Path, command: Path) -> None:
+def bundle(command: Path, environment: Path, folder: Path, prefix: Path) -> None:
     names = libraries_for(command, environment)
-    libraries, licences = prefix / "lib/caulk/bundled", prefix / "share/doc/caulk/bundled"
+    libraries, licences = folder / "bundled", prefix / "share/doc/caulk/bundled"
     libraries.mkdir()
     for name in names:
         (libraries / name).write_bytes(relocated((environment / "lib" / name).read_bytes(), environment))
@@ -94,4 +94,4 @@ def bundle(prefix: Path, environment: Path, command: Path) -> None:
 
 
 if __name__ == "__main__":
-    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), Path(sys.argv[3]))
+    bundle(Path(sys.argv[1]), Path(sys.argv[2]).resolve(), Path(sys.argv[3]), Path(sys.argv[4]))

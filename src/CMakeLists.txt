@@ -33,6 +33,9 @@ endif()
 
 # The command finds the agent by this path from its own folder, in the build tree and once installed.
 set(agent_folder lib/caulk)
+if(CAULK_WHEEL)
+  set(agent_folder libexec/caulk) # `pip install --target` would drop lib/
+endif()
 add_compile_options(-Wstrict-prototypes -Wmissing-prototypes -Wformat=2)
 include_directories(.)
 

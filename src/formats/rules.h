@@ -321,7 +321,7 @@ enum pattern_kind {
     PATTERN_STARTER,  /* the path of a script that only starts such a package */
     PATTERN_LANGUAGE, /* an interpreter's file name */
     PATTERN_DISPATCH, /* a generated function that is left out of stacks */
-    PATTERN_RUNNER, /* the path of code that runs tests or cells, at which a printed stack ends */
+    PATTERN_RUNNER,   /* the path of code that runs tests or cells, at which a printed stack ends */
 
     /* Code whose handles are not the program's. */
     PATTERN_VENDOR,     /* the file name of a module that implements an API, though it has no row */
@@ -340,7 +340,7 @@ enum pattern_kind {
     PATTERN_SEGMENT, /* the type of those, which are left out once the tensors are seen */
     PATTERN_OPAQUE,  /* TYPE:MODULE:FUNCTION of a pool whose blocks are not seen. The number may be a sentence
                       */
-    PATTERN_CACHE,   /* TYPE:MODULE, judged only once a stack has more handles than the number */
+    PATTERN_CACHE,   /* TYPE:MODULE or FUNCTION, judged only once a stack has more handles than the number */
     PATTERN_SIZES,   /* TYPE:MODULE, judged only once it has more than a few of each size */
     PATTERN_LEAVES,  /* TYPE:MODULE, left to the process's end on purpose, so reported only if they grow */
     PATTERN_FILLS,   /* TYPE:FILE, for which a rise over no more rounds than the number is unsure */

@@ -325,7 +325,7 @@ static char *advice_for_held(const struct finding *finding)
         return copy_text("put a bound on its size, or find what makes each one larger than the last");
     if (finding->referrers.count && finding->referrers.items->flags & REC_REFERRER_GARBAGE)
         return copy_text("break the cycle, or call gc.collect() more often");
-    if (finding->referrers.count && finding->kind != FINDING_LEAK)
+    if (finding->referrers.count && (finding->kind != FINDING_LEAK || finding->managed))
         return format("take them out of what keeps them, or put a bound on that%s",
                       same_text(finding->api, "pytorch") ? "; for a number, keep .item() instead" : "");
     char *binding = blamed_binding(finding);

@@ -69,6 +69,8 @@ static bool adds_nothing(const struct stack *stack, size_t index)
     const struct frame *frame = &stack->frames.items[index];
     if (index == stack->site)
         return false;
+    if (index < stack->caller)
+        return true;
     /* Under a line of Python, the native code between it and the next is only how one called the other. */
     if (!stack_site(stack)->binary && has_line(stack_site(stack)) && !has_line(frame))
         return true;

@@ -14,8 +14,11 @@ static bool any_maker(const struct origin *origin, const struct stack *stack,
         const struct frame *frame = &stack->frames.items[i];
         const char *path = frame->binary ? binary_path(frame->binary) : frame->place->file;
         char *subject = path ? format("%s:%s", origin->type, path) : NULL;
-        passes = test(origin, subject);
+        char *by_function =
+            frame->place->function ? format("%s:%s", origin->type, frame->place->function) : NULL;
+        passes = test(origin, subject) || test(origin, by_function);
         free(subject);
+        free(by_function);
     }
     return passes;
 }
@@ -24,7 +27,8 @@ static bool is_within_bound(const struct origin *origin, const char *subject)
 {
     uint64_t bound = patterns_number(PATTERN_CACHE, subject);
     return (bound && series_live(&origin->tallies) <= bound) ||
-           (patterns_fit(PATTERN_SIZES, subject) && origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
+           (!(origin->flags & REC_TALLY_BLOCK) && patterns_fit(PATTERN_SIZES, subject) &&
+            origin_kept(origin) <= BLOCKS_PER_SIZE * origin->sizes);
 }
 
 static bool is_left(const struct origin *origin, const char *subject)

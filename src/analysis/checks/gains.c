@@ -70,10 +70,15 @@ struct judgement *gains_judge(struct examination *examination, const origin_list
 {
     struct judgement *judgements = allocate(origins->count, sizeof *judgements);
     struct ledger ledger = {0};
+    /* Naming a stack takes longer than all the rest, and a type that has not risen at all needs none. */
+    vec_each (origin, origins)
+        if (origin_counts(origin))
+            enter(&ledger, ~type_key(origin), origin);
     for (size_t i = 0; i < origins->count; i++) {
         const struct origin *origin = &origins->items[i];
-        bool counts =
-            origin->caller == BY_PROGRAM && !(origin->flags & REC_TALLY_ARENA) && has_changed(origin);
+        bool counts = (origin->flags & REC_TALLY_BORROWED || has_risen(&ledger, ~type_key(origin))) &&
+                      origin->caller == BY_PROGRAM && !(origin->flags & REC_TALLY_ARENA) &&
+                      has_changed(origin);
         const struct stack *stack = counts ? examination_stack(examination, origin->stack) : NULL;
         if (!stack || wrappers_is_private(stack, origin->type) || is_up_to_framework(origin, stack))
             continue;

@@ -140,6 +140,11 @@ static size_t intern(struct stacks *stacks, struct stack *stack, bool ends_at_si
         return known;
     }
     stack->site = ends_at_site ? stack->frames.count - 1 : find_site(stacks, stack);
+    for (size_t i = stack->site + 1;
+         is_from_string(stack_site(stack)) && !stack->caller && i < stack->frames.count; i++)
+        if (!is_from_string(&stack->frames.items[i]) &&
+            wrappers_owner(stacks->wrappers, &stack->frames.items[i]) == FRAME_OF_USER)
+            stack->caller = i;
     *vec_add(&stacks->all) = stack;
     map_set(&stacks->by_content, hash, 0, stacks->all.count);
     return stacks->all.count;

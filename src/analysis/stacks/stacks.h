@@ -19,6 +19,7 @@ struct stack {
     const char *call;
     VEC(struct frame) frames; /* from the API's caller outward; never empty */
     size_t site;              /* the first frame that is neither a known runtime's nor skipped */
+    size_t caller;            /* if that is generated code, the user's frame that led to it; else 0 */
     bool cut;                 /* its outer frames are missing */
 };
 

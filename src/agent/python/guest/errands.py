@@ -34,11 +34,11 @@ def survey(occasion: str, since: bytes = b"") -> None:
     try:
         from .holdings import Holdings
 
-        held = Holdings(holdings(clock_of(since)), occasion)
+        held = Holdings(holdings(clock_of(since)), occasion, is_partial=bool(since))
         if held.sought:
-            from .survey import find_referrers
+            from .survey import record_referrers
 
-            held.record(find_referrers(held), replaces_all=bool(since))
+            record_referrers(held)
     except Exception as error:
         excuse(error, "caulk could not find out who keeps Python's objects")
 

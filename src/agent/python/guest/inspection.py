@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+HEAP_TYPE = 1 << 9  # among the flags of a class that is not compiled in
 MemberType = type(vars(type)["__basicsize__"])
 GetterType = type(vars(type)["__dict__"])
 Module = type(sys)

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from .inspection import attributes, imported, is_a, of_class, slots
+from .inspection import HEAP_TYPE, attributes, imported, is_a, of_class, slots
 from .loader import is_from_signal
 
+OBJECT_MAX = 512
 OPENCL_OWNERS = "MemoryObjectHolder", "Event", "Kernel", "_Program", "CommandQueue", "Context", "Sampler"
 
 
@@ -29,18 +30,25 @@ def shape_text(shape: Any, dtype: Any) -> str:
     return f"{sizes or 'scalar'} {str(dtype).rpartition('.')[2]}"
 
 
+def searchable_size(kind: type) -> int:
+    """How much of such an object may hold a handle's value, as that of ctypes, cffi or Cython does."""
+    size: int = of_class(kind, "__basicsize__")
+    pointers = sum(of_class(kind, name) > 0 for name in ("__dictoffset__", "__weakrefoffset__"))
+    # These may be smaller than their type says.
+    varies = any(
+        is_a(kind, base) for base in (str, imported("_datetime", "date"), imported("_datetime", "time"))
+    )
+    is_built_in = not of_class(kind, "__flags__") & HEAP_TYPE and of_class(kind, "__module__") == "builtins"
+    if varies or is_built_in or of_class(kind, "__itemsize__"):
+        return 0
+    return size & ~7 if object.__basicsize__ + 8 * pointers < size <= OBJECT_MAX else 0
+
+
 class Traits:
     """Of one class."""
 
     def __init__(self, kind: type) -> None:
-        # How much of an object can be searched for a handle. These may be smaller than their type says.
-        varies = (
-            of_class(kind, "__itemsize__")
-            or is_a(kind, str)
-            or is_a(kind, imported("_datetime", "date"))
-            or is_a(kind, imported("_datetime", "time"))
-        )
-        self.size = 0 if varies else of_class(kind, "__basicsize__") & ~7
+        self.size = searchable_size(kind)
         self.key: Callable[[Any], Any] | None = None  # the handle that it owns
         self.hidden: Callable[[Any], dict[str, Any]] | None = None  # what it refers to, by attribute
         self.shape: Callable[[Any], str] | None = None

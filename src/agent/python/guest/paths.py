@@ -4,7 +4,7 @@ import _weakref
 import sys
 from typing import Any
 
-from .inspection import Module, attributes, imported, is_a, of_class, slots, variables
+from .inspection import HEAP_TYPE, Module, attributes, imported, is_a, of_class, slots, variables
 from .owners import Traits, ask, shape_text
 
 # As in recording.h.
@@ -91,7 +91,7 @@ class Namer:
         self.parents, self.traits = parents, traits
         self.paths: dict[int, Path] = {}
         self.members: dict[int, dict[int, Any]] = {}
-        self.shapes: dict[int, tuple[Any, str]] = {}  # of the nearest array on the way to an object
+        self.arrays: dict[int, Any] = {}  # the nearest on the way to an object
         self.roles: dict[int, dict[int, Step]] = {}  # of dicts and tuples that are part of another object
 
     def attribute_steps(self, holder: Any) -> dict[int, Step]:
@@ -115,7 +115,7 @@ class Namer:
         elif is_a(kind, BaseException):
             names = "args", "__traceback__", "__cause__", "__context__"
             steps |= named({name: vars(BaseException)[name].__get__(holder) for name in names})
-        elif kind.__flags__ & 1 << 9 == 0:  # a built-in type, such as a generator
+        elif not of_class(kind, "__flags__") & HEAP_TYPE:
             for name in ("gi_frame", "cr_frame", "ag_frame"):
                 if frame := of_class(kind, "__dict__").get(name) and getattr(holder, name):
                     steps |= named(variables(frame), " -> local ")
@@ -154,7 +154,8 @@ class Namer:
         if known is None and type(member) is dict and "dict" in members:
             self.roles[id(member)] = members["dict"]  # type: ignore[index]
             return fixed("")
-        return known or fixed(f"{'' if kind is Root else ' -> '}<{class_name(type(member))}>")
+        arrow = "" if kind is Root else " -> key " if is_a(kind, dict) else " -> "
+        return known or fixed(f"{arrow}<{class_name(type(member))}>")
 
     def holder_of(self, member: Any) -> tuple[Any, Step | None]:
         """In a dict with weak keys, it is the key that keeps the value."""
@@ -177,7 +178,7 @@ class Namer:
             return Path(text, text, 0)
         return None
 
-    def describe(self, subject: Any) -> tuple[Path, str]:
+    def describe(self, subject: Any) -> Path:
         """The path ends at the array that the object is part of, if there is one."""
         chain, member, met = [], subject, set()
         while id(member) not in self.paths:
@@ -191,10 +192,17 @@ class Namer:
             chain.append((holder, member, step))
             member = holder
         for holder, member, step in reversed(chain):
-            path = self.paths[id(member)] = self.paths[id(holder)].then(step or self.step(holder, member))
+            self.paths[id(member)] = self.paths[id(holder)].then(step or self.step(holder, member))
             traits = self.traits.get(id(type(member)))
             if traits and traits.shape:
-                self.shapes[id(member)] = path, ask(traits.shape, member) or ""
-            elif id(holder) in self.shapes:
-                self.shapes[id(member)] = self.shapes[id(holder)]
-        return self.shapes.get(id(subject)) or (self.paths[id(subject)], "")
+                self.arrays[id(member)] = member
+            elif id(holder) in self.arrays:
+                self.arrays[id(member)] = self.arrays[id(holder)]
+        return self.paths[id(self.arrays.get(id(subject), subject))]
+
+    def shape_of(self, subject: Any) -> str:
+        """Of the array that a described object is, or is part of."""
+        if id(subject) not in self.arrays:
+            return ""
+        array = self.arrays[id(subject)]
+        return ask(self.traits[id(type(array))].shape, array) or ""  # type: ignore[arg-type]

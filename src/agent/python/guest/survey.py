@@ -8,11 +8,9 @@ from .holdings import Holdings
 from .inspection import Module, attributes, imported, is_a, variables
 from .native import contents
 from .owners import Traits, ask, saved_by, traits_of
-from .paths import GARBAGE, LIBRARY, Graph, Namer, Path, Root, function_name, printable
+from .paths import GARBAGE, LIBRARY, Graph, Namer, Root, function_name, printable
 
-LEAVES = str, bytes, float, bool, type(None), type(sys._getframe().f_code)
-CONTAINERS = list, tuple, dict
-OBJECT_HEADER, OBJECT_MAX = 16, 512
+LEAVES = set(map(id, (bytes, float, bool, type(None), type(sys._getframe().f_code))))
 
 
 def is_installed(names: dict[str, Any]) -> bool:
@@ -25,9 +23,12 @@ def is_installed(names: dict[str, Any]) -> bool:
 class Search:
     def __init__(self, held: Holdings) -> None:
         self.held = held
-        self.parents: dict[int, Any] = {}
+        self.parents: dict[int, Any] = dict.fromkeys(
+            map(id, (held, vars(held), *vars(held).values(), *held.sample))
+        )
         self.reached: list[Any] = []  # so that no id is used again
         self.traits: dict[int, Traits] = {}
+        self.plain: set[int] = set()  # the classes that have nothing to examine
         self.owners: dict[int, Any] = {}
         self.bearers: dict[int, Any] = {}  # objects that only have a handle's value in them
         self.graphs: list[tuple[Any, Any]] = []
@@ -41,13 +42,15 @@ class Search:
         """Returns what it refers to unseen."""
         kind = type(subject)
         traits = self.traits.get(id(kind)) or self.traits.setdefault(id(kind), traits_of(kind))
-        if id(subject) in self.held.all:
-            self.owners[id(subject)] = subject
+        if not (
+            traits.key or traits.hidden or (traits.size and self.held.raw) or kind is Root or kind is Graph
+        ):
+            self.plain.add(id(kind))
         if traits.key:
             key = ask(traits.key, subject)
             if key in self.held.all:
                 self.owners.setdefault(key, subject)
-        elif self.held.raw and OBJECT_HEADER < traits.size <= OBJECT_MAX:
+        elif self.held.raw and traits.size:
             for key in self.held.raw.intersection(memoryview(contents(subject, traits.size)).cast("Q")):
                 self.bearers.setdefault(key, subject)
         if traits.graph and (node := ask(traits.graph, subject)) is not None:
@@ -57,12 +60,14 @@ class Search:
     def spread(self, starts: list[tuple[Any, list[Any]]]) -> None:
         """Takes holders with their members. This loop runs for every reference in the process."""
         parents, raw, referents = self.parents, self.held.raw, gc.get_referents
-        leaves, containers = set(map(id, LEAVES)), set(map(id, CONTAINERS))
+        keys, plain = self.held.all, self.plain
         given = {id(holder): members for holder, members in starts}
         queue = [holder for holder, _ in starts]
         self.reached.append(queue)
         for holder in queue:
-            if id(type(holder)) in containers:
+            if id(holder) in keys:  # a pool's block
+                self.owners[id(holder)] = holder
+            if id(type(holder)) in plain:
                 members = referents(holder)
             elif id(holder) in given:
                 members = given[id(holder)]
@@ -74,7 +79,7 @@ class Search:
                     if member in raw and id(member) not in parents:
                         parents[id(member)] = holder
                         self.bearers.setdefault(member, member)
-                elif id(member) not in parents and id(kind) not in leaves:
+                elif kind is not str and id(member) not in parents and id(kind) not in LEAVES:
                     parents[id(member)] = holder
                     queue.append(member)
 
@@ -151,7 +156,7 @@ class Search:
         return bool((self.traits.get(id(kind)) or self.traits.setdefault(id(kind), traits_of(kind))).key)
 
 
-def search_for(held: Holdings) -> dict[int, tuple[Path, str]]:
+def search_for(held: Holdings) -> None:
     everything = gc.get_objects()
     search = Search(held)
     modules, frames = search.module_roots(), search.frame_roots()
@@ -170,11 +175,10 @@ def search_for(held: Holdings) -> dict[int, tuple[Path, str]]:
         search.start_at(roots) if roots else search.follow_graphs()
     if not search.is_done():
         search.follow_the_rest(everything)
-    namer = Namer(search.parents, search.traits)
-    return {key: namer.describe(owner) for key, owner in (search.bearers | search.owners).items()}
+    held.record(search.bearers | search.owners, Namer(search.parents, search.traits))
 
 
-def find_referrers(held: Holdings) -> dict[int, tuple[Path, str]]:
+def record_referrers(held: Holdings) -> None:
     """Meanwhile no other thread runs, no garbage is collected, and no tensor's subclass is consulted."""
     was_enabled, interval = gc.isenabled(), sys.getswitchinterval()
     unmodified = imported("torch._C", "DisableTorchFunction")
@@ -182,7 +186,7 @@ def find_referrers(held: Holdings) -> dict[int, tuple[Path, str]]:
         gc.disable()
         sys.setswitchinterval(1000)
         with unmodified() if unmodified else memoryview(b""):
-            return search_for(held)
+            search_for(held)
     finally:
         sys.setswitchinterval(interval)
         if was_enabled:
