@@ -44,7 +44,7 @@ test-vendor:
 	@scripts/vendor-packages $(BUILD)
 	@scripts/framework-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
-	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|dry/(cuda|hip|frameworks)|library/back_ends'
+	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|dry/(cuda|hip|frameworks)|python/torch|library/back_ends'
 
 # It installs nothing, since such machines often reach no registry. PYTHON needs pytest.
 test-gpu:

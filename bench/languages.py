@@ -1,4 +1,4 @@
-"""What Python's frames add to a create, and tracking to an Objective-C retain and release."""
+"""What Python's frames and keepers cost, and tracking an Objective-C retain and release."""
 
 from measure import BENCH, Command, Setting, judge, output_of, show
 
@@ -23,6 +23,25 @@ def descend(depth):
 print(descend(20) * 1e9)
 """
 
+# Garbage is the worst case, since it is what remains after everything else has been searched.
+CROWD = """
+import caulk, ctypes, gc, sys, time
+library = ctypes.CDLL(sys.argv[1])
+library.widget_open.restype = ctypes.c_void_p
+library.widget_destroy.argtypes = [ctypes.c_void_p]
+class Node:
+    def __init__(self, item):
+        self.items = [item]
+gc.disable()
+crowd = [Node(str(number)) for number in range(500_000)]
+for _ in range(10):
+    node = Node(ctypes.c_void_p(library.widget_open(b"w")))
+    node.items.append(node)
+start = time.perf_counter()
+assert "cycle" in caulk.findings()[0].referrers[0]
+print(time.perf_counter() - start)
+"""
+
 
 def least(command: Command) -> float:
     return min(float(output_of(command)) for _ in range(REPEATS))
@@ -39,3 +58,7 @@ def main(setting: Setting) -> None:
     show("Objective-C retain and release, native", least((program, "Tracked")), "ns")
     show("  of a tracked class", least((*tracking, program, "Tracked")), "ns")
     show("  of another class", least((*tracking, program, "Other")), "ns")
+
+    crowd = ("/usr/bin/python3", "-c", CROWD, setting.widgets())
+    package = ("env", f"PYTHONPATH={BENCH.parent / 'python'}")
+    judge("Keepers of a cycle among a million objects", least((*package, *setting.run(), *crowd)), 5, "s")

@@ -21,9 +21,10 @@ foreach(file IN LISTS end_to_end_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "CAULK_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)
 endforeach()
 set_tests_properties(real/counts real/verdicts real/engines languages/python languages/pytorch commands/ranks outputs/metrics
-                     outputs/html outputs/sarif docs/guides PROPERTIES LABELS slow)
+                     outputs/html outputs/sarif docs/guides python/keepers python/package python/pools
+                     python/wheel PROPERTIES LABELS slow)
 set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_standins apis/vendor_others
-                     dry/cuda dry/frameworks dry/hip PROPERTIES LABELS vendor)
+                     dry/cuda dry/frameworks dry/hip python/torch PROPERTIES LABELS vendor)
 
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)

@@ -21,6 +21,7 @@ CAULK = BUILD / "bin" / "caulk"
 STANDINS = TESTS / "standins"
 EXAMPLES = ROOT / "examples"
 WIDGET_SPEC = PROGRAMS / "widget.api"
+WITH_PACKAGE = {"PYTHONPATH": str(ROOT / "python")}
 TIMEOUT = 300
 TARGET = os.environ.get("CAULK_TARGET")  # such as aarch64-linux-gnu, if the build is not for this machine
 
@@ -170,6 +171,13 @@ def need(*paths):
     for path in paths:
         if not Path(path).exists():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{path} is not installed")
+
+
+def python_of(version):
+    """The distribution's, or one of conda-forge's."""
+    path = Path("/usr/bin/python3") if version == "system" else BUILD / f"conda/python-{version}/bin/python"
+    need(path)
+    return path
 
 
 def frames(finding):

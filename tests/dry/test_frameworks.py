@@ -24,19 +24,23 @@ def test_pytorch_is_clean_and_its_peak_is_right(expandable):
     assert f"{LOOPS.name}:{line_of(LOOPS, 'backward')}" in result.stderr
 
 
-@pytest.mark.parametrize("framework", ["pytorch", "numba"])
+@pytest.mark.parametrize("framework", ["pytorch", "cupy", "numba"])
 def test_kept_result_is_an_error_at_its_line(framework):
-    errors = [f for f in loop(framework, "faulty").findings if f["severity"] == "error"]
-    assert {f["site"]["line"] for f in errors} == {line_of(LOOPS, framework)}
+    [error] = [f for f in loop(framework, "faulty").findings if f["severity"] == "error"]
+    assert error["site"]["line"] == line_of(LOOPS, framework)
+    assert error["referrers"][0].startswith("__main__.history[")
 
 
-def test_numba_is_clean():
-    loop("numba").assert_clean_but_dry()
+@pytest.mark.parametrize("scenario", ["cupy", "numba", "operators"])
+def test_sound_loop_is_clean(scenario):
+    loop(scenario).assert_clean_but_dry()
 
 
-def test_cupy():
-    loop("cupy").assert_no_findings()
-    assert loop("cupy", "faulty").status == 23
+def test_cupy_pool_that_is_not_seen_blames_no_line():
+    result = loop("cupy_with_a_local_pool")
+    [error] = [f for f in result.findings if f["severity"] == "error"]
+    assert (error["site"]["module"].startswith("memory."), "CuPy pools" in result.blind_spots) == (True, True)
+    assert LOOPS.name not in result.stderr.split("fix:")[0]
 
 
 @pytest.fixture(scope="module")

@@ -3,21 +3,15 @@
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PROGRAMS, execute, frames, line_of, need, run, run_widgets
+from harness import PROGRAMS, execute, frames, line_of, python_of, run, run_widgets
 
 SCRIPT = PROGRAMS / "callers.py"
 SYSTEM = Path("/usr/bin/python3")
 
 
-def conda_python(version):
-    path = BUILD / f"conda/python-{version}/bin/python"
-    need(path)
-    return path
-
-
 @pytest.fixture(params=["system", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15"])
 def python(request):
-    return SYSTEM if request.param == "system" else conda_python(request.param)
+    return python_of(request.param)
 
 
 def lines(finding):
@@ -76,7 +70,7 @@ time.sleep(0.05)"""
 
 @pytest.mark.parametrize("version", ["3.9", "3.14t"])
 def test_unknown_version_falls_back_and_says_so(libwidget, version):
-    result = run_widgets(conda_python(version), SCRIPT, libwidget, "careless")
+    result = run_widgets(python_of(version), SCRIPT, libwidget, "careless")
     assert sum(f["count"] for f in result.findings) == 100
     assert "caulk knows CPython 3.10 to 3.15 with the GIL" in result.blind_spots
 

@@ -42,6 +42,14 @@ def elf_files(prefix):
     return [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
 
 
+def assert_needs_only_the_oldest_glibc(file):
+    versions = succeed("readelf", "--version-info", file)
+    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", versions)), default=0) <= int(
+        sysroots.OLDEST.split(".")[1]
+    ), file
+    assert "GLIBC_ABI" not in versions, file
+
+
 def assert_finds_the_leak(prefix, leaker):
     result = run_widgets(leaker / "leak", program=prefix / "bin/caulk", cwd="/")
     assert (result.status, result.only()["count"]) == (23, 30000)
@@ -104,10 +112,17 @@ def test_nothing_needs_newer_symbols_or_names_the_build_folder(unpacked):
     files = elf_files(unpacked)
     assert {"caulk", "libcaulk-agent.so", "libcaulk-audit.so", "libdw.so.1"} <= {file.name for file in files}
     for file in files:
-        minors = re.findall(r"GLIBC_2\.(\d+)", succeed("readelf", "--version-info", file))
-        assert max(map(int, minors), default=0) <= int(sysroots.OLDEST.split(".")[1]), file
-        assert "GLIBC_ABI" not in succeed("readelf", "--version-info", file), file
+        assert_needs_only_the_oldest_glibc(file)
         assert bytes(BUILD.parent) not in file.read_bytes(), file
+
+
+def test_wheel_needs_no_newer_glibc_and_finds_the_leak(leaker, tmp_path):
+    [wheel] = (BUILD.parent / "wheel").glob("*-py3-none-manylinux_2_28_*.whl")
+    succeed(BUILD.parent / "packer/bin/pip", "install", "--quiet", "--no-index", "--target", tmp_path, wheel)
+    for file in elf_files(tmp_path):
+        assert_needs_only_the_oldest_glibc(file)
+    assert (tmp_path / "share/doc/caulk/bundled/NOTICE").is_file()
+    assert_finds_the_leak(tmp_path, leaker)
 
 
 def test_each_bundled_library_has_its_licence(unpacked):

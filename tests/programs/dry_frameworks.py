@@ -1,5 +1,6 @@
 """Loops as users write them. Usage: dry_frameworks.py FRAMEWORK [faulty]"""
 
+import os
 import sys
 
 import numpy as np
@@ -46,6 +47,15 @@ def cupy():
             history.append(product if FAULTY else float(product.sum()))
 
 
+def cupy_with_a_local_pool():
+    import cupy as cp
+
+    with cp.cuda.using_allocator(cp.cuda.MemoryPool().malloc):
+        for _ in range(100):
+            history.append(cp.ones(1 << 18) * 2)
+    os._exit(0)
+
+
 def numba():
     from numba import cuda
 
@@ -59,6 +69,25 @@ def numba():
         target = cuda.device_array_like(source)  # @numba
         double[256, 256, stream](source, target)
         history.append(target if FAULTY else target.copy_to_host()[0])
+
+
+def operators():
+    """Each asks the device for something that it goes on to rely on."""
+    import warnings
+
+    import torch
+    from torch import nn
+
+    warnings.simplefilter("error")
+    for network in nn.LSTM(8, 6, 2, proj_size=4, bidirectional=True), nn.GRU(8, 6, 2), nn.RNN(8, 6).half():
+        network.cuda()(torch.ones(5, 2, 8).to(network.weight_hh_l0))[0].sum().backward()
+    torch.randn(1 << 16).cuda()
+    assert torch.ones(100, device="cuda").nonzero().numel() == 0
+    matrix, graph = torch.ones(8, 8, device="cuda"), torch.cuda.CUDAGraph()
+    matrix @ matrix
+    with torch.cuda.graph(graph):
+        matrix @ matrix
+    graph.replay()
 
 
 globals()[sys.argv[1]]()

@@ -59,6 +59,9 @@ static void give_function(const struct request *request)
 static enum problem carry_out(struct request *request)
 {
     const struct rule *rule = request->rule;
+    /* A pool's blocks are none of the simulator's objects. */
+    if (request->answer->behaviour == DO_renew)
+        return behaviour_perform(request);
     enum problem problem = check_device(request);
     if (!problem && rule->result == RESULT_POINTER && !rule_has(rule, EFFECT_NEW))
         request->call->result = facts_fresh();

@@ -1,9 +1,11 @@
 #include "agent/dry/behaviours.h"
 
+#include "agent/dry/contents.h"
 #include "agent/dry/devices.h"
 #include "agent/dry/facts.h"
 #include "agent/dry/handles.h"
 #include "agent/dry/ranges.h"
+#include "agent/dry/recurrent.h"
 #include "agent/dry/streams.h"
 #include "bare/sys.h"
 
@@ -107,6 +109,17 @@ static enum problem add_member(struct request *request)
     return member ? PROBLEM_NONE : PROBLEM_invalid;
 }
 
+/* No kernel overwrites what a pool's block held before, so that would be read back as a result. */
+static enum problem renew(struct request *request)
+{
+    uintptr_t start = request_get(request, ROLE_pointer);
+    int64_t size = (int64_t)request_get(request, ROLE_bytes);
+    const struct object *block = object_around(start);
+    if (size > 0 && block && block->is_written && contents_are_valid(start, (uint64_t)size))
+        contents_fill(start, (uint64_t)size, dry_link.run->dry.fill, 1);
+    return PROBLEM_NONE;
+}
+
 enum problem behaviour_perform(struct request *request)
 {
     static enum problem (*const functions[])(struct request *) = {
@@ -133,6 +146,11 @@ enum problem behaviour_perform(struct request *request)
         [DO_push_launch] = push_launch,
         [DO_pop_launch] = pop_launch,
         [DO_add_member] = add_member,
+        [DO_renew] = renew,
+        [DO_describe_network] = recurrent_describe,
+        [DO_measure_weights] = recurrent_measure,
+        [DO_locate_weights] = recurrent_locate,
+        [DO_tell_shape] = recurrent_tell_shape,
     };
     enum problem (*function)(struct request *) = functions[request->answer->behaviour];
     if (!function && request->rule->part && streams_any_captured())

@@ -145,6 +145,9 @@ void streams_note_work(const struct request *request)
     {
         struct object *used =
             effect->flags & EFFECT_PLAIN ? object_at(call_value(request->call, effect->handle)) : NULL;
+        /* A library's handle keeps its stream in its first slot. */
+        if (used && !capture_of(used))
+            used = object_at(used->kept[0]);
         graph = capture_of(used) ? capture_of(used) : graph;
     }
     graph = graph ? graph : capture_of(&own_stream);

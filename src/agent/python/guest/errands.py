@@ -5,6 +5,7 @@ import sys
 
 from .failures import excuse
 from .frameworks import Frameworks
+from .inspection import Method
 from .loader import is_from_signal
 from .native import ask_again, at_exit, facts, fill_sources, holdings, mark, recording_path
 
@@ -82,6 +83,4 @@ def run(errands: int) -> Exception | None:
 frameworks = Frameworks(stepped)
 atexit.register(at_exit)
 # The latest to be registered runs first, and the threading module has the last word before the exit.
-getattr(sys.modules.get("threading"), "_threading_atexits", []).insert(
-    0, type(frameworks.attach)(atexit.register, at_exit)
-)
+getattr(sys.modules.get("threading"), "_threading_atexits", []).insert(0, Method(atexit.register, at_exit))

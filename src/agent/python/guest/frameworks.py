@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .failures import excuse
+from .inspection import Method
 from .native import in_pool, infer_step, returned, took, watch
 
 
@@ -98,7 +99,7 @@ class CuPy:
 
         # That is refused while a thread has an allocator of its own.
         try:  # noqa: SIM105
-            memory.set_allocator(type(self.follow_allocator)(malloc, pool))
+            memory.set_allocator(Method(malloc, pool))
         except ValueError:
             pass
 

@@ -7,6 +7,7 @@ HEAP_TYPE = 1 << 9  # among the flags of a class that is not compiled in
 MemberType = type(vars(type)["__basicsize__"])
 GetterType = type(vars(type)["__dict__"])
 Module = type(sys)
+Method: Any = type((lambda: None).__get__(0))
 
 
 def of_class(kind: type, name: str) -> Any:

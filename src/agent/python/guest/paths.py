@@ -101,8 +101,7 @@ class Namer:
         if kind is Frame:
             return named(variables(holder), " -> local ")
         if is_a(kind, type):
-            own = dict(of_class(holder, "__dict__"))
-            return named(own) | {"dict": named(own)}  # type: ignore[dict-item]
+            return {}
         own, traits = attributes(holder), self.traits.get(id(kind))
         steps = named(slots(holder)) | named(own) | {id(own): fixed("")}
         self.roles[id(own)] = named(own)
@@ -138,8 +137,8 @@ class Namer:
     def step(self, holder: Any, member: Any) -> Step:
         if type(member) is Graph:
             return fixed(" -> autograd graph")
-        if type(member) is Frame:
-            return fixed(f" -> {function_name(member)}")
+        if type(member) is Frame and not (type(holder) is Root and holder.names):
+            return fixed(f"{'' if type(holder) is Root else ' -> '}{function_name(member)}")
         kind = type(holder)
         if kind is Graph or kind is Cell or (kind is type(member) and class_name(kind) == "traceback"):
             return fixed("")
@@ -151,8 +150,8 @@ class Namer:
             return f"[{known}]", "[]", known
         if type(known) is list:
             return f"[{key_text(known[0])}]", "[]", known[1]
-        if known is None and type(member) is dict and "dict" in members:
-            self.roles[id(member)] = members["dict"]  # type: ignore[index]
+        if known is None and type(member) is dict and is_a(kind, type):
+            self.roles[id(member)] = named(member)
             return fixed("")
         arrow = "" if kind is Root else " -> key " if is_a(kind, dict) else " -> "
         return known or fixed(f"{arrow}<{class_name(type(member))}>")

@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from .holdings import Holdings
-from .inspection import Module, attributes, imported, is_a, variables
+from .inspection import HEAP_TYPE, Module, attributes, imported, is_a, of_class, variables
 from .native import contents
 from .owners import Traits, ask, saved_by, traits_of
 from .paths import GARBAGE, LIBRARY, Graph, Namer, Root, function_name, printable
@@ -114,18 +114,18 @@ class Search:
         return roots
 
     def frame_roots(self) -> list[Root]:
-        roots = []
-        for innermost in sys._current_frames().values():
-            frame: Any = innermost
-            while frame:
-                if not frame.f_code.co_filename.startswith("<caulk "):
-                    flags = LIBRARY * (
-                        frame.f_globals.get("__name__") != "__main__" and is_installed(frame.f_globals)
-                    )
-                    roots.append(Root(f"{function_name(frame)} -> local ", flags, variables(frame)))
-                self.parents[id(frame)] = None
-                self.reached.append(frame)
-                frame = frame.f_back
+        """No variable may end up with this function's own frame, or that cycle would keep all the rest."""
+        roots, frames = [], list(sys._current_frames().values())
+        while frames:
+            frame = frames.pop()
+            if not frame.f_code.co_filename.startswith("<caulk "):
+                is_library = frame.f_globals.get("__name__") != "__main__" and is_installed(frame.f_globals)
+                roots.append(
+                    Root(f"{function_name(frame)} -> local ", LIBRARY * is_library, variables(frame))
+                )
+            self.parents[id(frame)] = None
+            if frame.f_back:
+                frames.append(frame.f_back)
         return roots
 
     def follow_the_rest(self, everything: list[Any]) -> None:
@@ -142,18 +142,22 @@ class Search:
         ]
         self.spread([(Root("native code -> ", LIBRARY), outer)])
         self.follow_graphs()
-        # Each is taken in turn, or every object would be its own root.
-        garbage = Root("a cycle that awaits the garbage collector -> ", GARBAGE)
-        cyclic = [one for one in rest if id(one) not in self.parents]
-        for one in sorted(cyclic, key=lambda one: -inner[id(one)] * bool(gc.get_referents(one))):
-            if id(one) not in self.parents and not self.has_key(one):
-                self.spread([(garbage, [one])])
-        self.spread([(garbage, cyclic)])
+        self.follow_garbage([one for one in rest if id(one) not in self.parents])
         self.follow_graphs()
 
-    def has_key(self, subject: Any) -> bool:
-        kind = type(subject)
-        return bool((self.traits.get(id(kind)) or self.traits.setdefault(id(kind), traits_of(kind))).key)
+    def follow_garbage(self, garbage: list[Any]) -> None:
+        """Going from any of it to what refers to that leads into a cycle, where its path is to begin."""
+        referrers = {id(member): holder for holder in garbage for member in gc.get_referents(holder)}
+        root = Root("a cycle that awaits the garbage collector -> ", GARBAGE)
+        for member in garbage:
+            met: dict[int, Any] = {}
+            while id(member) not in self.parents and id(member) not in met:
+                met[id(member)] = member
+                member = referrers.get(id(member), member)
+            if id(member) in met:
+                cycle = list(met.values())[list(met).index(id(member)) :]
+                own = (one for one in cycle if of_class(type(one), "__flags__") & HEAP_TYPE)
+                self.spread([(root, [next(own, member)])])
 
 
 def search_for(held: Holdings) -> None:

@@ -1,0 +1,42 @@
+"""One function fills a pool and gives all back; another takes those blocks. Usage: pools.py POOL [fixed]"""
+
+import os
+import sys
+
+if sys.argv[1] == "tinygrad":
+    os.environ["DEV"] = "CL"
+    from tinygrad import Tensor
+
+    def allocate():
+        tensor = Tensor.empty(1024)
+        tensor.uop.buffer.allocate()
+        return tensor
+
+else:
+    import pyopencl as cl
+    import pyopencl.array
+    import pyopencl.tools
+
+    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+
+    def allocate():
+        return cl.array.zeros(queue, (32, 32), "f", allocator=pool) if sys.argv[1] == "array" else pool(4096)
+
+
+def innocent():
+    allocate()
+
+
+def guilty():
+    kept.append(allocate())  # @guilty
+    if sys.argv[2:]:
+        kept[-1].release() if sys.argv[1] == "pyopencl" else kept.pop()
+
+
+kept = []
+for _ in range(100):
+    innocent()
+    guilty()
+if not sys.argv[2:] and sys.argv[1] != "array":
+    os._exit(0)

@@ -1,0 +1,104 @@
+"""Who keeps the objects of growing handles, under each version of CPython."""
+
+import gzip
+import re
+
+import pytest
+from harness import PROGRAMS, TESTS, WITH_PACKAGE, caulk, python_of, run_widgets
+
+KEEPERS = PROGRAMS / "keepers.py"
+PATHS = {
+    "list": r"__main__\.history\[0]",
+    "attribute": r"__main__\.trainer\.outputs\[0]",
+    "class": r"__main__\.Trainer\.cache\['key0']",
+    "closure": r"__main__\.log -> closure variable logged\[0]",
+    "deque": r"__main__\.queue\[0]\[1]",
+    "generator": r"__main__\.gatherer( -> gather\(\))? -> local seen\[0]",
+    "chain": r"__main__\.chain(\.next)+ \.\.\.",
+    "memo": r"__main__\.memo -> <dict>\[0]",
+    "weak": r"__main__\.history\[0] -> <c_void_p>",
+    "exception": r"__main__\.history\[0]\.__traceback__ -> refuse\(\) -> local block",
+    "cycle": r"a cycle that awaits the garbage collector -> <dict>\['block']",
+    "thread": r"work\(\) -> local mine\[0]",
+}
+
+
+@pytest.fixture(params=["system", "3.10", "3.12", "3.13", "3.14", "3.15"])
+def python(request):
+    return python_of(request.param)
+
+
+@pytest.mark.parametrize("way", PATHS)
+def test_each_kind_of_keeper_is_named(python, libwidget, way):
+    result = run_widgets(python, KEEPERS, way, libwidget)
+    path = result.only()["referrers"][0]
+    assert re.fullmatch(PATHS[way], path), result.stderr
+    assert (f"kept by {path}" in result.stderr, result.blind_spots) == (True, "")
+
+
+def test_keeper_among_a_million_objects(libwidget):
+    finding = run_widgets(python_of("system"), KEEPERS, "cycle", libwidget, 1_000_000).only()
+    assert re.fullmatch(PATHS["cycle"], finding["referrers"][0])
+
+
+def test_isolated_interpreter_is_surveyed_too(libwidget):
+    finding = run_widgets(python_of("system"), "-I", "-S", KEEPERS, "list", libwidget).only()
+    assert finding["referrers"] == ["__main__.history[0]"]
+
+
+def test_program_notices_nothing(python, libwidget):
+    result = run_widgets(python, "-B", PROGRAMS / "touchy.py", libwidget, env=WITH_PACKAGE)
+    printed = result.stdout.replace("<dict>['handles']", "<list>")  # in 3.10
+    assert printed.splitlines() == [
+        "[]", "True", "True", "True", "False",
+        "__main__.kept[<Spy>] -> <list>[0]",
+        "a cycle that awaits the garbage collector -> <Plain>.handle",
+        "interrupted 0.005",
+    ], result.stderr  # fmt: skip
+
+
+def test_tracer_sees_none_of_it(libwidget):
+    code = f"""import ctypes, sys
+files = set()
+sys.settrace(lambda frame, *_: files.add(frame.f_code.co_filename))
+def leak(): ctypes.CDLL({str(libwidget)!r}).widget_open(b"x")
+for _ in range(30): leak()
+print([file for file in files if "caulk" in file])"""
+    assert run_widgets(python_of("system"), "-c", code).stdout == "[]\n"
+
+
+def test_key_stays_text(libwidget, tmp_path):
+    code = f"""import ctypes
+widgets = ctypes.CDLL({str(libwidget)!r})
+widgets.widget_open.restype = ctypes.c_void_p
+kept = {{"</script>\\x1b[2J\\udcff\\0": [widgets.widget_open(b"x") for _ in range(100)]}}"""
+    result = run_widgets(python_of("system"), "-c", code, flags=["--html", tmp_path / "page.html"])
+    assert result.only()["referrers"] == [r"__main__.kept['</script>\x1b[2J\udcff\x00'][0]"]
+    assert "</script>\\" not in (tmp_path / "page.html").read_text()
+
+
+GENERATED = """import ctypes, linecache, sys
+widgets = ctypes.CDLL(sys.argv[1])
+text, scope = "def make():\\n    return widgets.widget_open(b'generated')\\n", {"widgets": widgets}
+if sys.argv[2] == "known":
+    linecache.cache["<template>"] = len(text), None, text.splitlines(True), "<template>"
+exec(compile(text, "<template>", "exec"), scope)
+for _ in range(100):
+    scope["make"]()
+"""
+
+
+@pytest.mark.parametrize(("source", "line"), [("known", 2), ("unknown", 8)])
+def test_generated_code_shows_its_source_or_its_caller(libwidget, tmp_path, source, line):
+    (tmp_path / "app.py").write_text(GENERATED)
+    result = run_widgets(python_of("system"), "app.py", libwidget, source, cwd=tmp_path)
+    assert (result.only()["site"]["line"], "app.py:8" in result.stderr) == (line, True)
+    assert ("2 | return widgets.widget_open(b'generated')" in result.stderr) == (source == "known")
+
+
+def test_referrers_and_sources_of_version_1_still_open(tmp_path):
+    for packed in (TESTS / "samples/version-1-python").glob("*.gz"):
+        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    result = caulk("report", tmp_path)
+    assert result.only()["referrers"] == ["__main__.kept[0]"]
+    assert "2 | return widgets.widget_open(b'generated')" in result.stdout
