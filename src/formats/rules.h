@@ -346,7 +346,7 @@ enum pattern_kind {
     PATTERN_FILLS,   /* TYPE:FILE, for which a rise over no more rounds than the number is unsure */
 
     /* Where building a model looks just like running it, FILE:FUNCTION says which a frame does. */
-    PATTERN_OPERATORS, /* the path of such a module */
+    PATTERN_OPERATORS, /* the path of such a module, or Python file */
     PATTERN_SETUP,
     PATTERN_WORK,
     PATTERN_PASS, /* work that goes through every layer in one call */

@@ -34,6 +34,21 @@ def guilty():
         kept[-1].release() if sys.argv[1] == "pyopencl" else kept.pop()
 
 
+def model():
+    """Each weight is filled by a kernel, as a leak's blocks would be, but the later work uses them all."""
+    weights = []
+    for _ in range(60):
+        weights.append(cl.array.zeros(queue, 64, "f", allocator=pool) + 1)
+        weights[-1].finish()
+    for _ in range(10):
+        for weight in weights:
+            weight *= 2
+            weight.finish()
+    os._exit(0)
+
+
+if sys.argv[1] == "model":
+    model()
 kept = []
 for _ in range(100):
     innocent()

@@ -28,6 +28,11 @@ def test_line_that_keeps_the_blocks_is_blamed(environment, pool):
     assert run(python, POOLS, pool, "fixed").report["verdict"] == "clean"
 
 
+def test_blocks_that_the_work_goes_on_using_are_no_leak():
+    result = run(python_of("system"), POOLS, "model")
+    assert (result.report["verdict"], result.created > 60) == ("clean", True), result.stderr
+
+
 def test_pool_that_cannot_be_seen_into_blames_no_line(build, tmp_path):
     """JAX needs a device, so a stand-in under the name of its library takes the memory."""
     cann = build("libcann.so", STANDINS / "cann.c", "-shared", "-fPIC")

@@ -34,10 +34,30 @@ static void serve(struct process *process, uint64_t key, uint16_t type)
     slot_unlock(&slot);
 }
 
+/* A pool hands its values out again, so an alias is never removed but only replaced. */
+COLD void service_add_alias(struct process *process, uint64_t value, uint64_t key, uint16_t type)
+{
+    rec_ref ref = table_find(process, key, type);
+    lock_take(&process->catalogue_lock);
+    if (ref)
+        map_put(&process->aliases, value, type, ref);
+    lock_drop(&process->catalogue_lock);
+}
+
+static uint64_t key_for(struct process *process, uint64_t value, uint16_t type)
+{
+    if (likely(!load_relaxed(&process->aliases.count)))
+        return value;
+    lock_take(&process->catalogue_lock);
+    rec_ref ref = map_get(&process->aliases, value, type);
+    lock_drop(&process->catalogue_lock);
+    return ref ? handle_at(process, ref)->key : value;
+}
+
 static void serve_plain(struct process *process, uint64_t key)
 {
     for (size_t i = 0; key >= LEAST_ADDRESS && i < PASSED_TYPES_MAX && process->passed_types[i]; i++)
-        serve(process, key, process->passed_types[i] - 1);
+        serve(process, key_for(process, key, process->passed_types[i] - 1), process->passed_types[i] - 1);
 }
 
 static uint64_t word_at(uintptr_t address)

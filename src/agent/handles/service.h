@@ -8,3 +8,6 @@ void service_watch(struct process *process, const struct rec_tally *tally);
 
 /* For a call that is work, or hands handles to the work that follows. */
 void service_note(struct call *call, const struct rule *rule);
+
+/* Work is given this value in place of the key of that live handle, which is of a `passed` type. */
+void service_add_alias(struct process *process, uint64_t value, uint64_t key, uint16_t type);

@@ -1,4 +1,5 @@
 /* How the guest tells the checker of a framework's steps, and of the blocks of its pools. */
+#include "agent/handles/service.h"
 #include "agent/handles/work.h"
 #include "agent/python/guest.h"
 
@@ -13,17 +14,18 @@ static void do_nothing(void)
 {
 }
 
+static const struct rule *rules[ROWS];
+
 /* Calls one of the rows in pools.api and caulk.api, as if some library exported it. */
-static void tell(enum row row, void *block, uint64_t a, uint64_t b, const char *c)
+static void tell(enum row row, void *block, uint64_t size, const char *pool)
 {
     static const char *const names[ROWS] = {"caulk_python_took", "caulk_python_returned",
                                             "caulk_agent_enter_pool", "caulk_agent_leave_pool"};
     static uintptr_t stubs[ROWS];
-    const struct rule *rule = stubs[row] ? NULL : rules_find(&agent_link.cache, names[row], 0);
-    if (rule)
-        stubs[row] = link_hook(&agent_link, rule, names[row], (uintptr_t)do_nothing, false);
+    if (!rules[row] && (rules[row] = rules_find(&agent_link.cache, names[row], 0)))
+        stubs[row] = link_hook(&agent_link, rules[row], names[row], (uintptr_t)do_nothing, false);
     if (stubs[row])
-        ((void (*)(void *, uint64_t, uint64_t, const char *))stubs[row])(block, a, b, c);
+        ((void (*)(void *, uint64_t, const char *))stubs[row])(block, size, pool);
 }
 
 static void *took(void *module, void *arguments)
@@ -31,11 +33,18 @@ static void *took(void *module, void *arguments)
     (void)module;
     void *block;
     unsigned long long size;
-    int is_managed;
+    unsigned long long value;
     const char *pool;
-    if (!PYTHON.PyArg_ParseTuple(arguments, "OKps", &block, &size, &is_managed, &pool))
+    if (!PYTHON.PyArg_ParseTuple(arguments, "OKKs", &block, &size, &value, &pool))
         return NULL;
-    tell(ROW_TOOK, block, size, (uint64_t)is_managed, pool);
+    tell(ROW_TOOK, block, size, pool);
+    struct thread *thread = value && rules[ROW_TOOK] ? thread_if_ready() : NULL;
+    if (thread) {
+        thread_begin();
+        service_add_alias(thread->process, value, (uintptr_t)block,
+                          agent_link.effects[rules[ROW_TOOK]->first_effect].type);
+        thread_leave();
+    }
     return python_none();
 }
 
@@ -45,7 +54,7 @@ static void *returned(void *module, void *arguments)
     void *block;
     if (!PYTHON.PyArg_ParseTuple(arguments, "O", &block))
         return NULL;
-    tell(ROW_RETURNED, block, 0, 0, NULL);
+    tell(ROW_RETURNED, block, 0, NULL);
     return python_none();
 }
 
@@ -58,9 +67,9 @@ static void *in_pool(void *module, void *arguments)
     void *keywords;
     if (!PYTHON.PyArg_ParseTuple(arguments, "OOO", &function, &positional, &keywords))
         return NULL;
-    tell(ROW_ENTER, NULL, 0, 0, NULL);
+    tell(ROW_ENTER, NULL, 0, NULL);
     void *result = PYTHON.PyObject_Call(function, positional, keywords);
-    tell(ROW_LEAVE, NULL, 0, 0, NULL);
+    tell(ROW_LEAVE, NULL, 0, NULL);
     return result;
 }
 
@@ -70,7 +79,7 @@ static deallocator *originals[3];
 #define DEALLOCATOR(number)                                                                                  \
     static void deallocate_##number(void *object)                                                            \
     {                                                                                                        \
-        tell(ROW_RETURNED, object, 0, 0, NULL);                                                              \
+        tell(ROW_RETURNED, object, 0, NULL);                                                                 \
         originals[number](object);                                                                           \
     }
 

@@ -83,6 +83,7 @@ struct process {
     struct map works;     /* stack, lane -> work */
     struct map misuses;   /* hash -> misuse */
     struct map classes;   /* see classes.c */
+    struct map aliases;   /* see service.h */
     struct map sources;   /* text, line -> source */
     struct map referrers; /* tally, flags -> the first of its row */
     struct stack_draft draft;

@@ -19,7 +19,7 @@ static unsigned stage_of_frame(struct work *work, const struct frame *frame)
                  : patterns_fit(PATTERN_WORK, name) ? STAGE_WORK
                                                     : STAGE_PLAIN);
     free(name);
-    if (frame->binary && patterns_fit(PATTERN_OPERATORS, binary_path(frame->binary)))
+    if (patterns_fit(PATTERN_OPERATORS, frame->binary ? binary_path(frame->binary) : place->file))
         known |= IN_FRAMEWORK;
     map_set(&work->stages, (uintptr_t)frame->place, 0, known);
     return known;

@@ -20,7 +20,7 @@ def can_watch(kind: type) -> bool:
     return not hasattr(kind, "__del__") and bool(watch(kind))
 
 
-def follow_pyopencl_pool(pool: type, block: Any) -> None:
+def follow_pyopencl_pool(pool: type, block: Any, address: str) -> None:
     label, release = f"pyopencl's {pool.__name__}", block.release
 
     def allocator(original: Callable[..., Any]) -> Callable[..., Any]:
@@ -29,7 +29,7 @@ def follow_pyopencl_pool(pool: type, block: Any) -> None:
             # An empty block is no memory object, and has no size to ask for.
             size = int(positional[1] if len(positional) > 1 else keywords["size"])
             if size and type(made) is block:
-                took(made, size, False, label)
+                took(made, size, getattr(made, address), label)
             return made
 
         return allocate
@@ -55,9 +55,16 @@ def follow_pyopencl_pool(pool: type, block: Any) -> None:
 
 
 def follow_pyopencl(module: Any) -> None:
-    follow_pyopencl_pool(module.MemoryPool, module.PooledBuffer)
+    follow_pyopencl_pool(module.MemoryPool, module.PooledBuffer, "int_ptr")
     if hasattr(module, "SVMPool"):
-        follow_pyopencl_pool(module.SVMPool, module.PooledSVM)
+        follow_pyopencl_pool(module.SVMPool, module.PooledSVM, "svm_ptr")
+
+
+def value_of(opaque: Any) -> int:
+    """That of a pointer or an integer of ctypes, and else 0."""
+    if type(opaque) is int:
+        return opaque
+    return int.from_bytes(bytes(opaque)[:8], sys.byteorder) if hasattr(type(opaque), "_type_") else 0
 
 
 def follow_tinygrad(module: Any) -> None:
@@ -67,7 +74,7 @@ def follow_tinygrad(module: Any) -> None:
     def alloc(self: Any, size: int, *positional: Any, **keywords: Any) -> Any:
         made = in_pool(old_alloc, (self, size, *positional), keywords)
         if not type(self).__name__.startswith("CPU"):
-            took(made, size, False, "tinygrad's buffer cache")
+            took(made, size, value_of(made), "tinygrad's buffer cache")
         return made
 
     def free(self: Any, opaque: Any, *positional: Any, **keywords: Any) -> Any:
@@ -94,7 +101,7 @@ class CuPy:
         def malloc(_: object, size: int) -> Any:
             pointer = in_pool(current, (size,), {})
             if type(pointer.mem) is memory.PooledMemory:
-                took(pointer.mem, pointer.mem.size, False, "CuPy's MemoryPool")
+                took(pointer.mem, pointer.mem.size, pointer.ptr, "CuPy's MemoryPool")
             return pointer
 
         # That is refused while a thread has an allocator of its own.
