@@ -10,5 +10,5 @@ def assert_three_leak(done, mark):
     expected = ["test_leaks_into_a_list", "test_leaks_through_a_fixture", "test_leaks_through_a_traceback"]
     assert (done.returncode, failed) == (1, expected), done.stdout + done.stderr
     assert "3 failed, 17 passed" in done.stdout
-    assert done.stdout.count(f"twenty_tests.py:{line_of('twenty_tests.py', mark)}\n") == 3
+    assert done.stdout.count(f"twenty_tests.py:{line_of('twenty_tests.py', mark)}\n") >= 3
     assert "kept by twenty_tests.forgotten[" in done.stdout

@@ -128,7 +128,7 @@ def test_agent_exports_no_api_and_no_unwinder():
         listing = execute("nm", "-D", which, BUILD / "lib/caulk" / file).stdout
         return {line.split()[-1] for line in listing.splitlines()}
 
-    exports = {"caulk_agent_link", "caulk_agent_stubs", "__asan_default_options"}
+    exports = {"caulk_agent_link", "caulk_agent_python", "caulk_agent_stubs", "__asan_default_options"}
     exports |= set(re.findall(r"^caulk_agent_\w+", (ROOT / "apis/caulk.api").read_text(), re.MULTILINE))
     assert symbols("libcaulk-agent.so", "--defined-only") == exports
     assert not [

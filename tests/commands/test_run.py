@@ -250,7 +250,7 @@ def test_apis():
     built_in = sorted(
         file.stem.replace("_", "-")
         for file in (ROOT / "apis").glob("*.api")
-        if file.stem not in ("pools", "languages", "vulkan_structs")
+        if file.stem not in ("languages", "vulkan_structs")
     )
     assert re.findall(r"^([\w-]+) ", listing, re.MULTILINE) == [*built_in, "widget"]
     assert all(words in listing for words in ("PoCL", "lavapipe", "tested: not stated"))

@@ -55,7 +55,7 @@ def test_agent_interposes_every_function_of_metal_and_of_processes():
 
 def test_agent_is_a_signed_dylib_that_exports_only_the_annotations():
     exports = set(re.findall(r"0x\w+ +_([a-z]\w+)", dump(AGENT, "--exports-trie")))
-    assert exports == rows_of("caulk.api") | {"caulk_agent_stubs"}
+    assert exports == rows_of("caulk.api") | {"caulk_agent_python", "caulk_agent_stubs"}
     headers = dump(AGENT, "--private-headers")
     assert re.search(r"ARM64 .* DYLIB ", headers)
     assert "LC_CODE_SIGNATURE" in headers
