@@ -44,7 +44,7 @@ test-vendor:
 	@scripts/vendor-packages $(BUILD)
 	@scripts/framework-packages $(BUILD)
 	@$(call build,$(BUILD),-DCAULK_TESTS=ON)
-	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|dry/(cuda|hip|frameworks)|python/torch|library/back_ends'
+	@$(call ctest,$(BUILD)) --tests-regex 'apis/vendor|dry/(cuda|hip|frameworks)|python/(allocator|torch)|library/back_ends'
 
 # It installs nothing, since such machines often reach no registry. PYTHON needs pytest.
 test-gpu:
@@ -115,6 +115,7 @@ test-dist: dist wheel all
 
 bench:
 	@scripts/packages build bench
+	@scripts/conda-packages $(BUILD) engines
 	@$(call build,$(BUILD),-DCAULK_BENCH=ON) >/dev/null
 	@python3 -B bench/run.py $(BUILD)
 	@python3 -B bench/allocator/compare.py $(BUILD) $(TRACES)

@@ -2,7 +2,7 @@
 # its libexec/, so the command starts without Python.
 set(wheel_library_folder "${SKBUILD_DATA_DIR}/${agent_folder}")
 install(TARGETS caulk DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT wheel)
-foreach(name caulk-agent caulk-audit caulk-dry)
+foreach(name caulk-agent caulk-audit caulk-dry caulk-plugin)
   if(TARGET ${name})
     install(TARGETS ${name} DESTINATION "${wheel_library_folder}" COMPONENT wheel)
   endif()

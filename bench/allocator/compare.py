@@ -10,22 +10,33 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from synthetic import synthetic
+from synthetic import scene, synthetic
 
 
-def result_of(program: Path, trace: Path) -> Any:
-    return json.loads(subprocess.run([program, trace], check=True, stdout=subprocess.PIPE).stdout)
+def result_of(*command: Path | str) -> Any:
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def row(build: Path, versus: Path, trace: Path) -> str:
+def waste(result: dict[str, int]) -> float:
+    return result["peak_reserved_bytes"] / result["peak_live_bytes"]
+
+
+def row(build: Path, trace: Path) -> str:
     result = result_of(build / "bin/caulk-replay", trace)
-    waste = result["peak_reserved_bytes"] / result["peak_live_bytes"]
-    text = f"{trace.stem:<12} {result['pairs']:>9,} {waste:>14.3f} {result['backend_allocations']:>15}"
-    if not versus.exists():
-        return f"{text} {result['ns_per_pair']:>9.0f} {'-':>7} {'-':>6}"
-    rounds = result_of(versus, trace)
+    paged = result_of(build / "bin/caulk-replay", "--virtual-memory", trace)
+    rounds = result_of(build / "bench/allocator/versus-vma", trace)
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-    return f"{text} {ours:>9.0f} {theirs:>7.0f} {statistics.median(a / b for a, b in rounds):>6.2f}"
+    return (
+        f"{trace.stem:<12} {result['pairs']:>9,} {waste(result):>14.3f} {result['backend_allocations']:>9}"
+        f" {waste(paged):>11.3f} {paged['backend_allocations']:>7,}"
+        f" {ours:>9.0f} {theirs:>7.0f} {statistics.median(a / b for a, b in rounds):>6.2f}"
+    )
+
+
+def compare_objects(program: Path, trace: Path) -> None:
+    print("\nA scene on lavapipe  VkDeviceMemory  peak MiB")
+    for name, (objects, peak) in zip(("caulk", "VMA"), result_of(program, trace), strict=True):
+        print(f"{name:<20} {objects:>14} {peak >> 20:>9,}")
 
 
 def instructions_per_key(keys: Path, amount: str) -> float:
@@ -44,15 +55,14 @@ def main() -> None:
         parser.error(f"{options.traces} has no *.csv")
     programs = options.build / "bench/allocator"
 
-    print("\nTrace            pairs  reserved/live  back-end allocs  caulk ns  VMA ns  ratio", flush=True)
+    print("\nTrace            pairs  reserved/live  segments  with pages   pages  caulk ns  VMA ns  ratio")
     with tempfile.TemporaryDirectory() as folder:
-        own = Path(folder) / "synthetic.csv"
+        own, engine = Path(folder) / "synthetic.csv", Path(folder) / "scene.csv"
         own.write_text(synthetic())
-        for trace in (own, *traces):
-            print(row(options.build, programs / "versus-vma", trace), flush=True)
-    if not (programs / "versus-vma").exists():
-        print("Vulkan Memory Allocator was not compared: CMake found no vk_mem_alloc.h.")
-        print("Install conda-forge's vulkan-memory-allocator, and put its prefix in CMAKE_PREFIX_PATH.")
+        engine.write_text(scene())
+        for trace in (own, engine, *traces):
+            print(row(options.build, trace), flush=True)
+        compare_objects(programs / "objects", engine)
     print(flush=True)
     subprocess.run([programs / "keys"], check=True)
     if shutil.which("valgrind"):

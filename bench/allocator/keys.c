@@ -47,7 +47,7 @@ static double ns_per_key(size_t count, bool scattered)
 {
     write_keys(count, scattered);
     struct caulk_allocator *allocator;
-    check(create_counting_allocator(&allocator));
+    check(create_counting_allocator(0, &allocator));
     cycle(allocator, count);
     double best = 0;
     for (int round = 0; round < ROUNDS; round++) {
@@ -65,7 +65,7 @@ static void run_untimed(size_t count)
 {
     write_keys(count, true);
     struct caulk_allocator *allocator;
-    check(create_counting_allocator(&allocator));
+    check(create_counting_allocator(0, &allocator));
     for (size_t done = 0; done < MOST; done += count)
         cycle(allocator, count);
     caulk_allocator_destroy(allocator);

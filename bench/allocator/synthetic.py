@@ -10,6 +10,11 @@ import sys
 LIVE = 1000
 
 
+def as_trace(blocks: list[list[int]]) -> str:
+    rows = (f"{number},{lower},{upper},{size}\n" for number, (lower, upper, size) in enumerate(blocks))
+    return "id,lower,upper,size\n" + "".join(rows)
+
+
 def synthetic(pairs: int = 1_000_000, seed: int = 1) -> str:
     draw = random.Random(seed).random  # the one method whose sequence Python promises to keep
     blocks: list[list[int]] = []
@@ -20,8 +25,25 @@ def synthetic(pairs: int = 1_000_000, seed: int = 1) -> str:
             live.append(blocks[-1])
         else:
             live.pop(-1 if draw() < 0.8 else int(draw() * len(live)))[1] = time
-    rows = (f"{number},{lower},{upper},{size}\n" for number, (lower, upper, size) in enumerate(blocks))
-    return "id,lower,upper,size\n" + "".join(rows)
+    return as_trace(blocks)
+
+
+def scene(assets: int = 2500, swaps: int = 25_000, seed: int = 1) -> str:
+    """An engine loads textures with their mipmaps, meshes and uniforms, and then swaps them at random."""
+    draw = random.Random(seed).random
+    blocks: list[list[int]] = []
+    live: dict[int, list[int]] = {}
+    for time in range(assets + swaps):
+        asset = time if time < assets else int(draw() * assets)
+        if asset in live:
+            live[asset][1] = time
+        if asset % 16 == 0:
+            size = (256 << int(4 * draw())) ** 2 * 16 // 3
+        else:
+            size = int(2 ** (14 + 6 * draw()) if asset % 2 else 256 + 4096 * draw())
+        live[asset] = [time, assets + swaps, size]
+        blocks.append(live[asset])
+    return as_trace(blocks)
 
 
 if __name__ == "__main__":

@@ -18,16 +18,22 @@ enum caulk_log_level {
     CAULK_LOG_DEBUG = 2    /* memory taken from the back end, or returned to it */
 };
 
-enum { CAULK_NO_POOL = 1 /* every block comes straight from the back end */ };
+enum {
+    CAULK_NO_POOL = 1,        /* every block comes straight from the back end */
+    CAULK_VIRTUAL_MEMORY = 2, /* the caching pool maps device memory page by page, where the back end can */
+    CAULK_LOG_BLOCKS = 4      /* each allocation and free is logged, at CAULK_LOG_DEBUG */
+};
 
 struct caulk_allocator_options {
     size_t struct_size;
     uint64_t flags;
-    size_t limit;                  /* the most bytes to reserve on each device; 0 for no limit */
+    size_t
+        limit; /* the most bytes to reserve on each device, and as many again of pinned memory; 0 for none */
     const struct caulk_pool *pool; /* instead of the caching pool */
     /* Runs once, with no lock held, before an allocation gives up. It may free blocks. */
     void (*out_of_memory)(void *context, int device, size_t size);
-    /* Runs on any thread, and must not call the allocator. Without it, warnings go to standard error. */
+    /* Runs on any thread, and must not call the allocator. Without it, warnings and blocks go to standard
+     * error. */
     void (*log)(void *context, enum caulk_log_level level, const char *message);
     void *context; /* for those two */
 };
@@ -44,6 +50,12 @@ struct caulk_request {
      * or where the API has none, a promise that the block is idle when it is freed.
      */
     void *stream;
+    size_t
+        alignment; /* a power of two up to 1 GiB, of the offset if there is a handle, else of the address */
+    uint32_t memory_type_bits; /* Vulkan only: those of VkMemoryRequirements */
+    /* These two reach the back end, and blocks that differ in either never share its memory. */
+    uint32_t variant; /* of `memory`. For CANN's device memory, an aclrtMemMallocPolicy */
+    uint64_t owner;   /* for the same, a module's id */
 };
 
 /* For C: caulk_allocate(allocator, CAULK_REQUEST(.size = 4096, .purpose = "weights"), &block) */
@@ -70,6 +82,20 @@ CAULK_API int caulk_free_address(struct caulk_allocator *allocator, int device, 
 
 /* caulk_free as a caulk_destroy_fn, so that scopes and slots can own blocks. A failure is logged. */
 CAULK_API void caulk_destroy_block(void *id, void *allocator);
+
+/*
+ * Says that `stream` uses the block too. Once it is freed, it is not used again until the work that was then
+ * queued there has ended. That stream must outlive the block as well.
+ */
+CAULK_API int caulk_use_on_stream(struct caulk_allocator *allocator, void *id, void *stream);
+
+/*
+ * Takes over a handle of any kind, and destroys it once the work queued on `stream` so far has ended. That
+ * happens in some later call on this device, on any thread and with no lock held; at the latest in caulk_trim
+ * or caulk_clear. After a failure the handle is still the caller's. NULL is ignored.
+ */
+CAULK_API int caulk_destroy_later(struct caulk_allocator *allocator, int device, void *stream, void *handle,
+                                  caulk_destroy_fn *destroy, void *context);
 
 /*
  * Takes a reference to the block named `key` on the request's device, and allocates it if there is none. The

@@ -2,7 +2,9 @@
  * Your own back end, which is where memory comes from, and your own pool, which divides it.
  *
  * Their functions run under the device's lock: never two at once for one device, and they must not call the
- * allocator that calls them. Those that return int give 0 or a caulk_error.
+ * allocator that calls them. The one exception is a poll_fence that is told to wait, beside which the back
+ * end's other functions may run, though not destroy_fence of that fence, close_device or close. Those that
+ * return int give 0 or a caulk_error.
  */
 #ifndef CAULK_EXTEND_H
 #define CAULK_EXTEND_H
@@ -37,6 +39,17 @@ struct caulk_backend {
     void (*close_device)(void *context, int device, bool lost);
     /* The last call. */
     void (*close)(void *context);
+
+    /* In place of allocate. Of the request, it should heed the device, memory, variant and owner. */
+    int (*allocate_for)(void *context, const struct caulk_request *request, struct caulk_block *block);
+
+    /* All five or none, for CAULK_VIRTUAL_MEMORY. Sizes and addresses are multiples of the page's size. */
+    size_t page_size; /* a power of two */
+    int (*reserve)(void *context, int device, size_t size, void **address);
+    void (*unreserve)(void *context, int device, size_t size, void *address);
+    /* Puts one new page of device memory at `address`. `page` is yours to use. */
+    int (*map)(void *context, int device, void *address, void **page);
+    int (*unmap)(void *context, int device, void *address, void *page);
 };
 
 /* `options` may be NULL. If this fails, backend->close is not called. */
@@ -54,7 +67,10 @@ struct caulk_pool {
      * pool, always has the three fence functions, and may be called only from the functions below.
      */
     int (*create)(void *context, const struct caulk_backend *source, int device, void **pool);
-    /* `block` comes zeroed. Its size must end up at least the request's; the id is yours to use. */
+    /*
+     * `block` comes zeroed. Its size must end up at least the request's; the id is yours to use. A stream
+     * that differs from thread to thread comes under a name that only the source's record_fence understands.
+     */
     int (*allocate)(void *pool, const struct caulk_request *request, struct caulk_block *block);
     /* Work queued on `stream` may still use the block. */
     int (*free)(void *pool, enum caulk_memory memory, void *stream, const struct caulk_block *block);
@@ -63,5 +79,12 @@ struct caulk_pool {
     /* Gives back everything, blocks that were never freed included. */
     void (*destroy)(void *pool);
 };
+
+/*
+ * Gives one device another pool, or with NULL the caching pool. It trims the old one and destroys it, or
+ * fails with CAULK_ERROR_BUSY while that has blocks. Blocks that came straight from the back end stay as they
+ * are.
+ */
+CAULK_API int caulk_set_pool(struct caulk_allocator *allocator, int device, const struct caulk_pool *pool);
 
 #endif

@@ -3,11 +3,12 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(sources
-  allocator/allocator.c allocator/device.c allocator/give_back.c allocator/ledger.c allocator/purposes.c
-  allocator/settings.c allocator/source.c allocator/take.c allocator/teardown.c
-  backends/cann.c backends/cuda.c backends/host.c backends/opencl.c backends/runtime.c backends/vulkan.c
+  allocator/allocator.c allocator/chores.c allocator/deferred.c allocator/device.c allocator/fences.c
+  allocator/give_back.c allocator/ledger.c allocator/own_pool.c allocator/purposes.c allocator/settings.c
+  allocator/source.c allocator/streams.c allocator/take.c allocator/teardown.c
+  backends/cann.c backends/cuda.c backends/cuda_streams.c backends/host.c backends/opencl.c backends/runtime.c backends/vulkan.c
   base/error.c base/lock.c base/sized.c base/table.c checker.c
-  ownership/cache.c ownership/scope.c ownership/slot.c pool/caching.c pool/segments.c)
+  ownership/cache.c ownership/scope.c ownership/slot.c pool/caching.c pool/pages.c pool/segments.c)
 list(TRANSFORM sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 set_property(GLOBAL PROPERTY CAULK_LIBRARY_SOURCES ${sources})
 

@@ -9,7 +9,7 @@
 enum { ROUNDS = 5, FAILED = 125 };
 
 static const char usage[] =
-    "usage: caulk-replay TRACE.csv\n"
+    "usage: caulk-replay [--virtual-memory] TRACE.csv\n"
     "Replays rows of id,lower,upper,size through libcaulk, and prints the result as JSON.\n";
 
 static int compare(const void *a, const void *b)
@@ -21,22 +21,23 @@ int main(int count, char **arguments)
 {
     if (count == 2 && (strcmp(arguments[1], "--help") == 0 || strcmp(arguments[1], "-h") == 0))
         return fputs(usage, stdout) < 0 ? FAILED : 0;
-    if (count != 2) {
+    uint64_t flags = count > 1 && strcmp(arguments[1], "--virtual-memory") == 0 ? CAULK_VIRTUAL_MEMORY : 0;
+    if (count != (flags ? 3 : 2)) {
         fputs(usage, stderr);
         return FAILED;
     }
     struct trace trace;
-    if (!trace_read(arguments[1], &trace))
+    if (!trace_read(arguments[count - 1], &trace))
         return FAILED;
 
     struct caulk_stats stats;
     double times[ROUNDS];
     int error = make_locks_real() ? 0 : caulk_fail(CAULK_ERROR_HOST_MEMORY, "cannot start a thread");
     for (int round = 0; !error && round < ROUNDS; round++)
-        error = replay(&trace, &stats, &times[round]);
+        error = replay(&trace, flags, &stats, &times[round]);
     free(trace.steps);
     if (error) {
-        fprintf(stderr, "%s: %s\n", arguments[1], caulk_error_message());
+        fprintf(stderr, "%s: %s\n", arguments[count - 1], caulk_error_message());
         return FAILED;
     }
     qsort(times, ROUNDS, sizeof *times, compare);

@@ -19,11 +19,38 @@ static int give_back(void *context, int device, enum caulk_memory memory, const 
     return 0;
 }
 
-int create_counting_allocator(struct caulk_allocator **allocator)
+static int reserve(void *context, int device, size_t size, void **address)
 {
-    return caulk_allocator_create(
-        &CAULK_SIZED(caulk_backend, .device_count = 1, .allocate = allocate, .free = give_back), NULL,
-        allocator);
+    (void)context, (void)device;
+    static uintptr_t next = (uintptr_t)1 << 60;
+    *address = (void *)next;
+    next += size;
+    return 0;
+}
+
+static void unreserve(void *context, int device, size_t size, void *address)
+{
+    (void)context, (void)device, (void)size, (void)address;
+}
+
+static int map(void *context, int device, void *address, void **page)
+{
+    (void)context, (void)device, (void)address, (void)page;
+    return 0;
+}
+
+static int unmap(void *context, int device, void *address, void *page)
+{
+    (void)context, (void)device, (void)address, (void)page;
+    return 0;
+}
+
+int create_counting_allocator(uint64_t flags, struct caulk_allocator **allocator)
+{
+    return caulk_allocator_create(&CAULK_SIZED(caulk_backend, .device_count = 1, .allocate = allocate,
+                                               .free = give_back, .page_size = 2 << 20, .reserve = reserve,
+                                               .unreserve = unreserve, .map = map, .unmap = unmap),
+                                  &CAULK_SIZED(caulk_allocator_options, .flags = flags), allocator);
 }
 
 static void *do_nothing(void *argument)
@@ -56,18 +83,15 @@ static int run_steps(struct caulk_allocator *allocator, const struct trace *trac
     return error;
 }
 
-int replay(const struct trace *trace, struct caulk_stats *stats, double *ns_per_pair)
+int replay_on(struct caulk_allocator *allocator, const struct trace *trace, struct caulk_stats *stats,
+              double *ns_per_pair)
 {
     struct caulk_block *blocks = calloc(trace->slots, sizeof *blocks);
     if (!blocks)
         return caulk_fail(CAULK_ERROR_HOST_MEMORY, "no host memory for the replay");
-    struct caulk_allocator *allocator = NULL;
-    int error = create_counting_allocator(&allocator);
-    if (!error) {
-        double start = now_ns();
-        error = run_steps(allocator, trace, blocks);
-        *ns_per_pair = (now_ns() - start) / (double)trace->pairs;
-    }
+    double start = now_ns();
+    int error = run_steps(allocator, trace, blocks);
+    *ns_per_pair = (now_ns() - start) / (double)trace->pairs;
     /* After a failure the allocator is left alone, since destroying it would bury the cause under its blocks.
      */
     if (!error) {
@@ -77,4 +101,11 @@ int replay(const struct trace *trace, struct caulk_stats *stats, double *ns_per_
     }
     free(blocks);
     return error;
+}
+
+int replay(const struct trace *trace, uint64_t flags, struct caulk_stats *stats, double *ns_per_pair)
+{
+    struct caulk_allocator *allocator = NULL;
+    int error = create_counting_allocator(flags, &allocator);
+    return error ? error : replay_on(allocator, trace, stats, ns_per_pair);
 }

@@ -3,8 +3,8 @@ function(add_sanitized_suite name sanitizers)
   add_caulk_library(caulk-${name} STATIC)
   target_compile_options(caulk-${name} PUBLIC -O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_link_options(caulk-${name} PUBLIC -fsanitize=${sanitizers})
-  add_executable(library-${name} blocks.c cache.c fake.c faults.c invariants.c main.c model.c ownership.c
-                                 plugged_pools.c pooling.c teardown.c threads.c)
+  add_executable(library-${name} blocks.c cache.c fake.c faults.c invariants.c late_streams.c main.c model.c
+                                 ownership.c plugged_pools.c pooling.c teardown.c threads.c)
   target_include_directories(library-${name} PRIVATE "${PROJECT_SOURCE_DIR}/src/lib")
   target_link_libraries(library-${name} PRIVATE caulk-${name} "${CMOCKA_LIBRARY}")
   target_link_options(library-${name} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)

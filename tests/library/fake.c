@@ -2,12 +2,17 @@
 
 #include "faults.h"
 
+#include <pthread.h>
+
 struct fake fake;
+
+/* A wait runs beside the other functions. */
+static pthread_mutex_t streams_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int begin_call(struct fake_device *device)
 {
     CHECK(!device->was_reset);
-    device->calls++;
+    __atomic_fetch_add(&device->calls, 1, __ATOMIC_RELAXED);
     if (device->unloading)
         return caulk_fail(CAULK_ERROR_DEVICE_LOST, "the fake is unloading");
     return fault_strikes() ? caulk_fail(CAULK_ERROR_BACKEND, "an injected fault") : 0;
@@ -41,8 +46,10 @@ static int give_back(void *context, int number, enum caulk_memory memory, const 
         i++;
     CHECK(i < device->region_count && device->regions[i].size == block->size &&
           device->regions[i].memory == memory);
+    pthread_mutex_lock(&streams_lock);
     for (size_t w = 0; w < device->work_count; w++)
         CHECK(!overlap(device->work[w].span, device->regions[i]));
+    pthread_mutex_unlock(&streams_lock);
     device->regions[i] = device->regions[--device->region_count];
     device->used -= block->size;
     return error;
@@ -76,11 +83,14 @@ static int poll_fence(void *context, int number, void *fence, bool wait)
     int error = begin_call(device);
     if (error && !device->tearing_down)
         return error;
+    pthread_mutex_lock(&streams_lock);
     if (wait) {
         device->waits++;
         run_until(device, stream, tick);
     }
-    return device->done[stream] >= tick ? error : CAULK_ERROR_BUSY;
+    error = device->done[stream] >= tick ? error : CAULK_ERROR_BUSY;
+    pthread_mutex_unlock(&streams_lock);
+    return error;
 }
 
 static void destroy_fence(void *context, int number, void *fence)
@@ -88,6 +98,48 @@ static void destroy_fence(void *context, int number, void *fence)
     struct fake_device *device = &((struct fake *)context)->devices[number];
     device->fences--;
     CHECK(fence && !device->was_reset && device->fences >= 0);
+}
+
+static int reserve(void *context, int number, size_t size, void **address)
+{
+    struct fake_device *device = &((struct fake *)context)->devices[number];
+    int error = begin_call(device);
+    device->next_offset = (device->next_offset + FAKE_PAGE - 1) / FAKE_PAGE * FAKE_PAGE;
+    *address = (void *)(((uintptr_t)(number + 1) << 52) + device->next_offset);
+    device->next_offset += size;
+    device->reservations += !error;
+    return error;
+}
+
+static void unreserve(void *context, int number, size_t size, void *address)
+{
+    struct fake_device *device = &((struct fake *)context)->devices[number];
+    for (size_t i = 0; i < device->region_count; i++)
+        CHECK(!overlap(device->regions[i], (struct span){(uintptr_t)address, size, CAULK_MEMORY_DEVICE}));
+    device->reservations--;
+}
+
+static int map(void *context, int number, void *address, void **page)
+{
+    struct fake_device *device = &((struct fake *)context)->devices[number];
+    struct span span = {(uintptr_t)address, FAKE_PAGE, CAULK_MEMORY_DEVICE};
+    int error = begin_call(device);
+    if (error || FAKE_PAGE > device->capacity - device->used)
+        return error ? error : caulk_fail(CAULK_ERROR_OUT_OF_MEMORY, "the fake is full");
+    for (size_t i = 0; i < device->region_count; i++)
+        CHECK(!overlap(device->regions[i], span));
+    CHECK(device->region_count < FAKE_ROOM);
+    device->regions[device->region_count++] = span;
+    device->used += FAKE_PAGE;
+    *page = address;
+    return 0;
+}
+
+static int unmap(void *context, int number, void *address, void *page)
+{
+    CHECK(page == address);
+    return give_back(context, number, CAULK_MEMORY_DEVICE,
+                     &(struct caulk_block){.address = address, .size = FAKE_PAGE});
 }
 
 static bool was_reset(void *context, int number)
@@ -100,7 +152,7 @@ static void close_device(void *context, int number, bool lost)
     struct fake_device *device = &((struct fake *)context)->devices[number];
     if (lost)
         fake_reset(number);
-    CHECK(!device->region_count && !device->fences);
+    CHECK(!device->region_count && !device->fences && !device->reservations);
     device->was_reset = false;
 }
 
@@ -121,11 +173,12 @@ struct caulk_allocator_options fake_start(void)
     memset(&fake, 0, sizeof fake);
     for (int i = 0; i < FAKE_DEVICES; i++)
         fake.devices[i].capacity = SIZE_MAX;
-    fake.backend =
-        CAULK_SIZED(caulk_backend, .context = &fake, .device_count = FAKE_DEVICES,
-                    .alignment = FAKE_ALIGNMENT, .allocate = allocate, .free = give_back,
-                    .record_fence = record_fence, .poll_fence = poll_fence, .destroy_fence = destroy_fence,
-                    .was_reset = was_reset, .close_device = close_device, .close = close_fake);
+    fake.backend = CAULK_SIZED(caulk_backend, .context = &fake, .device_count = FAKE_DEVICES,
+                               .alignment = FAKE_ALIGNMENT, .allocate = allocate, .free = give_back,
+                               .record_fence = record_fence, .poll_fence = poll_fence,
+                               .destroy_fence = destroy_fence, .was_reset = was_reset,
+                               .close_device = close_device, .close = close_fake, .page_size = FAKE_PAGE,
+                               .reserve = reserve, .unreserve = unreserve, .map = map, .unmap = unmap);
     return CAULK_SIZED(caulk_allocator_options, .log = keep_log, .context = &fake);
 }
 
@@ -162,19 +215,26 @@ void fake_reset(int number)
 {
     struct fake_device *device = &fake.devices[number];
     device->region_count = device->work_count = device->used = device->next_offset = 0;
-    device->fences = 0;
+    device->fences = device->reservations = 0;
     device->was_reset = true;
 }
 
 void fake_check_block(const struct caulk_request *request, const struct caulk_block *block)
 {
     const struct fake_device *device = &fake.devices[request->device];
-    const struct span *region = device->regions;
-    while (region < device->regions + device->region_count && region->start != (uintptr_t)block->handle)
-        region++;
-    CHECK(region < device->regions + device->region_count && region->memory == request->memory);
-    CHECK(block->size == request->size && block->offset + block->size <= region->size);
-    CHECK((uintptr_t)block->address == region->start + block->offset && block->offset % FAKE_ALIGNMENT == 0);
+    struct span own = span_of(block);
+    size_t covered = 0;
+    for (const struct span *region = device->regions; region < device->regions + device->region_count;
+         region++) {
+        uintptr_t start = region->start > own.start ? region->start : own.start;
+        uintptr_t end = region->start + region->size < own.start + own.size ? region->start + region->size
+                                                                            : own.start + own.size;
+        covered += start < end && region->memory == request->memory ? end - start : 0;
+        CHECK(!block->handle || start >= end ||
+              (region->start == (uintptr_t)block->handle && own.start == region->start + block->offset));
+    }
+    CHECK(block->size == request->size && covered == block->size && block->offset % FAKE_ALIGNMENT == 0);
+    CHECK(!request->alignment || (block->handle ? block->offset : own.start) % request->alignment == 0);
     for (const struct work *work = device->work; work < device->work + device->work_count; work++)
         CHECK(!overlap(work->span, span_of(block)) ||
               (request->memory == CAULK_MEMORY_DEVICE && work->stream == (uintptr_t)request->stream));

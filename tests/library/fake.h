@@ -7,7 +7,7 @@
 
 #include "suite.h"
 
-enum { FAKE_DEVICES = 2, FAKE_STREAMS = 3, FAKE_ALIGNMENT = 512, FAKE_ROOM = 4096 };
+enum { FAKE_DEVICES = 2, FAKE_STREAMS = 3, FAKE_ALIGNMENT = 512, FAKE_PAGE = 2 << 20, FAKE_ROOM = 4096 };
 
 #define STREAM(number) ((void *)(uintptr_t)(number))
 
@@ -27,7 +27,7 @@ struct fake_device {
     } work[FAKE_ROOM];
     size_t work_count;
     uintptr_t queued[FAKE_STREAMS], done[FAKE_STREAMS];
-    long fences, waits, calls;
+    long fences, waits, calls, reservations;
     bool was_reset, unloading;
     bool tearing_down; /* a failure then has nobody to return to, so it takes effect all the same */
 };

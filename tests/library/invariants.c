@@ -2,12 +2,13 @@
 
 #include "../programs/check.h"
 #include "allocator/allocator.h"
+#include "pool/pages.h"
 #include "pool/segments.h"
 
 #include <string.h>
 
 struct totals {
-    size_t reserved, free_chunks, taken_bytes;
+    size_t reserved, free_chunks, taken_bytes, mapped, unmapped;
 };
 
 static void check_segment(const struct pool *pool, const struct segment *segment, struct totals *totals)
@@ -21,12 +22,18 @@ static void check_segment(const struct pool *pool, const struct segment *segment
         CHECK(!(chunk->is_free && before && before->is_free));
         offset += chunk->size;
         blocks += !chunk->is_free;
+        if (segment->pages && !chunk->is_free)
+            totals->unmapped += !pages_are_mapped(segment->pages, chunk->offset, chunk->size);
         totals->free_chunks += chunk->is_free;
         totals->taken_bytes += chunk->is_free ? 0 : chunk->size;
     }
-    CHECK(offset == segment->memory.size && blocks == segment->blocks && !(blocks && segment->fence));
+    CHECK(offset == segment->memory.size && blocks == segment->blocks + segment->waiting &&
+          !(segment->blocks && segment->fence));
     CHECK(caulki_find_arena(pool, segment->arena->key) == segment->arena);
     totals->reserved += offset;
+    for (size_t page = 0; segment->pages && page < segment->pages->count; page++)
+        totals->mapped += (size_t)page_is_mapped(segment->pages, page) << segment->pages->bits;
+    totals->mapped += segment->pages ? 0 : offset;
 }
 
 static size_t count_binned(const struct arena *arena)
@@ -59,10 +66,12 @@ static size_t check_pool(const struct pool *pool, size_t handed_out)
     }
     struct chunk *const *at = &pool->waiting;
     for (; *at; at = &(*at)->next) {
-        CHECK(!(*at)->is_free && (*at)->fence);
+        CHECK(!(*at)->is_free && ((*at)->fence || (*at)->sheds_pages));
+        totals.unmapped -=
+            (*at)->segment->pages && !pages_are_mapped((*at)->segment->pages, (*at)->offset, (*at)->size);
         handed_out += (*at)->size;
     }
-    CHECK(at == pool->waiting_end && handed_out == totals.taken_bytes);
+    CHECK(at == pool->waiting_end && handed_out == totals.taken_bytes && !totals.unmapped);
 
     struct totals arenas = {0};
     for (size_t i = 0; i < pool->arenas.capacity; i++) {
@@ -74,7 +83,7 @@ static size_t check_pool(const struct pool *pool, size_t handed_out)
         }
     }
     CHECK(arenas.reserved == totals.reserved && arenas.free_chunks == totals.free_chunks);
-    return totals.reserved;
+    return totals.mapped;
 }
 
 static void check_device_state(const struct device *device)
@@ -87,7 +96,8 @@ static void check_device_state(const struct device *device)
             CHECK(!record->key);
             continue;
         }
-        CHECK(ledger_find_id(ledger, record->id) == record && device_of_id(record->id) == device->number);
+        CHECK(ledger_find_id(ledger, record->id) == record &&
+              device_of_id(record->id) == device->source.device);
         CHECK(record->references && record->memory.size >= record->requested);
         CHECK(record->key ? caulki_ledger_find_key(ledger, record->key, false) != NULL
                           : record->references == 1);
@@ -95,12 +105,14 @@ static void check_device_state(const struct device *device)
         keys += record->key != NULL;
         requested += record->origin == DEAD ? 0 : record->requested;
         pooled += record->origin == FROM_POOL ? record->memory.size : 0;
-        direct += record->origin == FROM_BACKEND ? record->memory.size : 0;
+        direct +=
+            record->origin == FROM_BACKEND || record->origin == IN_PLACE_OF_POOL ? record->memory.size : 0;
     }
     CHECK(keys == ledger->keys.count && (!ledger->addresses.capacity || ledger->addresses.count == records));
     CHECK(requested == ledger->requested && pooled + direct == ledger->handed_out);
-    CHECK(device->source.reserved == direct + (device->has_pool ? check_pool(device->pool, pooled) : 0));
-    CHECK(device->source.peak_reserved <= device->settings->options.limit);
+    CHECK(device->source.reserved == direct + (device->pool ? check_pool(device->pool, pooled) : 0));
+    size_t limit = device->settings->options.limit;
+    CHECK(device->source.pinned <= limit && device->source.reserved - device->source.pinned <= limit);
 
     for (size_t i = 0; i < ledger->purposes.table.capacity; i++) {
         const struct purpose *purpose = ledger->purposes.table.cells[i].item;
@@ -113,8 +125,8 @@ static void check_device_state(const struct device *device)
 void check_invariants(struct caulk_allocator *allocator)
 {
     for (size_t i = 0; i < allocator->settings.backend.device_count; i++) {
-        lock_take(&allocator->devices[i].lock);
+        lock_take(&allocator->devices[i].source.lock);
         check_device_state(&allocator->devices[i]);
-        lock_drop(&allocator->devices[i].lock);
+        lock_drop(&allocator->devices[i].source.lock);
     }
 }

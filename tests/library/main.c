@@ -7,14 +7,9 @@ int main(int count, char **arguments)
         const char *name;
         int (*run)(void);
     } groups[] = {
-        {"blocks", test_blocks},
-        {"cache", test_cache},
-        {"model", test_model},
-        {"ownership", test_ownership},
-        {"plugged_pools", test_plugged_pools},
-        {"pooling", test_pooling},
-        {"teardown", test_teardown},
-        {"threads", test_threads},
+        {"blocks", test_blocks},   {"cache", test_cache},         {"late_streams", test_late_streams},
+        {"model", test_model},     {"ownership", test_ownership}, {"plugged_pools", test_plugged_pools},
+        {"pooling", test_pooling}, {"teardown", test_teardown},   {"threads", test_threads},
     };
     int ran = 0;
     int failed = 0;

@@ -51,6 +51,7 @@ static void take(const char *key)
     request.device = (int)random_below(&seed, FAKE_DEVICES);
     request.memory = random_below(&seed, 2) ? CAULK_MEMORY_DEVICE : random_below(&seed, 3);
     request.stream = STREAM(random_below(&seed, FAKE_STREAMS));
+    request.alignment = key || random_below(&seed, 4) ? 0 : 1U << random_below(&seed, 17);
     struct caulk_block block = {0};
     int result =
         key ? caulk_acquire(allocator, key, &request, &block) : caulk_allocate(allocator, &request, &block);
@@ -65,7 +66,8 @@ static void take(const char *key)
         }
         return;
     }
-    bool is_full = request.size + FAKE_ALIGNMENT > CAPACITY - fake.devices[request.device].used;
+    bool is_full =
+        request.size + request.alignment + FAKE_PAGE > CAPACITY - fake.devices[request.device].used;
     if (!expect(result, result && is_full ? CAULK_ERROR_OUT_OF_MEMORY : 0))
         return;
     fake_check_block(&request, &block);
@@ -90,6 +92,10 @@ static void give_back(struct entry *entry)
     int device = entry->request.device;
     if (!entry->dead)
         fake_queue_work(device, entry->request.stream, &entry->block);
+    void *other = STREAM(random_below(&seed, 4 * FAKE_STREAMS));
+    if (!entry->dead && other < STREAM(FAKE_STREAMS) &&
+        expect(caulk_use_on_stream(allocator, entry->block.id, other), 0))
+        fake_queue_work(device, other, &entry->block);
     long calls = fake.devices[device].calls;
     int result;
     if (is_ambiguous(entry) || random_below(&seed, 2)) {
@@ -121,7 +127,8 @@ static void prepare_teardown(int device)
     fake.devices[device].tearing_down = true;
     for (size_t i = entry_count; i-- > 0;) {
         if (entries[i].request.device == device) {
-            fake_run_stream(device, entries[i].request.stream);
+            for (int stream = 0; stream < FAKE_STREAMS; stream++)
+                fake_run_stream(device, STREAM(stream));
             stale_id = entries[i].block.id;
             entries[i] = entries[--entry_count];
         }
@@ -200,19 +207,21 @@ static bool run(uint64_t first_seed, uint64_t flags, int steps, long fault)
     return struck;
 }
 
+static const uint64_t FLAGS[] = {0, CAULK_NO_POOL, CAULK_VIRTUAL_MEMORY};
+
 static void agrees_with_the_model(void **state)
 {
     (void)state;
     for (uint64_t first_seed = 1; first_seed <= 8; first_seed++)
-        assert_false(run(first_seed, first_seed % 4 ? 0 : CAULK_NO_POOL, 4000, 0));
+        assert_false(run(first_seed, FLAGS[first_seed % 3], 4000, 0));
 }
 
 static void survives_each_call_failing_in_turn(void **state)
 {
     (void)state;
-    for (uint64_t first_seed = 1; first_seed <= 2; first_seed++) {
+    for (uint64_t first_seed = 1; first_seed <= 3; first_seed++) {
         long fault = 1;
-        while (run(first_seed, first_seed == 1 ? 0 : CAULK_NO_POOL, 200, fault))
+        while (run(first_seed, FLAGS[first_seed % 3], 200, fault))
             fault++;
         assert_true(fault > 100);
     }

@@ -112,6 +112,24 @@ static void its_memory_is_not_freed_after_a_reset(void **state)
     fake_finish(allocator);
 }
 
+static void a_pool_can_be_set_later(void **state)
+{
+    (void)state;
+    memset(bumps, 0, sizeof bumps);
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    struct caulk_block block = allocate_ok(allocator, CAULK_REQUEST(.size = KIB));
+    assert_fails(caulk_set_pool(allocator, 0, &bump_pool), CAULK_ERROR_BUSY, "still has blocks: 1");
+    assert_ok(caulk_free(allocator, block.id));
+    assert_ok(caulk_set_pool(allocator, 0, &bump_pool));
+    block = allocate_ok(allocator, CAULK_REQUEST(.size = KIB));
+    assert_true(bumps[0].used == KIB && stats_of(allocator, 0).reserved == MIB);
+    assert_ok(caulk_free(allocator, block.id));
+    assert_ok(caulk_set_pool(allocator, 0, NULL));
+    assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB)).id));
+    assert_true(bumps[0].frees == 1 && bumps[0].destroys == 1);
+    fake_finish(allocator);
+}
+
 static void assert_refused(struct caulk_allocator_options *options, int error, const char *cause)
 {
     struct caulk_allocator *allocator = NULL;
@@ -132,7 +150,7 @@ static void wrong_tables_are_refused(void **state)
     assert_refused(&options, CAULK_ERROR_INVALID, "not 257");
     fake.backend.alignment = 48;
     assert_refused(&options, CAULK_ERROR_INVALID, "power of two");
-    options.flags = 2;
+    options.flags = 1 << 20;
     assert_refused(&options, CAULK_ERROR_UNSUPPORTED, "flag");
     options.pool = &CAULK_SIZED(caulk_pool, .create = create);
     assert_refused(&options, CAULK_ERROR_INVALID, "a pool needs");
@@ -148,6 +166,7 @@ int test_plugged_pools(void)
         cmocka_unit_test(each_block_returns_to_where_it_came_from),
         cmocka_unit_test(a_block_that_is_too_small_is_refused),
         cmocka_unit_test(its_memory_is_not_freed_after_a_reset),
+        cmocka_unit_test(a_pool_can_be_set_later),
         cmocka_unit_test(wrong_tables_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

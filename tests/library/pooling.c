@@ -144,8 +144,128 @@ static void the_largest_request_fits_the_bins(void **state)
     struct caulk_allocator *allocator = fake_allocator(NULL);
     struct caulk_block block = allocate_ok(allocator, CAULK_REQUEST(.size = (size_t)1 << 48));
     allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB));
-    assert_int_equal(stats_of(allocator, 0).reserved, block.size + 1024 * (size_t)MIB);
+    assert_int_equal(stats_of(allocator, 0).reserved, block.size + 2 * MIB);
     assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+static void a_small_block_strands_no_huge_segment(void **state)
+{
+    (void)state;
+    for (size_t unit = 4 * MIB; unit <= 1024 * MIB; unit *= 16) {
+        struct caulk_allocator_options options = fake_start();
+        options.limit = 24 * unit;
+        struct caulk_allocator *allocator = fake_allocator(&options);
+        assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 20 * unit)).id));
+        struct caulk_block most = allocate_ok(allocator, CAULK_REQUEST(.size = 19 * unit));
+        allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB));
+        assert_ok(caulk_free(allocator, most.id));
+        allocate_ok(allocator, CAULK_REQUEST(.size = 20 * unit));
+        assert_int_equal(stats_of(allocator, 0).backend_allocations, 2);
+        assert_int_equal(caulk_allocator_destroy(allocator), 2);
+    }
+}
+
+static void the_rest_of_a_huge_segment_serves_when_nothing_else_can(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.limit = 100 * MIB;
+    struct caulk_allocator *allocator = fake_allocator(&options);
+    assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 100 * MIB)).id));
+    allocate_ok(allocator, CAULK_REQUEST(.size = 98 * MIB));
+    allocate_ok(allocator, CAULK_REQUEST(.size = KIB));
+    assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+static void pinned_memory_has_a_limit_of_its_own(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.limit = 8 * MIB;
+    struct caulk_allocator *allocator = fake_allocator(&options);
+    struct caulk_block block;
+    for (enum caulk_memory memory = CAULK_MEMORY_DEVICE; memory <= CAULK_MEMORY_PINNED; memory++) {
+        allocate_ok(allocator, CAULK_REQUEST(.size = 6 * MIB, .memory = memory));
+        assert_fails(caulk_allocate(allocator, CAULK_REQUEST(.size = 4 * MIB, .memory = memory), &block),
+                     CAULK_ERROR_OUT_OF_MEMORY, "the limit");
+    }
+    assert_int_equal(caulk_allocator_destroy(allocator), 2);
+}
+
+/* Each round leaves holes that the next block does not fit, so its first moves pages. */
+static void pages_are_moved_until_a_loop_shows(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.flags = CAULK_VIRTUAL_MEMORY;
+    fake.backend.record_fence = NULL, fake.backend.poll_fence = NULL, fake.backend.destroy_fence = NULL;
+    struct caulk_allocator *allocator = fake_allocator(&options);
+    uint64_t settled = 0;
+    for (int round = 0; round < 20; round++) {
+        struct caulk_block hole = allocate_ok(allocator, CAULK_REQUEST(.size = 40 * MIB));
+        struct caulk_block pin = allocate_ok(allocator, CAULK_REQUEST(.size = 2 * MIB));
+        assert_ok(caulk_free(allocator, hole.id));
+        assert_ok(caulk_free(allocator, allocate_ok(allocator, CAULK_REQUEST(.size = 60 * MIB)).id));
+        assert_ok(caulk_free(allocator, pin.id));
+        if (round == 0)
+            assert_true(stats_of(allocator, 0).peak_reserved == 62 * MIB);
+        settled = round == 5 ? stats_of(allocator, 0).backend_allocations : settled;
+    }
+    assert_int_equal(stats_of(allocator, 0).backend_allocations, settled);
+    fake_finish(allocator);
+}
+
+static struct caulk_request latest_asked;
+static int (*plain_allocate)(void *context, int device, enum caulk_memory memory, struct caulk_block *block);
+
+static int allocate_for(void *context, const struct caulk_request *request, struct caulk_block *block)
+{
+    latest_asked = *request;
+    return plain_allocate(context, request->device, request->memory, block);
+}
+
+static void variants_and_owners_reach_the_back_end_and_stay_apart(void **state)
+{
+    (void)state;
+    struct caulk_allocator_options options = fake_start();
+    options.flags = CAULK_LOG_BLOCKS;
+    plain_allocate = fake.backend.allocate;
+    fake.backend.allocate_for = allocate_for;
+    struct caulk_allocator *allocator = fake_allocator(&options);
+    for (uint32_t i = 0; i < 4; i++) {
+        struct caulk_block block = allocate_ok(
+            allocator, CAULK_REQUEST(.size = 9, .variant = i % 2, .owner = i / 2, .purpose = "bias"));
+        assert_true(latest_asked.variant == i % 2 && latest_asked.owner == i / 2 && block.offset == 0);
+        assert_ok(caulk_free(allocator, block.id));
+    }
+    assert_contains(fake.log[CAULK_LOG_DEBUG], "device 0: allocated block ");
+    assert_contains(fake.log[CAULK_LOG_DEBUG], "device 0: freed block ");
+    assert_contains(fake.log[CAULK_LOG_DEBUG], "+0: bias");
+    assert_int_equal(stats_of(allocator, 0).backend_allocations, 4);
+    fake_finish(allocator);
+}
+
+static void count_destroy(void *handle, void *allocator)
+{
+    ++*(int *)handle;
+    stats_of(allocator, 0); /* no lock is held */
+}
+
+static void a_handle_is_destroyed_once_its_stream_has_passed(void **state)
+{
+    (void)state;
+    struct caulk_allocator *allocator = fake_allocator(NULL);
+    int destroyed[3] = {0};
+    for (int i = 0; i < 3; i++)
+        assert_ok(caulk_destroy_later(allocator, 0, STREAM(i), &destroyed[i], count_destroy, allocator));
+    fake_run_stream(0, STREAM(1));
+    stats_of(allocator, 0);
+    assert_true(!destroyed[0] && destroyed[1] == 1 && !destroyed[2]);
+    assert_ok(caulk_trim(allocator, 0));
+    assert_true(destroyed[0] == 1 && destroyed[1] == 1 && destroyed[2] == 1);
+    assert_ok(caulk_destroy_later(allocator, 0, STREAM(0), &destroyed[0], count_destroy, allocator));
+    fake_finish(allocator);
+    assert_int_equal(destroyed[0], 2);
 }
 
 int test_pooling(void)
@@ -158,6 +278,12 @@ int test_pooling(void)
         cmocka_unit_test(a_limit_can_be_used_to_the_last_byte),
         cmocka_unit_test(out_of_memory_trims_then_collects_then_names_the_holders),
         cmocka_unit_test(the_largest_request_fits_the_bins),
+        cmocka_unit_test(a_small_block_strands_no_huge_segment),
+        cmocka_unit_test(the_rest_of_a_huge_segment_serves_when_nothing_else_can),
+        cmocka_unit_test(pinned_memory_has_a_limit_of_its_own),
+        cmocka_unit_test(pages_are_moved_until_a_loop_shows),
+        cmocka_unit_test(variants_and_owners_reach_the_back_end_and_stay_apart),
+        cmocka_unit_test(a_handle_is_destroyed_once_its_stream_has_passed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,7 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 
 int test_blocks(void);
 int test_cache(void);
+int test_late_streams(void);
 int test_model(void);
 int test_ownership(void);
 int test_plugged_pools(void);

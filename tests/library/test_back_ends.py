@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from harness import BUILD, EXAMPLES, ROOT, STANDINS, TESTS, execute, line_of, run
+from harness import BUILD, EXAMPLES, ROOT, STANDINS, TESTS, dry, execute, line_of, run
 from vendor import CUDA, CUTENSOR, FORTRAN, INCLUDES
 
 PROGRAMS = TESTS / "library/programs"
@@ -42,7 +42,9 @@ def test_opencl(with_caulk, scenario):
     run(with_caulk(PROGRAMS / "on_opencl.c", "-lOpenCL"), scenario).assert_no_findings()
 
 
-@pytest.mark.parametrize("scenario", ["neighbours", "fence", "out_of_memory", "aligned"])
+@pytest.mark.parametrize(
+    "scenario", ["neighbours", "fence", "out_of_memory", "aligned", "image", "few_objects"]
+)
 def test_vulkan(with_caulk, scenario):
     program = with_caulk(PROGRAMS / "on_vulkan.c", "-lvulkan")
     run(program, scenario).assert_no_findings()
@@ -52,14 +54,19 @@ def test_vulkan(with_caulk, scenario):
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("scenario", ["kinds", "fence", "reset", "unloading"])
+@pytest.mark.parametrize("scenario", ["kinds", "fence", "reset", "unloading", "special_streams", "capture"])
 def test_cuda_stand_in(with_caulk, driver, standins, scenario):
     run(with_caulk(PROGRAMS / "on_cuda.c", *INCLUDES, driver), scenario, env=standins).assert_no_findings()
 
 
-@pytest.mark.parametrize("scenario", ["kinds", "fence", "holds_the_device"])
+@pytest.mark.parametrize("scenario", ["kinds", "fence", "holds_the_device", "default_streams"])
 def test_cann_stand_in(with_caulk, cann, standins, scenario):
     run(with_caulk(PROGRAMS / "on_cann.c", cann), scenario, env=standins).assert_no_findings()
+
+
+@pytest.mark.parametrize("back_end", ["host", "cuda", "cann"])
+def test_virtual_memory(with_caulk, back_end):
+    dry(with_caulk(PROGRAMS / "on_pages.c"), back_end).assert_no_findings()
 
 
 def test_an_absent_runtime_is_named(with_caulk):

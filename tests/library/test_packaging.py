@@ -24,7 +24,9 @@ def test_exports_are_the_headers_functions_and_versioned():
     headers = "".join(path.read_text() for path in (ROOT / "include/caulk").glob("*.h"))
     declared = re.findall(r"^CAULK_API [^(]*?(\w+)\(", headers, re.MULTILINE)
     exported = succeed("nm", "-D", "--defined-only", "-j", BUILD / "lib/libcaulk.so.0").split()
-    later = {"caulk_annotate_step": "CAULK_0.2"}
+    later = dict.fromkeys(
+        ["caulk_annotate_step", "caulk_destroy_later", "caulk_set_pool", "caulk_use_on_stream"], "CAULK_0.2"
+    )
     versioned = [f"{name}@@{later.get(name, 'CAULK_0.1')}" for name in declared]
     assert sorted(exported) == sorted(["CAULK_0.1", "CAULK_0.2", *versioned])
 

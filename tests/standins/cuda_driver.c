@@ -17,6 +17,15 @@ static CUcontext contexts[8];
 static size_t depth;
 static bool gone;
 static CUgraph lent_graph;
+static CUstream captured;
+static cuuint64_t captures;
+static struct {
+    CUgraph graph;
+    CUhostFn destroy;
+    void *data;
+} user_object;
+CUstream standin_latest_recorded;
+int standin_captured_events;
 
 static long home(void)
 {
@@ -191,8 +200,11 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 }
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
+    bool is_special = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+    standin_latest_recorded = stream;
+    standin_captured_events += stream && stream == captured;
     if (!heap_holds(event, EVENT) ||
-        (stream && ((struct cell *)stream)->home != ((struct cell *)event)->home))
+        (stream && !is_special && ((struct cell *)stream)->home != ((struct cell *)event)->home))
         return CUDA_ERROR_INVALID_HANDLE;
     ((struct cell *)event)->members[0] = stream;
     return CUDA_SUCCESS;
@@ -234,7 +246,9 @@ CUresult cuStreamDestroy(CUstream stream)
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode)
 {
-    (void)stream, (void)mode;
+    (void)mode;
+    captured = stream;
+    captures++;
     return CUDA_SUCCESS;
 }
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
@@ -242,7 +256,53 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph)
     (void)stream;
     *graph = lent_graph ? lent_graph : heap_take(GRAPH, NO_HOME);
     lent_graph = NULL;
+    captured = NULL;
     return CUDA_SUCCESS;
+}
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, int *status, cuuint64_t *id, CUgraph *graph, void *nodes,
+                                   size_t *count);
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, int *status, cuuint64_t *id, CUgraph *graph, void *nodes,
+                                   size_t *count)
+{
+    *status = stream == captured;
+    *id = captures;
+    if (*status)
+        *graph = lent_graph = lent_graph ? lent_graph : heap_take(GRAPH, NO_HOME);
+    if (count)
+        *count = 0;
+    return nodes ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    static CUstreamCaptureMode current;
+    CUstreamCaptureMode old = current;
+    current = *mode;
+    *mode = old;
+    return CUDA_SUCCESS;
+}
+
+/* There is room for one. */
+CUresult cuUserObjectCreate(CUuserObject *object, void *data, CUhostFn destroy, unsigned references,
+                            unsigned flags)
+{
+    user_object.destroy = destroy;
+    user_object.data = data;
+    *object = (CUuserObject)&user_object;
+    return references == 1 && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC ? CUDA_SUCCESS
+                                                                         : CUDA_ERROR_INVALID_VALUE;
+}
+CUresult cuUserObjectRelease(CUuserObject object, unsigned count)
+{
+    (void)object, (void)count;
+    user_object.destroy(user_object.data);
+    user_object.graph = NULL;
+    return CUDA_SUCCESS;
+}
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags)
+{
+    (void)object, (void)count;
+    user_object.graph = graph;
+    return flags == CU_GRAPH_USER_OBJECT_MOVE ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode *nodes,
                                      const CUgraphEdgeData *edges, size_t count, CUstreamCaptureMode mode)
@@ -287,6 +347,8 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned x, unsigned y, unsigned z, u
 
 CUresult cuGraphDestroy(CUgraph graph)
 {
+    if (graph && graph == user_object.graph)
+        cuUserObjectRelease(NULL, 1);
     return end(graph, GRAPH);
 }
 

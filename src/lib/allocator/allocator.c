@@ -9,17 +9,17 @@
 static void free_allocator(struct caulk_allocator *allocator, size_t devices)
 {
     for (size_t i = 0; i < devices; i++)
-        caulki_lock_destroy(&allocator->devices[i].lock);
+        caulki_lock_destroy(&allocator->devices[i].source.lock);
     free(allocator);
 }
 
-int caulk_allocator_create(const struct caulk_backend *backend, const struct caulk_allocator_options *options,
-                           struct caulk_allocator **allocator)
+int caulki_allocator_create(const struct caulk_backend *backend, const struct quirks *quirks,
+                            const struct caulk_allocator_options *options, struct caulk_allocator **allocator)
 {
     if (!allocator)
         return FAIL(CAULK_ERROR_INVALID, "the place for the allocator is NULL");
     struct settings settings;
-    int error = caulki_settings_read(&settings, backend, options);
+    int error = caulki_settings_read(&settings, backend, quirks, options);
     if (error)
         return error;
     struct caulk_allocator *made =
@@ -37,6 +37,12 @@ int caulk_allocator_create(const struct caulk_backend *backend, const struct cau
     caulki_find_checker();
     *allocator = made;
     return 0;
+}
+
+int caulk_allocator_create(const struct caulk_backend *backend, const struct caulk_allocator_options *options,
+                           struct caulk_allocator **allocator)
+{
+    return caulki_allocator_create(backend, &(struct quirks){0}, options, allocator);
 }
 
 size_t caulk_allocator_destroy(struct caulk_allocator *allocator)
@@ -75,6 +81,11 @@ static int on_devices(struct caulk_allocator *allocator, int number, int (*actio
     return error;
 }
 
+static int trim(struct device *device)
+{
+    return caulki_device_trim(device, true);
+}
+
 static int clear(struct device *device)
 {
     caulki_device_clear(device);
@@ -89,7 +100,7 @@ static int bury(struct device *device)
 
 int caulk_trim(struct caulk_allocator *allocator, int device)
 {
-    return on_devices(allocator, device, caulki_device_trim);
+    return on_devices(allocator, device, trim);
 }
 
 int caulk_clear(struct caulk_allocator *allocator, int device)
@@ -100,6 +111,18 @@ int caulk_clear(struct caulk_allocator *allocator, int device)
 int caulk_device_lost(struct caulk_allocator *allocator, int device)
 {
     return on_devices(allocator, device, bury);
+}
+
+int caulk_set_pool(struct caulk_allocator *allocator, int device, const struct caulk_pool *pool)
+{
+    struct caulk_pool copy;
+    int error = check_device(allocator, device);
+    if (error || (error = caulki_settings_read_pool(&copy, pool)))
+        return logged(allocator, error);
+    device_lock(&allocator->devices[device]);
+    error = caulki_device_set_pool(&allocator->devices[device], &copy);
+    device_unlock(&allocator->devices[device]);
+    return logged(allocator, error);
 }
 
 int caulk_get_stats(struct caulk_allocator *allocator, int device, struct caulk_stats *stats)

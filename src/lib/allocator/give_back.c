@@ -7,18 +7,13 @@ static int free_id(struct caulk_allocator *allocator, void *id)
         return 0;
     if (UNLIKELY(!allocator))
         return FAIL(CAULK_ERROR_INVALID, "the allocator is NULL");
-    size_t number = (size_t)device_of_id((uintptr_t)id);
-    if (number < allocator->settings.backend.device_count) {
-        struct device *device = &allocator->devices[number];
-        device_lock(device);
-        struct record *record = ledger_find_id(&device->ledger, (uintptr_t)id);
-        int error = record ? caulki_device_release(device, record) : 0;
-        device_unlock(device);
-        if (record)
-            return error;
-    }
-    return FAIL(CAULK_ERROR_NOT_FOUND,
-                "the block with the id %p was already freed, or is not this allocator's", id);
+    struct device *device;
+    struct record *record = allocator_lock_block(allocator, id, &device);
+    if (UNLIKELY(!record))
+        return fail_for_id(id);
+    int error = caulki_device_release(device, record);
+    device_unlock(device);
+    return error;
 }
 
 FAST_PATH int caulk_free(struct caulk_allocator *allocator, void *id)

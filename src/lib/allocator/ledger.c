@@ -36,6 +36,7 @@ static SLOW_PATH int add_page(struct ledger *ledger)
     for (size_t i = PAGE_RECORDS; i-- > 0;) {
         page[i].id = 0;
         page[i].key = NULL;
+        page[i].others = NULL;
         page[i].place = (uint32_t)(ledger->places + i);
         page[i].next_spare = ledger->spare;
         ledger->spare = &page[i];
@@ -64,7 +65,8 @@ int caulki_ledger_prepare(struct ledger *ledger, const struct caulk_request *req
     }
     spare->requested = request->size;
     spare->stream = request->stream;
-    spare->kind = request->memory;
+    spare->kind = (uint8_t)request->memory;
+    spare->shift = 0;
     *record = spare;
     return 0;
 }
@@ -125,6 +127,10 @@ void caulki_ledger_remove(struct ledger *ledger, struct record *record)
         caulki_table_remove(&ledger->keys, record->key_hash, record);
         caulki_ledger_abandon(record);
     }
+    if (UNLIKELY(record->others)) {
+        free(record->others);
+        record->others = NULL;
+    }
     record->id = 0;
     record->next_spare = ledger->spare;
     ledger->spare = record;
@@ -146,6 +152,8 @@ void caulki_ledger_shrink(struct ledger *ledger)
 /* Of two blocks at one address, the one that a free means. A named one is never meant. */
 static struct record *likelier(struct record *best, struct record *other)
 {
+    if (!other->references)
+        return best;
     return !best || best->key || (!other->key && other->origin == DEAD) ? other : best;
 }
 
@@ -178,7 +186,7 @@ struct record *caulki_ledger_find_key(const struct ledger *ledger, const char *k
     struct record *best = NULL;
     struct record *record;
     for (size_t probes = 0; (record = table_next(&ledger->keys, hash, &probes));) {
-        if (strcmp(record->key, key) != 0)
+        if (!record->references || strcmp(record->key, key) != 0)
             continue;
         best = record;
         if ((record->origin == DEAD) == prefer_dead)

@@ -13,22 +13,37 @@
 
 enum { ID_DEVICE_BITS = 8, ID_PLACE_BITS = 26, PAGE_RECORDS = 256 };
 
-enum origin { FROM_POOL, FROM_BACKEND, DEAD /* it went with its device */ };
+enum origin {
+    FROM_POOL,
+    FROM_OWN_POOL,
+    FROM_BACKEND,
+    IN_PLACE_OF_POOL, /* from the back end too, while a user's pool was waiting */
+    DEAD              /* it went with its device */
+};
+
+/* Those that use a block besides its own. */
+struct other_streams {
+    size_t count;
+    void *streams[];
+};
 
 struct record {
     uintptr_t id;              /* 0 while the record is spare */
-    struct caulk_block memory; /* as the pool or the back end described it */
+    struct caulk_block memory; /* as the pool or the back end described it, but for `shift` */
     size_t requested;
     void *stream;
     struct purpose *purpose;
     char *key;
+    struct other_streams *others; /* or NULL */
     union {
         uint64_t key_hash;
         struct record *next_spare;
     };
-    uint32_t references, place;
-    enum caulk_memory kind;
-    enum origin origin;
+    uint32_t references; /* 0 while its free is waiting */
+    uint32_t place;
+    uint32_t shift; /* by which its address and offset were raised to align them */
+    uint8_t kind;   /* enum caulk_memory */
+    uint8_t origin;
 };
 
 struct ledger {
@@ -44,7 +59,7 @@ struct ledger {
 
 void caulki_ledger_init(struct ledger *ledger, int device);
 
-/* Does all that can fail. The record stays spare, and is followed at once by commit or abandon. */
+/* Does all that can fail. The record stays spare, so commit or abandon must follow before any unlocking. */
 int caulki_ledger_prepare(struct ledger *ledger, const struct caulk_request *request, const char *key,
                           struct record **record);
 void caulki_ledger_commit(struct ledger *ledger, struct record *record);
@@ -77,5 +92,8 @@ static inline int device_of_id(uintptr_t id)
 static inline struct record *ledger_find_id(const struct ledger *ledger, uintptr_t id)
 {
     size_t place = id >> ID_DEVICE_BITS & ((1U << ID_PLACE_BITS) - 1);
-    return place < ledger->places && ledger_at(ledger, place)->id == id ? ledger_at(ledger, place) : NULL;
+    return place < ledger->places && ledger_at(ledger, place)->id == id &&
+                   ledger_at(ledger, place)->references
+               ? ledger_at(ledger, place)
+               : NULL;
 }

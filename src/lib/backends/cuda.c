@@ -1,49 +1,11 @@
-/* CUDA, through the driver's API. Each call runs with its device's primary context pushed. */
-#include "allocator/settings.h"
+#include "backends/cuda.h"
+
 #include "backends/runtime.h"
-#include "base/error.h"
 
 #include <caulk/backends.h>
 #include <stdlib.h>
 
-enum {
-    CUDA_OUT_OF_MEMORY = 2,
-    CUDA_NOT_INITIALIZED = 3,
-    CUDA_DEINITIALIZED = 4,
-    CUDA_INVALID_CONTEXT = 201,
-    CUDA_NOT_READY = 600,
-    CUDA_CONTEXT_IS_DESTROYED = 709,
-    CUDA_NOT_SUPPORTED = 801,
-};
-enum { MEMHOSTALLOC_PORTABLE = 1, MEM_ATTACH_GLOBAL = 1, EVENT_DISABLE_TIMING = 2 };
-
-struct cuda {
-    int (*cuInit)(unsigned flags);
-    int (*cuDeviceGetCount)(int *count);
-    int (*cuDeviceGet)(int *device, int ordinal);
-    int (*cuDevicePrimaryCtxRetain)(void **context, int device);
-    int (*cuDevicePrimaryCtxRelease_v2)(int device);
-    int (*cuCtxPushCurrent_v2)(void *context);
-    int (*cuCtxPopCurrent_v2)(void **context);
-    int (*cuCtxGetId)(void *context, unsigned long long *id);
-    int (*cuMemAlloc_v2)(unsigned long long *address, size_t size);
-    int (*cuMemAllocManaged)(unsigned long long *address, size_t size, unsigned flags);
-    int (*cuMemHostAlloc)(void **address, size_t size, unsigned flags);
-    int (*cuMemFree_v2)(unsigned long long address);
-    int (*cuMemFreeHost)(void *address);
-    int (*cuEventCreate)(void **event, unsigned flags);
-    int (*cuEventRecord)(void *event, void *stream);
-    int (*cuEventQuery)(void *event);
-    int (*cuEventSynchronize)(void *event);
-    int (*cuEventDestroy_v2)(void *event);
-
-    struct primary {
-        void *context; /* NULL until the device is used, since a context costs hundreds of megabytes */
-        int device;
-        bool has_id;
-        unsigned long long id; /* a reset keeps the context's address, but ids are never reused */
-    } primaries[MOST_DEVICES];
-};
+enum { CAPTURE_MODE_RELAXED = 2, ALLOCATION_PINNED = 1, ON_DEVICE = 1, READ_WRITE = 3 };
 
 #define IMPORT(function) .name = #function, .offset = offsetof(struct cuda, function)
 static const struct import imports[] = {
@@ -65,29 +27,23 @@ static const struct import imports[] = {
     {IMPORT(cuEventQuery)},
     {IMPORT(cuEventSynchronize)},
     {IMPORT(cuEventDestroy_v2)},
+    {IMPORT(cuStreamGetCaptureInfo_v2), .optional = true},
+    {IMPORT(cuThreadExchangeStreamCaptureMode), .optional = true},
+    {IMPORT(cuUserObjectCreate), .optional = true},
+    {IMPORT(cuUserObjectRelease), .optional = true},
+    {IMPORT(cuGraphRetainUserObject), .optional = true},
+    {IMPORT(cuMemGetAllocationGranularity), .optional = true},
+    {IMPORT(cuMemAddressReserve), .optional = true},
+    {IMPORT(cuMemAddressFree), .optional = true},
+    {IMPORT(cuMemCreate), .optional = true},
+    {IMPORT(cuMemRelease), .optional = true},
+    {IMPORT(cuMemMap), .optional = true},
+    {IMPORT(cuMemUnmap), .optional = true},
+    {IMPORT(cuMemSetAccess), .optional = true},
     {0},
 };
 
-/* "Invalid value" is not among these: it is also what a double or a foreign free gives. */
-static bool means_gone(int status)
-{
-    return status == CUDA_DEINITIALIZED || status == CUDA_CONTEXT_IS_DESTROYED;
-}
-
-static int check(int status, const char *function)
-{
-    if (!status)
-        return 0;
-    int error = status == CUDA_OUT_OF_MEMORY   ? CAULK_ERROR_OUT_OF_MEMORY
-                : status == CUDA_NOT_SUPPORTED ? CAULK_ERROR_UNSUPPORTED
-                : means_gone(status)           ? CAULK_ERROR_DEVICE_LOST
-                                               : CAULK_ERROR_BACKEND;
-    return FAIL(error, "%s returned %d", function, status);
-}
-
-#define CALL(function, ...) check(cuda->function(__VA_ARGS__), #function)
-
-static int enter(struct cuda *cuda, int device)
+int caulki_cuda_enter(struct cuda *cuda, int device, int *mode)
 {
     struct primary *primary = &cuda->primaries[device];
     if (!primary->context) {
@@ -98,12 +54,18 @@ static int enter(struct cuda *cuda, int device)
         primary->context = context;
         primary->has_id = cuda->cuCtxGetId && cuda->cuCtxGetId(context, &primary->id) == 0;
     }
-    return CALL(cuCtxPushCurrent_v2, primary->context);
+    int error = CALL(cuCtxPushCurrent_v2, primary->context);
+    *mode = CAPTURE_MODE_RELAXED;
+    if (!error && cuda->cuStreamGetCaptureInfo_v2)
+        cuda->cuThreadExchangeStreamCaptureMode(mode);
+    return error;
 }
 
-static int leave(struct cuda *cuda, int result)
+int caulki_cuda_leave(struct cuda *cuda, int mode, int result)
 {
     void *context;
+    if (cuda->cuStreamGetCaptureInfo_v2)
+        cuda->cuThreadExchangeStreamCaptureMode(&mode);
     cuda->cuCtxPopCurrent_v2(&context);
     return result;
 }
@@ -111,56 +73,101 @@ static int leave(struct cuda *cuda, int result)
 static int allocate(void *context, int device, enum caulk_memory memory, struct caulk_block *block)
 {
     struct cuda *cuda = context;
-    int error = enter(cuda, device);
+    int mode;
+    int error = caulki_cuda_enter(cuda, device, &mode);
     if (error)
         return error;
     if (memory == CAULK_MEMORY_PINNED)
-        return leave(cuda, CALL(cuMemHostAlloc, &block->address, block->size, MEMHOSTALLOC_PORTABLE));
+        return caulki_cuda_leave(cuda, mode,
+                                 CALL(cuMemHostAlloc, &block->address, block->size, MEMHOSTALLOC_PORTABLE));
     unsigned long long address = 0;
     error = memory == CAULK_MEMORY_DEVICE ? CALL(cuMemAlloc_v2, &address, block->size)
                                           : CALL(cuMemAllocManaged, &address, block->size, MEM_ATTACH_GLOBAL);
     block->address = (void *)(uintptr_t)address;
-    return leave(cuda, error);
+    return caulki_cuda_leave(cuda, mode, error);
 }
 
 static int give_back(void *context, int device, enum caulk_memory memory, const struct caulk_block *block)
 {
     struct cuda *cuda = context;
-    int error = enter(cuda, device);
+    int mode;
+    int error = caulki_cuda_enter(cuda, device, &mode);
     return error ? error
-                 : leave(cuda, memory == CAULK_MEMORY_PINNED ? CALL(cuMemFreeHost, block->address)
-                                                             : CALL(cuMemFree_v2, (uintptr_t)block->address));
+                 : caulki_cuda_leave(cuda, mode,
+                                     memory == CAULK_MEMORY_PINNED
+                                         ? CALL(cuMemFreeHost, block->address)
+                                         : CALL(cuMemFree_v2, (uintptr_t)block->address));
 }
 
-static int record_fence(void *context, int device, void *stream, void **fence)
+static int reserve(void *context, int device, size_t size, void **address)
 {
     struct cuda *cuda = context;
-    int error = enter(cuda, device);
+    unsigned long long start = 0;
+    int mode;
+    int error = caulki_cuda_enter(cuda, device, &mode);
     if (error)
         return error;
-    error = CALL(cuEventCreate, fence, EVENT_DISABLE_TIMING);
-    if (!error && (error = CALL(cuEventRecord, *fence, stream)))
-        cuda->cuEventDestroy_v2(*fence);
-    return leave(cuda, error);
+    error = CALL(cuMemAddressReserve, &start, size, cuda->page_size, 0, 0);
+    *address = (void *)(uintptr_t)start;
+    return caulki_cuda_leave(cuda, mode, error);
 }
 
-static int poll_fence(void *context, int device, void *fence, bool wait)
+static void unreserve(void *context, int device, size_t size, void *address)
 {
+    (void)device;
+    ((struct cuda *)context)->cuMemAddressFree((uintptr_t)address, size);
+}
+
+/* The mapping is all that keeps the page. */
+static int map(void *context, int device, void *address, void **unused)
+{
+    (void)unused;
     struct cuda *cuda = context;
-    int error = enter(cuda, device);
+    struct location location = {ON_DEVICE, cuda->primaries[device].device};
+    struct allocation_properties properties = {.type = ALLOCATION_PINNED, .location = location};
+    struct access access = {location, READ_WRITE};
+    unsigned long long page;
+    int mode;
+    int error = caulki_cuda_enter(cuda, device, &mode);
     if (error)
         return error;
-    if (wait)
-        return leave(cuda, CALL(cuEventSynchronize, fence));
-    int status = cuda->cuEventQuery(fence);
-    return leave(cuda, status == CUDA_NOT_READY ? CAULK_ERROR_BUSY : check(status, "cuEventQuery"));
+    error = CALL(cuMemCreate, &page, cuda->page_size, &properties, 0);
+    if (error)
+        return caulki_cuda_leave(cuda, mode, error);
+    error = CALL(cuMemMap, (uintptr_t)address, cuda->page_size, 0, page, 0);
+    if (!error && (error = CALL(cuMemSetAccess, (uintptr_t)address, cuda->page_size, &access, 1)))
+        cuda->cuMemUnmap((uintptr_t)address, cuda->page_size);
+    cuda->cuMemRelease(page);
+    return caulki_cuda_leave(cuda, mode, error);
 }
 
-static void destroy_fence(void *context, int device, void *fence)
+static int unmap(void *context, int device, void *address, void *unused)
 {
+    (void)unused;
     struct cuda *cuda = context;
-    if (enter(cuda, device) == 0)
-        leave(cuda, cuda->cuEventDestroy_v2(fence));
+    int mode;
+    int error = caulki_cuda_enter(cuda, device, &mode);
+    return error ? error
+                 : caulki_cuda_leave(cuda, mode, CALL(cuMemUnmap, (uintptr_t)address, cuda->page_size));
+}
+
+/* The largest of any device, or 0 if one has no virtual memory. */
+static size_t find_page_size(const struct cuda *cuda, int count)
+{
+    size_t largest = 0;
+    if (!cuda->cuMemGetAllocationGranularity || !cuda->cuMemAddressReserve || !cuda->cuMemAddressFree ||
+        !cuda->cuMemCreate || !cuda->cuMemRelease || !cuda->cuMemMap || !cuda->cuMemUnmap ||
+        !cuda->cuMemSetAccess)
+        return 0;
+    for (int device = 0; device < count; device++) {
+        struct allocation_properties properties = {.type = ALLOCATION_PINNED,
+                                                   .location = {ON_DEVICE, device}};
+        size_t size;
+        if (cuda->cuMemGetAllocationGranularity(&size, &properties, 0))
+            return 0;
+        largest = size > largest ? size : largest;
+    }
+    return largest;
 }
 
 static bool was_reset(void *context, int device)
@@ -183,6 +190,7 @@ static void close_device(void *context, int device, bool lost)
     struct primary *primary = &cuda->primaries[device];
     if (primary->context)
         cuda->cuDevicePrimaryCtxRelease_v2(primary->device);
+    caulki_cuda_forget_captures(primary);
     *primary = (struct primary){0};
 }
 
@@ -200,10 +208,21 @@ int caulk_allocator_create_cuda(const struct caulk_allocator_options *options,
         free(cuda);
         return error;
     }
-    return caulki_adopt_backend(&CAULK_SIZED(caulk_backend, .context = cuda, .device_count = (size_t)count,
-                                             .allocate = allocate, .free = give_back,
-                                             .record_fence = record_fence, .poll_fence = poll_fence,
-                                             .destroy_fence = destroy_fence, .was_reset = was_reset,
-                                             .close_device = close_device, .close = free),
+    if (!cuda->cuThreadExchangeStreamCaptureMode || !cuda->cuUserObjectCreate || !cuda->cuUserObjectRelease ||
+        !cuda->cuGraphRetainUserObject)
+        cuda->cuStreamGetCaptureInfo_v2 = NULL;
+    struct caulk_backend backend =
+        CAULK_SIZED(caulk_backend, .context = cuda, .device_count = (size_t)count, .allocate = allocate,
+                    .free = give_back, .record_fence = caulki_cuda_record_fence,
+                    .poll_fence = caulki_cuda_poll_fence, .destroy_fence = caulki_cuda_destroy_fence,
+                    .was_reset = was_reset, .close_device = close_device, .close = free);
+    if ((backend.page_size = cuda->page_size = find_page_size(cuda, count))) {
+        backend.reserve = reserve;
+        backend.unreserve = unreserve;
+        backend.map = map;
+        backend.unmap = unmap;
+    }
+    return caulki_adopt_backend(&backend,
+                                &(struct quirks){.name_stream = caulki_cuda_name_stream, .free_waits = true},
                                 options, allocator);
 }

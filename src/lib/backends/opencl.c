@@ -165,5 +165,5 @@ int caulk_allocator_create_opencl(void *const *contexts, int count,
         &CAULK_SIZED(caulk_backend, .context = cl, .device_count = (size_t)count, .alignment = cl->alignment,
                      .allocate = allocate, .free = give_back, .record_fence = record_fence,
                      .poll_fence = poll_fence, .destroy_fence = destroy_fence, .close = free),
-        options, allocator);
+        &(struct quirks){0}, options, allocator);
 }

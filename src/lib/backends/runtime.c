@@ -30,10 +30,10 @@ int caulki_load_runtime(const struct runtime *runtime, size_t size, void **loade
     return 0;
 }
 
-int caulki_adopt_backend(const struct caulk_backend *backend, const struct caulk_allocator_options *options,
-                         struct caulk_allocator **allocator)
+int caulki_adopt_backend(const struct caulk_backend *backend, const struct quirks *quirks,
+                         const struct caulk_allocator_options *options, struct caulk_allocator **allocator)
 {
-    int error = caulk_allocator_create(backend, options, allocator);
+    int error = caulki_allocator_create(backend, quirks, options, allocator);
     if (error)
         backend->close(backend->context);
     return error;

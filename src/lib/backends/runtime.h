@@ -1,7 +1,7 @@
 /* A vendor's runtime, opened with dlopen so that the library builds and loads without it. */
 #pragma once
 
-#include <caulk/extend.h>
+#include "allocator/settings.h"
 
 struct import {
     const char *name; /* NULL ends the list */
@@ -18,6 +18,6 @@ struct runtime {
 /* Returns a zeroed struct of `size` bytes, to be freed with free, that has the imports filled in. */
 int caulki_load_runtime(const struct runtime *runtime, size_t size, void **loaded);
 
-/* caulk_allocator_create, but it closes the back end if it fails. */
-int caulki_adopt_backend(const struct caulk_backend *backend, const struct caulk_allocator_options *options,
-                         struct caulk_allocator **allocator);
+/* caulki_allocator_create, but it closes the back end if it fails. */
+int caulki_adopt_backend(const struct caulk_backend *backend, const struct quirks *quirks,
+                         const struct caulk_allocator_options *options, struct caulk_allocator **allocator);

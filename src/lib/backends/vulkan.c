@@ -15,13 +15,16 @@
 /* Vulkan's upper bound on the offset alignments of descriptors, and on nonCoherentAtomSize. */
 enum { LEAST_ALIGNMENT = 256, NO_TYPE = -1 };
 
+/* A driver may allow only 4,096 allocations, and each is slow. */
+static const struct growth growth = {4, 16 << 20, 128 << 20};
+
 struct vulkan {
     struct vk_functions vk;
     size_t alignment;
     struct gpu {
         struct caulk_vulkan_device given;
         int types[MEMORY_KINDS];
-        uint64_t heap_sizes[MEMORY_KINDS];
+        struct vk_memory_properties properties;
         struct link issued;  /* fences that a pool still has */
         struct link retired; /* fences that are no longer wanted, but that the queue has yet to signal */
     } gpus[];
@@ -60,22 +63,26 @@ static int check(int status, const char *function)
 
 #define CALL(function, ...) check(vulkan->vk.function(__VA_ARGS__), #function)
 
-static int allocate(void *context, int device, enum caulk_memory memory, struct caulk_block *block)
+/* A variant is 1 + the index of a memory type, or 0 for the usual one of its kind. */
+static int allocate(void *context, const struct caulk_request *request, struct caulk_block *block)
 {
     struct vulkan *vulkan = context;
+    int device = request->device;
+    enum caulk_memory memory = request->memory;
     const struct gpu *gpu = &vulkan->gpus[device];
-    if (gpu->types[memory] == NO_TYPE)
+    int type = request->variant ? (int)request->variant - 1 : gpu->types[memory];
+    if (type == NO_TYPE)
         return FAIL(CAULK_ERROR_UNSUPPORTED, "device %d has no memory type for %s memory", device,
                     caulki_memory_name(memory));
     /* A buffer's requirements are rounded up from its size, so a block that is not pooled has to be too. */
     size_t size = (block->size + vulkan->alignment - 1) & ~(vulkan->alignment - 1);
-    if (size > gpu->heap_sizes[memory])
-        return FAIL(CAULK_ERROR_OUT_OF_MEMORY, "the heap has only %zu bytes",
-                    (size_t)gpu->heap_sizes[memory]);
+    size_t heap_size = gpu->properties.heaps[gpu->properties.types[type].heap].size;
+    if (size > heap_size)
+        return FAIL(CAULK_ERROR_OUT_OF_MEMORY, "the heap has only %zu bytes", heap_size);
     struct vk_memory_allocate_flags_info flags = {.type = TYPE_MEMORY_ALLOCATE_FLAGS_INFO,
                                                   .flags = gpu->given.allocate_flags};
     struct vk_memory_allocate_info info = {TYPE_MEMORY_ALLOCATE_INFO, flags.flags ? &flags : NULL, size,
-                                           (uint32_t)gpu->types[memory]};
+                                           (uint32_t)type};
     int error = CALL(vkAllocateMemory, gpu->given.device, &info, NULL, &block->handle);
     if (!error && memory != CAULK_MEMORY_DEVICE &&
         (error = CALL(vkMapMemory, gpu->given.device, block->handle, 0, size, 0, &block->address)))
@@ -180,6 +187,38 @@ static int find_type(const struct vk_memory_properties *properties, uint32_t all
     return NO_TYPE;
 }
 
+static int type_for(const struct gpu *gpu, enum caulk_memory memory, uint32_t allowed)
+{
+    static const uint32_t flags[MEMORY_KINDS] = {
+        [CAULK_MEMORY_DEVICE] = DEVICE_LOCAL,
+        [CAULK_MEMORY_PINNED] = HOST_VISIBLE | HOST_COHERENT,
+        [CAULK_MEMORY_MANAGED] = DEVICE_LOCAL | HOST_VISIBLE | HOST_COHERENT,
+    };
+    /* The host reads uncached memory very slowly. */
+    int type = memory == CAULK_MEMORY_PINNED
+                   ? find_type(&gpu->properties, allowed, flags[memory] | HOST_CACHED)
+                   : NO_TYPE;
+    return type != NO_TYPE ? type : find_type(&gpu->properties, allowed, flags[memory]);
+}
+
+static int choose_variant(void *context, struct caulk_request *request)
+{
+    const struct gpu *gpu = &((struct vulkan *)context)->gpus[request->device];
+    uint32_t bits = request->memory_type_bits;
+    int usual = gpu->types[request->memory];
+    if (request->variant)
+        return FAIL(CAULK_ERROR_UNSUPPORTED, "Vulkan has no variants; choose with memory_type_bits");
+    if (!bits || (usual != NO_TYPE && bits >> usual & 1))
+        return 0;
+    int type = type_for(gpu, request->memory,
+                        gpu->given.memory_type_bits ? bits & gpu->given.memory_type_bits : bits);
+    if (type == NO_TYPE)
+        return FAIL(CAULK_ERROR_UNSUPPORTED, "none of the memory types 0x%x of device %d is %s memory", bits,
+                    request->device, caulki_memory_name(request->memory));
+    request->variant = (uint32_t)type + 1;
+    return 0;
+}
+
 static int add_device(struct vulkan *vulkan, struct gpu *gpu, const void *given)
 {
     int error = READ_SIZED(caulk_vulkan_device, &gpu->given, given);
@@ -205,22 +244,10 @@ static int add_device(struct vulkan *vulkan, struct gpu *gpu, const void *given)
     while (vulkan->alignment < needs.alignment || vulkan->alignment < gpu->given.alignment)
         vulkan->alignment *= 2;
 
-    static const uint32_t flags[MEMORY_KINDS] = {
-        [CAULK_MEMORY_DEVICE] = DEVICE_LOCAL,
-        [CAULK_MEMORY_PINNED] = HOST_VISIBLE | HOST_COHERENT,
-        [CAULK_MEMORY_MANAGED] = DEVICE_LOCAL | HOST_VISIBLE | HOST_COHERENT,
-    };
-    struct vk_memory_properties properties;
-    vulkan->vk.vkGetPhysicalDeviceMemoryProperties(gpu->given.physical_device, &properties);
-    uint32_t allowed = gpu->given.memory_type_bits ? gpu->given.memory_type_bits : needs.type_bits;
-    for (int kind = 0; kind < MEMORY_KINDS; kind++) {
-        /* The host reads uncached memory very slowly. */
-        int type = kind == CAULK_MEMORY_PINNED ? find_type(&properties, allowed, flags[kind] | HOST_CACHED)
-                                               : NO_TYPE;
-        gpu->types[kind] = type = type != NO_TYPE ? type : find_type(&properties, allowed, flags[kind]);
-        if (type != NO_TYPE)
-            gpu->heap_sizes[kind] = properties.heaps[properties.types[type].heap].size;
-    }
+    vulkan->vk.vkGetPhysicalDeviceMemoryProperties(gpu->given.physical_device, &gpu->properties);
+    for (int kind = 0; kind < MEMORY_KINDS; kind++)
+        gpu->types[kind] =
+            type_for(gpu, kind, gpu->given.memory_type_bits ? gpu->given.memory_type_bits : needs.type_bits);
     return 0;
 }
 
@@ -247,10 +274,10 @@ int caulk_allocator_create_vulkan(const struct caulk_vulkan_device *devices, int
             return error;
         }
     }
-    return caulki_adopt_backend(&CAULK_SIZED(caulk_backend, .context = vulkan, .device_count = (size_t)count,
-                                             .alignment = vulkan->alignment, .allocate = allocate,
-                                             .free = give_back, .record_fence = record_fence,
-                                             .poll_fence = poll_fence, .destroy_fence = destroy_fence,
-                                             .close_device = close_device, .close = free),
-                                options, allocator);
+    return caulki_adopt_backend(
+        &CAULK_SIZED(caulk_backend, .context = vulkan, .device_count = (size_t)count,
+                     .alignment = vulkan->alignment, .allocate_for = allocate, .free = give_back,
+                     .record_fence = record_fence, .poll_fence = poll_fence, .destroy_fence = destroy_fence,
+                     .close_device = close_device, .close = free),
+        &(struct quirks){.choose_variant = choose_variant, .growth = growth}, options, allocator);
 }

@@ -27,10 +27,11 @@ struct chunk {
     struct chunk *before, *after;  /* its neighbours in the segment */
     struct chunk *previous, *next; /* in its bin; `next` also links spare and waiting chunks */
     union {
-        unsigned bin; /* while it is free */
-        void *fence;  /* while it waits */
+        unsigned bin;        /* while it is free */
+        struct fence *fence; /* while it waits */
     };
     bool is_free;
+    bool sheds_pages; /* once it has waited */
 };
 
 struct bins {

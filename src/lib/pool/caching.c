@@ -2,11 +2,15 @@
 #include "pool/caching.h"
 
 #include "base/error.h"
+#include "pool/pages.h"
 #include "pool/segments.h"
 
 #include <stdlib.h>
 
 enum { LARGEST_SMALL_BLOCK = 1 << 20, SLAB_CHUNKS = 128 };
+
+/* A small block may pin a segment of this size, or of this share of the limit. */
+enum { LARGE = 256 << 20, LARGE_PER_LIMIT = 16 };
 
 struct slab {
     struct slab *next;
@@ -57,10 +61,6 @@ static inline void merge(struct pool *pool, struct chunk *chunk)
     } else {
         bins_insert(bins, chunk);
     }
-    if (--segment->blocks == 0) {
-        list_remove(&segment->link);
-        list_append(&pool->empty, &segment->link);
-    }
 }
 
 /* Returns the first `size` bytes of a free chunk. */
@@ -82,72 +82,128 @@ static inline struct chunk *cut(struct pool *pool, struct chunk *from, size_t si
         from->offset += size;
         bins_resize(bins, from, from->size - size);
     }
-    if (segment->blocks++ == 0) {
-        /* The fence that it gets when it is next empty will cover this one's work too. */
-        if (segment->fence)
-            pool->source->destroy_fence(pool->source->context, pool->device, segment->fence);
-        segment->fence = NULL;
-        list_remove(&segment->link);
-        list_append(&pool->used, &segment->link);
-    }
     return chunk;
 }
 
-enum effort { UNTIL_ONE_IS_BUSY, POLL_ALL, WAIT_FOR_ALL };
+static void set_aside(struct pool *pool, struct chunk *chunk, struct fence *fence, bool sheds_pages)
+{
+    chunk->fence = fence;
+    chunk->sheds_pages = sheds_pages;
+    chunk->next = NULL;
+    chunk->segment->waiting++;
+    *pool->waiting_end = chunk;
+    pool->waiting_end = &chunk->next;
+}
 
-/* Merges the waiting chunks whose fences have passed. Only waiting can fail. */
-static SLOW_PATH int collect(struct pool *pool, enum effort effort)
+/* Merges the waiting chunks whose fences have passed: all of them, or up to the first that is busy. */
+static SLOW_PATH void collect(struct pool *pool, bool all)
 {
     struct chunk **at = &pool->waiting;
     for (struct chunk *chunk; (chunk = *at);) {
-        int error = settle_fence(pool, &chunk->fence, effort == WAIT_FOR_ALL);
-        if (!error) {
+        if (fence_settle(pool->source, &chunk->fence) == 0) {
             *at = chunk->next;
+            chunk->segment->waiting--;
+            if (chunk->sheds_pages)
+                caulki_pages_shed(pool, chunk, SIZE_MAX);
             merge(pool, chunk);
-        } else if (effort == POLL_ALL) {
+        } else if (all) {
             at = &chunk->next;
         } else {
-            return effort == WAIT_FOR_ALL ? error : 0;
+            return;
         }
     }
     pool->waiting_end = at;
-    return 0;
 }
 
 static inline struct chunk *fit(struct pool *pool, struct arena_key key, size_t size)
 {
-    struct arena **arena = &pool->recent[key.small];
+    struct arena **arena = &pool->recent[key.size_class];
     if (UNLIKELY(!*arena || !same_arena((*arena)->key, key)) && !(*arena = caulki_find_arena(pool, key)))
         return NULL;
     return bins_find(&(*arena)->bins, size);
 }
 
-static FAST_PATH int allocate(void *context, const struct caulk_request *request, struct caulk_block *block)
+/* Where memory is short, a segment of another class will do, if its blocks pin it anyway. */
+static struct chunk *fit_in_any_class(struct pool *pool, struct arena_key key, size_t size)
 {
-    struct pool *pool = context;
-    size_t size = (request->size + pool->granule - 1) & ~(pool->granule - 1);
-    bool in_stream_order = request->memory == CAULK_MEMORY_DEVICE;
-    struct arena_key key = {in_stream_order ? request->stream : NULL, request->memory,
-                            size <= LARGEST_SMALL_BLOCK};
+    for (key.size_class = 0; key.size_class < SIZE_CLASSES; key.size_class++) {
+        struct chunk *chunk = fit(pool, key, size);
+        if (chunk && chunk->segment->blocks && !chunk->segment->pages)
+            return chunk;
+    }
+    return NULL;
+}
+
+static SLOW_PATH int cut_slowly(struct pool *pool, const struct caulk_request *request, struct arena_key key,
+                                size_t size, struct chunk **made)
+{
+    collect(pool, true);
+    struct chunk *chunk = fit(pool, key, size);
+    pool->source->request = request;
+    int error = chunk ? 0 : caulki_grow_arena(pool, key, size, &chunk);
+    if (error && (error != CAULK_ERROR_OUT_OF_MEMORY || !(chunk = fit_in_any_class(pool, key, size))))
+        return error;
+    *made = chunk = cut(pool, chunk, size);
+    error = chunk->segment->pages ? caulki_pages_fill(pool, chunk) : 0;
+    if (error)
+        merge(pool, chunk);
+    return error;
+}
+
+static inline uint8_t class_of(const struct pool *pool, size_t size, bool is_virtual)
+{
+    if (size <= pool->large || is_virtual)
+        return size > LARGEST_SMALL_BLOCK;
+    return (uint8_t)(2 + (63 - __builtin_clzll((size - 1) / pool->large)) / 2);
+}
+
+static SLOW_PATH void begin_use(struct pool *pool, struct segment *segment)
+{
+    /* The fence that it gets when it is next empty will cover this one's work too. */
+    if (segment->fence)
+        caulki_fence_drop(pool->source, segment->fence);
+    segment->fence = NULL;
+    list_remove(&segment->link);
+    list_append(&pool->used, &segment->link);
+}
+
+int caulki_pool_allocate(struct pool *pool, const struct caulk_request *request, bool is_captured,
+                         struct caulk_block *block)
+{
+    size_t size = round_up(request->size, pool->granule);
+    bool on_device = request->memory == CAULK_MEMORY_DEVICE;
+    bool is_virtual =
+        pool->has_virtual_memory && on_device && !is_captured && !request->variant && !request->owner;
+    struct arena_key key = {on_device || is_captured ? request->stream : NULL,
+                            request->owner,
+                            request->variant,
+                            (uint8_t)request->memory,
+                            class_of(pool, size, is_virtual),
+                            is_captured,
+                            is_virtual};
 
     /* One chunk for a new segment, and one for what is left of it. */
     int error = UNLIKELY(!pool->spare || !pool->spare->next) ? add_slab(pool) : 0;
     if (error)
         return error;
-    if (UNLIKELY(!in_stream_order))
-        collect(pool, UNTIL_ONE_IS_BUSY);
+    if (UNLIKELY(!on_device))
+        collect(pool, false);
     struct chunk *chunk = fit(pool, key, size);
-    if (UNLIKELY(!chunk)) {
-        collect(pool, POLL_ALL);
-        struct chunk *found = fit(pool, key, size);
-        error = found ? 0 : caulki_grow_arena(pool, key, size, &found);
-        if (error)
+    if (UNLIKELY(!chunk || (is_virtual && !pages_are_mapped(chunk->segment->pages, chunk->offset, size)))) {
+        struct chunk *made;
+        if ((error = cut_slowly(pool, request, key, size, &made)))
             return error;
-        chunk = found;
+        chunk = made;
+    } else {
+        chunk = cut(pool, chunk, size);
     }
-    chunk = cut(pool, chunk, size);
+    struct segment *segment = chunk->segment;
+    if (UNLIKELY(segment->blocks++ == 0))
+        begin_use(pool, segment);
+    if (segment->pages && (pool->paged += size) > pool->peak_paged)
+        pool->peak_paged = pool->paged;
 
-    const struct caulk_block *memory = &chunk->segment->memory;
+    const struct caulk_block *memory = &segment->memory;
     block->id = chunk;
     block->address = memory->address ? (void *)((uintptr_t)memory->address + chunk->offset) : NULL;
     block->handle = memory->handle;
@@ -156,71 +212,102 @@ static FAST_PATH int allocate(void *context, const struct caulk_request *request
     return 0;
 }
 
-static FAST_PATH int give_back(void *context, enum caulk_memory memory, void *stream,
-                               const struct caulk_block *block)
+/* A fence is recorded now or never, because the stream may be destroyed once its blocks are freed. */
+static SLOW_PATH int free_slowly(struct pool *pool, struct chunk *chunk, void *stream, struct fence **others)
 {
-    struct pool *pool = context;
-    struct chunk *chunk = block->id;
-    /* A fence is recorded now or never, because the stream may be destroyed once its blocks are freed. */
-    if (UNLIKELY(memory != CAULK_MEMORY_DEVICE || chunk->segment->blocks == 1)) {
-        void *fence;
-        int error = pool->source->record_fence(pool->source->context, pool->device, stream, &fence);
+    struct segment *segment = chunk->segment;
+    bool on_device = segment->arena->key.memory == CAULK_MEMORY_DEVICE;
+    if (!on_device || segment->blocks == 1) {
+        int error = caulki_fence_record(pool->source, stream, on_device ? &segment->fence : others);
         if (error)
             return error;
-        if (memory == CAULK_MEMORY_DEVICE) {
-            chunk->segment->fence = fence;
-        } else if (fence) {
-            chunk->fence = fence;
-            chunk->next = NULL;
-            *pool->waiting_end = chunk;
-            pool->waiting_end = &chunk->next;
-            return 0;
-        }
     }
+    if (--segment->blocks == 0) {
+        list_remove(&segment->link);
+        list_append(&pool->empty, &segment->link);
+    }
+    pool->paged -= segment->pages ? chunk->size : 0;
+    if (*others)
+        set_aside(pool, chunk, *others, false);
+    else
+        merge(pool, chunk);
+    *others = NULL;
+    return 0;
+}
+
+int caulki_pool_free(struct pool *pool, struct chunk *chunk, void *stream, struct fence **others)
+{
+    struct segment *segment = chunk->segment;
+    if (UNLIKELY(*others || segment->blocks == 1 || segment->arena->key.memory != CAULK_MEMORY_DEVICE))
+        return free_slowly(pool, chunk, stream, others);
+    segment->blocks--;
+    pool->paged -= segment->pages ? chunk->size : 0;
     merge(pool, chunk);
     return 0;
 }
 
-static int trim(void *context)
+int caulki_pool_set_free_pages_aside(struct pool *pool)
 {
-    int error = collect(context, WAIT_FOR_ALL);
-    return error ? error : caulki_return_empty_segments(context);
-}
-
-static int create(void *context, const struct caulk_backend *source, int device, void **made)
-{
-    (void)context;
-    struct pool *pool = malloc(sizeof *pool);
-    if (!pool)
-        return FAIL_HOST_MEMORY("a pool");
-    size_t smallest = (size_t)1 << SMALLEST_CHUNK_BITS;
-    *pool = (struct pool){.source = source,
-                          .device = device,
-                          .granule = source->alignment > smallest ? source->alignment : smallest,
-                          .waiting_end = &pool->waiting};
-    list_init(&pool->used);
-    list_init(&pool->empty);
-    *made = pool;
+    collect(pool, true);
+    for (struct link *link = pool->used.next; link != &pool->used; link = link->next) {
+        struct segment *segment = LIST_ITEM(link, struct segment, link);
+        struct fence *fence = NULL;
+        int error =
+            segment->pages ? caulki_fence_record(pool->source, segment->arena->key.stream, &fence) : 0;
+        if (error)
+            return error;
+        for (struct chunk *chunk = segment->pages ? segment->first : NULL; chunk; chunk = chunk->after) {
+            /* The rest of the addresses must stay at hand meanwhile. */
+            size_t size = chunk->is_free ? caulki_pages_spare_part(chunk) : 0;
+            if (!size || (!pool->spare && add_slab(pool)))
+                continue;
+            if (fence)
+                fence->users++;
+            set_aside(pool, chunk = cut(pool, chunk, size), fence, true);
+        }
+        caulki_fence_drop(pool->source, fence);
+    }
     return 0;
 }
 
-static void destroy(void *context)
+int caulki_pool_trim(struct pool *pool)
 {
-    struct pool *pool = context;
+    collect(pool, true);
+    pool->peak_paged = pool->paged;
+    pool->allowed = 0;
+    return caulki_return_empty_segments(pool);
+}
+
+struct pool *caulki_pool_create(struct source *source)
+{
+    const struct settings *settings = source->settings;
+    struct pool *pool = malloc(sizeof *pool);
+    if (!pool)
+        return NULL;
+    size_t smallest = (size_t)1 << SMALLEST_CHUNK_BITS;
+    size_t large = settings->options.limit / LARGE_PER_LIMIT;
+    *pool = (struct pool){
+        .source = source,
+        .granule = settings->backend.alignment > smallest ? settings->backend.alignment : smallest,
+        .large = large > LARGE                 ? LARGE
+                 : large > LARGEST_SMALL_BLOCK ? large
+                                               : LARGEST_SMALL_BLOCK,
+        .has_virtual_memory = settings->options.flags & CAULK_VIRTUAL_MEMORY && settings->backend.page_size,
+        .waiting_end = &pool->waiting};
+    list_init(&pool->used);
+    list_init(&pool->empty);
+    return pool;
+}
+
+void caulki_pool_destroy(struct pool *pool)
+{
     for (struct chunk *chunk = pool->waiting; chunk; chunk = chunk->next)
-        if (settle_fence(pool, &chunk->fence, true))
-            pool->source->destroy_fence(pool->source->context, pool->device, chunk->fence);
+        caulki_fence_drop(pool->source, chunk->fence);
     caulki_return_all_segments(pool);
     for (struct slab *slab = pool->slabs, *next; slab; slab = next) {
         next = slab->next;
         free(slab);
     }
+    free(pool->shortages);
     free(pool);
 }
-
-const struct caulk_pool caulki_caching_pool = {.struct_size = sizeof(struct caulk_pool),
-                                               .create = create,
-                                               .allocate = allocate,
-                                               .free = give_back,
-                                               .trim = trim,
-                                               .destroy = destroy};

@@ -1,19 +1,16 @@
 #include "pool/segments.h"
 
 #include "base/error.h"
+#include "pool/pages.h"
 
 #include <stdlib.h>
 
-enum {
-    PAGE = 2 << 20, /* drivers map device memory in these */
-    /* Growing by this fraction keeps the back-end calls logarithmic, and the slack about 3%. */
-    GROWTH_DIVISOR = 32,
-    LARGEST_GROWTH = 1 << 30, /* all that Vulkan promises for one allocation */
-};
+enum { PAGE = 2 << 20 /* drivers map device memory in these */ };
 
 static uint64_t hash_key(struct arena_key key)
 {
-    return hash_word((uintptr_t)key.stream * 8 + (uintptr_t)key.memory * 2 + key.small);
+    return hash_word(hash_word((uintptr_t)key.stream + (key.owner << 20)) + ((uint64_t)key.variant << 16) +
+                     ((uint64_t)key.memory << 8) + key.size_class);
 }
 
 struct arena *caulki_find_arena(const struct pool *pool, struct arena_key key)
@@ -39,8 +36,8 @@ static void close_if_bare(struct pool *pool, struct arena *arena)
 {
     if (arena->reserved)
         return;
-    if (pool->recent[arena->key.small] == arena)
-        pool->recent[arena->key.small] = NULL;
+    if (pool->recent[arena->key.size_class] == arena)
+        pool->recent[arena->key.size_class] = NULL;
     caulki_table_remove(&pool->arenas, hash_key(arena->key), arena);
     free(arena);
 }
@@ -60,17 +57,18 @@ static void detach(struct pool *pool, struct segment *segment)
     close_if_bare(pool, arena);
 }
 
-static int free_memory(const struct pool *pool, const struct segment *segment)
+static int free_memory(struct pool *pool, struct segment *segment, bool anyway)
 {
-    return pool->source->free(pool->source->context, pool->device, segment->arena->key.memory,
-                              &segment->memory);
+    return segment->pages ? caulki_pages_close(pool, segment, anyway)
+                          : caulki_source_free(pool->source, segment->arena->key.memory, &segment->memory);
 }
 
-static int return_segment(struct pool *pool, struct segment *segment, bool wait)
+/* CAULK_ERROR_BUSY if work may still use it. */
+static int return_segment(struct pool *pool, struct segment *segment)
 {
-    int error = settle_fence(pool, &segment->fence, wait);
+    int error = segment->waiting ? CAULK_ERROR_BUSY : fence_settle(pool->source, &segment->fence);
     if (!error)
-        error = free_memory(pool, segment);
+        error = free_memory(pool, segment, false);
     if (error)
         return error;
     detach(pool, segment);
@@ -82,7 +80,10 @@ static int return_segment(struct pool *pool, struct segment *segment, bool wait)
 
 static bool could_serve(const struct segment *segment, struct arena_key key)
 {
-    return segment->arena->key.memory == key.memory && segment->arena->key.small == key.small;
+    struct arena_key own = segment->arena->key;
+    return !segment->waiting &&
+           (same_arena(own, key) || (same_memory(own, key) && own.size_class == key.size_class &&
+                                     !own.is_captured && !key.is_captured));
 }
 
 /* The smallest empty segment that is large enough, and that no other stream may still be using. */
@@ -93,7 +94,7 @@ static struct segment *find_idle(struct pool *pool, struct arena_key key, size_t
         struct segment *segment = LIST_ITEM(link, struct segment, link);
         if (could_serve(segment, key) && segment->memory.size >= size &&
             (!best || segment->memory.size < best->memory.size) &&
-            (segment->arena->key.stream == key.stream || settle_fence(pool, &segment->fence, false) == 0))
+            (segment->arena->key.stream == key.stream || fence_settle(pool->source, &segment->fence) == 0))
             best = segment;
     }
     return best;
@@ -101,32 +102,32 @@ static struct segment *find_idle(struct pool *pool, struct arena_key key, size_t
 
 /*
  * Without this, a model whose tensors grow keeps a segment of every size that it has outgrown. Only smaller
- * segments give way to a larger one, so a loop cannot keep trading them back and forth.
+ * segments give way to a larger one, so a loop cannot keep trading them back and forth. Those of a graph that
+ * is gone go too.
  */
 static void return_outgrown(struct pool *pool, struct arena_key key, size_t size)
 {
     for (struct link *link = pool->empty.next, *next; link != &pool->empty; link = next) {
         next = link->next;
         struct segment *segment = LIST_ITEM(link, struct segment, link);
-        if (could_serve(segment, key) && segment->memory.size < size)
-            return_segment(pool, segment, false); /* one that cannot go now just stays */
+        struct arena_key own = segment->arena->key;
+        bool is_outgrown =
+            same_memory(own, key) && !own.size_class == !key.size_class && segment->memory.size < size;
+        if (is_outgrown || own.is_captured)
+            return_segment(pool, segment); /* one that cannot go now just stays */
     }
-}
-
-static size_t round_up(size_t size, size_t power_of_two)
-{
-    return (size + power_of_two - 1) & ~(power_of_two - 1);
 }
 
 /* Where memory is short it settles for less, down to just `size`. */
 static int allocate_memory(struct pool *pool, const struct arena *arena, size_t size,
                            struct caulk_block *memory)
 {
-    size_t growth = arena->reserved / GROWTH_DIVISOR;
-    growth = growth < LARGEST_GROWTH ? growth : LARGEST_GROWTH;
+    const struct growth *rule = &pool->source->settings->quirks.growth;
+    size_t growth = arena->reserved / rule->divisor;
+    growth = growth < rule->least ? rule->least : growth < rule->most ? growth : rule->most;
     for (size_t wanted = round_up(growth > size ? growth : size, PAGE);; wanted /= 2) {
         *memory = (struct caulk_block){.size = round_up(wanted > size ? wanted : size, pool->granule)};
-        int error = pool->source->allocate(pool->source->context, pool->device, arena->key.memory, memory);
+        int error = caulki_source_allocate(pool->source, arena->key.memory, memory);
         if (error != CAULK_ERROR_OUT_OF_MEMORY || wanted <= size)
             return error;
     }
@@ -135,8 +136,9 @@ static int allocate_memory(struct pool *pool, const struct arena *arena, size_t 
 static int add_segment(struct pool *pool, struct arena *arena, size_t size, struct chunk **chunk)
 {
     struct segment *segment = calloc(1, sizeof *segment);
-    int error = segment ? allocate_memory(pool, arena, size, &segment->memory)
-                        : FAIL_HOST_MEMORY("a segment's record");
+    int error = !segment                ? FAIL_HOST_MEMORY("a segment's record")
+                : arena->key.is_virtual ? caulki_pages_open(pool, segment, size)
+                                        : allocate_memory(pool, arena, size, &segment->memory);
     if (error) {
         free(segment);
         close_if_bare(pool, arena);
@@ -152,7 +154,7 @@ static int add_segment(struct pool *pool, struct arena *arena, size_t size, stru
 int caulki_grow_arena(struct pool *pool, struct arena_key key, size_t size, struct chunk **chunk)
 {
     struct segment *idle = find_idle(pool, key, size);
-    if (!idle)
+    if (!idle && !key.is_captured)
         return_outgrown(pool, key, size);
     struct arena *arena = open_arena(pool, key);
     if (!arena)
@@ -171,8 +173,8 @@ int caulki_return_empty_segments(struct pool *pool)
 {
     for (struct link *link = pool->empty.next, *next; link != &pool->empty; link = next) {
         next = link->next;
-        int error = return_segment(pool, LIST_ITEM(link, struct segment, link), true);
-        if (error)
+        int error = return_segment(pool, LIST_ITEM(link, struct segment, link));
+        if (error && error != CAULK_ERROR_BUSY)
             return error;
     }
     return 0;
@@ -183,9 +185,8 @@ static void drop_segments(struct pool *pool, struct link *list)
     for (struct link *link = list->next, *next; link != list; link = next) {
         next = link->next;
         struct segment *segment = LIST_ITEM(link, struct segment, link);
-        if (settle_fence(pool, &segment->fence, true))
-            pool->source->destroy_fence(pool->source->context, pool->device, segment->fence);
-        free_memory(pool, segment);
+        caulki_fence_drop(pool->source, segment->fence);
+        free_memory(pool, segment, true);
         segment->arena->reserved -= segment->memory.size;
         close_if_bare(pool, segment->arena);
         free(segment);

@@ -16,7 +16,7 @@ SLOW_PATH struct arena *caulki_find_arena(const struct pool *pool, struct arena_
  */
 SLOW_PATH int caulki_grow_arena(struct pool *pool, struct arena_key key, size_t size, struct chunk **chunk);
 
-/* Waits for the empty segments' fences, and returns them. */
+/* Those whose fences have passed. */
 int caulki_return_empty_segments(struct pool *pool);
 
 /* Returns every segment, whatever fails. The chunks are not touched. */

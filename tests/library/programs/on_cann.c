@@ -44,10 +44,30 @@ static void holds_the_device(void)
     CHECK(aclrtResetDevice(0) != 0);
 }
 
+/* The default streams of two contexts are two streams. */
+static void default_streams(void)
+{
+    void *contexts[2];
+    struct caulk_block blocks[2];
+    for (int i = 0; i < 2; i++) {
+        CHECK(aclrtCreateContext(&contexts[i], 0) == 0);
+        blocks[i] = take(100, 0, CAULK_MEMORY_DEVICE, NULL);
+    }
+    CHECK(blocks[0].offset == 0 && blocks[1].offset == 0);
+    for (int i = 0; i < 2; i++)
+        OK(caulk_free(allocator, blocks[i].id));
+    OK(caulk_clear(allocator, 0));
+    for (int i = 0; i < 2; i++)
+        aclrtDestroyContext(contexts[i]);
+}
+
 int main(int count, char **arguments)
 {
-    static const struct scenario scenarios[] = {
-        {"kinds", kinds}, {"fence", fence}, {"holds_the_device", holds_the_device}, {0}};
+    static const struct scenario scenarios[] = {{"kinds", kinds},
+                                                {"fence", fence},
+                                                {"holds_the_device", holds_the_device},
+                                                {"default_streams", default_streams},
+                                                {0}};
     OK(caulk_allocator_create_cann(NULL, &allocator));
     choose_scenario(scenarios, count, arguments)->run();
     finish();

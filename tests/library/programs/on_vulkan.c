@@ -115,12 +115,61 @@ static void aligned(void)
     OK(caulk_free(allocator, second.id));
 }
 
+static void destroy_image(void *image, void *unused)
+{
+    (void)unused;
+    vkDestroyImage(device, image, NULL);
+}
+
+static void image(void)
+{
+    VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = VK_FORMAT_R8G8B8A8_UNORM,
+                              .extent = {256, 256, 1},
+                              .mipLevels = 1,
+                              .arrayLayers = 1,
+                              .samples = VK_SAMPLE_COUNT_1_BIT,
+                              .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+    VkImage texture;
+    VkMemoryRequirements needs;
+    CHECK(vkCreateImage(device, &info, NULL, &texture) == VK_SUCCESS);
+    vkGetImageMemoryRequirements(device, texture, &needs);
+    struct caulk_block before = take(1, 0, CAULK_MEMORY_DEVICE, queue);
+    struct caulk_block block;
+    CHECK(caulk_allocate(allocator, CAULK_REQUEST(.size = 1, .memory_type_bits = 1U << 31), &block) ==
+          CAULK_ERROR_UNSUPPORTED);
+    OK(caulk_allocate(allocator,
+                      CAULK_REQUEST(.size = needs.size, .alignment = 65536,
+                                    .memory_type_bits = needs.memoryTypeBits, .stream = queue),
+                      &block));
+    CHECK(block.handle == before.handle && block.offset == 65536);
+    CHECK(vkBindImageMemory(device, texture, block.handle, block.offset) == VK_SUCCESS);
+    OK(caulk_destroy_later(allocator, 0, queue, texture, destroy_image, NULL));
+    OK(caulk_free(allocator, block.id));
+    OK(caulk_free(allocator, before.id));
+}
+
+static void few_objects(void)
+{
+    static struct caulk_block blocks[600];
+    struct caulk_stats stats = {.struct_size = sizeof stats};
+    for (size_t i = 0; i < 600; i++)
+        blocks[i] = take(i % 2 ? MIB : MIB + 1, 0, CAULK_MEMORY_DEVICE, NULL);
+    OK(caulk_get_stats(allocator, 0, &stats));
+    CHECK(stats.backend_allocations <= 26 && stats.reserved < stats.requested / 4 * 5);
+    for (size_t i = 0; i < 600; i++)
+        OK(caulk_free(allocator, blocks[i].id));
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"neighbours", neighbours},
                                                 {"fence", fence},
                                                 {"out_of_memory", out_of_memory},
                                                 {"aligned", aligned},
+                                                {"image", image},
+                                                {"few_objects", few_objects},
                                                 {0}};
     lavapipe_open();
     vkGetDeviceQueue(device, 0, 0, &queue);
