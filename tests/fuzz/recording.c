@@ -94,7 +94,8 @@ static void report(struct collection *collection)
     static const text_list none;
     FILE *out = fopen("/dev/null", "w");
     patterns_adopt(built_in_rules(NULL));
-    struct analysis_settings settings = {stacks_new(&none, &none), NULL, true, true};
+    struct analysis_settings settings = {
+        .stacks = stacks_new(&none, &none), .wants_peak = true, .wants_creators = true};
     struct verdict *verdict = examine_all(collection, &settings);
     report_text(&(struct printer){.out = out, .verbose = true}, verdict);
     report_json(out, verdict);

@@ -16,7 +16,7 @@ struct own_pool {
 };
 
 /* Makes the pool if need be. False if the back end has to serve directly. */
-bool caulki_own_pool_is_ready(struct own_pool *pool, struct source *source);
+SLOW_PATH bool caulki_own_pool_is_ready(struct own_pool *pool, struct source *source);
 
 int caulki_own_pool_allocate(struct own_pool *pool, struct source *source,
                              const struct caulk_request *request, struct caulk_block *block);

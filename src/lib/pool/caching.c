@@ -115,12 +115,10 @@ static SLOW_PATH void collect(struct pool *pool, bool all)
     pool->waiting_end = at;
 }
 
-static inline struct chunk *fit(struct pool *pool, struct arena_key key, size_t size)
+static struct chunk *fit(struct pool *pool, struct arena_key key, size_t size)
 {
-    struct arena **arena = &pool->recent[key.size_class];
-    if (UNLIKELY(!*arena || !same_arena((*arena)->key, key)) && !(*arena = caulki_find_arena(pool, key)))
-        return NULL;
-    return bins_find(&(*arena)->bins, size);
+    struct arena *arena = pool->recent[key.size_class] = caulki_find_arena(pool, key);
+    return arena ? bins_find(&arena->bins, size) : NULL;
 }
 
 /* Where memory is short, a segment of another class will do, if its blocks pin it anyway. */
@@ -134,27 +132,68 @@ static struct chunk *fit_in_any_class(struct pool *pool, struct arena_key key, s
     return NULL;
 }
 
-static SLOW_PATH int cut_slowly(struct pool *pool, const struct caulk_request *request, struct arena_key key,
-                                size_t size, struct chunk **made)
-{
-    collect(pool, true);
-    struct chunk *chunk = fit(pool, key, size);
-    pool->source->request = request;
-    int error = chunk ? 0 : caulki_grow_arena(pool, key, size, &chunk);
-    if (error && (error != CAULK_ERROR_OUT_OF_MEMORY || !(chunk = fit_in_any_class(pool, key, size))))
-        return error;
-    *made = chunk = cut(pool, chunk, size);
-    error = chunk->segment->pages ? caulki_pages_fill(pool, chunk) : 0;
-    if (error)
-        merge(pool, chunk);
-    return error;
-}
-
 static inline uint8_t class_of(const struct pool *pool, size_t size, bool is_virtual)
 {
     if (size <= pool->large || is_virtual)
         return size > LARGEST_SMALL_BLOCK;
     return (uint8_t)(2 + (63 - __builtin_clzll((size - 1) / pool->large)) / 2);
+}
+
+static inline struct arena_key key_of(const struct pool *pool, const struct caulk_request *request,
+                                      size_t size, bool is_captured)
+{
+    bool on_device = request->memory == CAULK_MEMORY_DEVICE;
+    bool is_virtual =
+        pool->has_virtual_memory && on_device && !is_captured && !request->variant && !request->owner;
+    return (struct arena_key){on_device || is_captured ? request->stream : NULL,
+                              request->owner,
+                              request->variant,
+                              (uint8_t)request->memory,
+                              class_of(pool, size, is_virtual),
+                              is_captured,
+                              is_virtual};
+}
+
+/* It makes the key again, so that the fast path can keep its own in registers. */
+static SLOW_PATH int cut_slowly(struct pool *pool, const struct caulk_request *request, size_t size,
+                                bool is_captured, struct chunk **made)
+{
+    /* One chunk for a new segment, and one for what is left of it. */
+    int error = !pool->spare || !pool->spare->next ? add_slab(pool) : 0;
+    if (error)
+        return error;
+    struct arena_key key = key_of(pool, request, size, is_captured);
+    if (key.memory != CAULK_MEMORY_DEVICE)
+        collect(pool, false);
+    struct chunk *chunk = fit(pool, key, size);
+    if (!chunk || (key.is_virtual && !pages_are_mapped(chunk->segment->pages, chunk->offset, size))) {
+        collect(pool, true);
+        chunk = fit(pool, key, size);
+    }
+    pool->source->request = request;
+    error = chunk ? 0 : caulki_grow_arena(pool, key, size, &chunk);
+    if (error && (error != CAULK_ERROR_OUT_OF_MEMORY || !(chunk = fit_in_any_class(pool, key, size))))
+        return error;
+    const struct pages *pages = chunk->segment->pages;
+    *made = chunk = cut(pool, chunk, size);
+    error = pages && !pages_are_mapped(pages, chunk->offset, size) ? caulki_pages_fill(pool, chunk) : 0;
+    if (error)
+        merge(pool, chunk);
+    return error;
+}
+
+/* From the arena that last served this class of sizes, or NULL. */
+static inline struct chunk *cut_quickly(struct pool *pool, const struct caulk_request *request, size_t size,
+                                        bool is_captured)
+{
+    if (UNLIKELY(request->memory != CAULK_MEMORY_DEVICE || !pool->spare))
+        return NULL;
+    struct arena_key key = key_of(pool, request, size, is_captured);
+    const struct arena *arena = pool->recent[key.size_class];
+    struct chunk *chunk = arena && same_arena(arena->key, key) ? bins_find(&arena->bins, size) : NULL;
+    if (UNLIKELY(!chunk || (key.is_virtual && !pages_are_mapped(chunk->segment->pages, chunk->offset, size))))
+        return NULL;
+    return cut(pool, chunk, size);
 }
 
 static SLOW_PATH void begin_use(struct pool *pool, struct segment *segment)
@@ -171,31 +210,13 @@ int caulki_pool_allocate(struct pool *pool, const struct caulk_request *request,
                          struct caulk_block *block)
 {
     size_t size = round_up(request->size, pool->granule);
-    bool on_device = request->memory == CAULK_MEMORY_DEVICE;
-    bool is_virtual =
-        pool->has_virtual_memory && on_device && !is_captured && !request->variant && !request->owner;
-    struct arena_key key = {on_device || is_captured ? request->stream : NULL,
-                            request->owner,
-                            request->variant,
-                            (uint8_t)request->memory,
-                            class_of(pool, size, is_virtual),
-                            is_captured,
-                            is_virtual};
-
-    /* One chunk for a new segment, and one for what is left of it. */
-    int error = UNLIKELY(!pool->spare || !pool->spare->next) ? add_slab(pool) : 0;
-    if (error)
-        return error;
-    if (UNLIKELY(!on_device))
-        collect(pool, false);
-    struct chunk *chunk = fit(pool, key, size);
-    if (UNLIKELY(!chunk || (is_virtual && !pages_are_mapped(chunk->segment->pages, chunk->offset, size)))) {
+    struct chunk *chunk = cut_quickly(pool, request, size, is_captured);
+    if (UNLIKELY(!chunk)) {
         struct chunk *made;
-        if ((error = cut_slowly(pool, request, key, size, &made)))
+        int error = cut_slowly(pool, request, size, is_captured, &made);
+        if (error)
             return error;
         chunk = made;
-    } else {
-        chunk = cut(pool, chunk, size);
     }
     struct segment *segment = chunk->segment;
     if (UNLIKELY(segment->blocks++ == 0))
