@@ -28,7 +28,7 @@ def synthetic(pairs: int = 1_000_000, seed: int = 1) -> str:
     return as_trace(blocks)
 
 
-def scene(assets: int = 2500, swaps: int = 25_000, seed: int = 1) -> str:
+def scene(assets: int = 1500, swaps: int = 25_000, seed: int = 1) -> str:
     """An engine loads textures with their mipmaps, meshes and uniforms, and then swaps them at random."""
     draw = random.Random(seed).random
     blocks: list[list[int]] = []
