@@ -27,8 +27,8 @@ enum {
 struct caulk_allocator_options {
     size_t struct_size;
     uint64_t flags;
-    size_t
-        limit; /* the most bytes to reserve on each device, and as many again of pinned memory; 0 for none */
+    /* The most bytes to reserve on each device, and as many again of pinned memory; 0 for none. */
+    size_t limit;
     const struct caulk_pool *pool; /* instead of the caching pool */
     /* Runs once, with no lock held, before an allocation gives up. It may free blocks. */
     void (*out_of_memory)(void *context, int device, size_t size);
@@ -50,8 +50,8 @@ struct caulk_request {
      * or where the API has none, a promise that the block is idle when it is freed.
      */
     void *stream;
-    size_t
-        alignment; /* a power of two up to 1 GiB, of the offset if there is a handle, else of the address */
+    /* A power of two up to 1 GiB: of the offset if there is a handle, else of the address. */
+    size_t alignment;
     uint32_t memory_type_bits; /* Vulkan only: those of VkMemoryRequirements */
     /* These two reach the back end, and blocks that differ in either never share its memory. */
     uint32_t variant; /* of `memory`. For CANN's device memory, an aclrtMemMallocPolicy */

@@ -81,9 +81,8 @@ struct caulk_pool {
 };
 
 /*
- * Gives one device another pool, or with NULL the caching pool. It trims the old one and destroys it, or
- * fails with CAULK_ERROR_BUSY while that has blocks. Blocks that came straight from the back end stay as they
- * are.
+ * Gives one device another pool, or with NULL the caching pool. It destroys the old one, or fails with
+ * CAULK_ERROR_BUSY while that has blocks. Blocks that came straight from the back end stay as they are.
  */
 CAULK_API int caulk_set_pool(struct caulk_allocator *allocator, int device, const struct caulk_pool *pool);
 

@@ -6,68 +6,35 @@
 
 #include "formats/rules.h"
 
+/* clang-format off */
 /* What can go wrong in a simulated call, apart from a lack of memory. */
-#define EACH_PROBLEM(X)                                                                                      \
+#define EACH_PROBLEM(X) \
     X(invalid) X(no_device) X(no_devices) X(no_context) X(not_ready) X(in_capture) X(spoiled)
 
 /* What an argument is. The two ends of a copy come first, in pairs. Those with a 4 have 32 bits. */
-#define EACH_ROLE(X)                                                                                         \
-    X(to, 8)                                                                                                 \
-    X(from, 8)                                                                                               \
-    X(to_host, 8)                                                                                            \
-    X(from_host, 8)                                                                                          \
-    X(to_kind, 4)                                                                                            \
-    X(from_kind, 4)                                                                                          \
-    X(to_x, 8)                                                                                               \
-    X(from_x, 8)                                                                                             \
-    X(to_y, 8)                                                                                               \
-    X(from_y, 8)                                                                                             \
-    X(to_z, 8)                                                                                               \
-    X(from_z, 8)                                                                                             \
-    X(to_pitch, 8)                                                                                           \
-    X(from_pitch, 8) X(to_rows, 8) X(from_rows, 8) X(bytes, 8) X(height, 8) X(depth, 8) X(element, 4)        \
-        X(value, 8) X(stream, 8) X(event, 8) X(graph, 8) X(source, 8) X(object, 8) X(device, 4) X(choice, 4) \
-            X(choices, 8) X(count, 4) X(function, 8) X(data, 8) X(name, 8) X(version, 4) X(pointer, 8)       \
-                X(list, 8) X(length, 8)
+#define EACH_ROLE(X) \
+    X(to, 8) X(from, 8) X(to_host, 8) X(from_host, 8) X(to_kind, 4) X(from_kind, 4) X(to_x, 8) \
+    X(from_x, 8) X(to_y, 8) X(from_y, 8) X(to_z, 8) X(from_z, 8) X(to_pitch, 8) X(from_pitch, 8) \
+    X(to_rows, 8) X(from_rows, 8) X(bytes, 8) X(height, 8) X(depth, 8) X(element, 4) X(value, 8) \
+    X(stream, 8) X(event, 8) X(graph, 8) X(source, 8) X(object, 8) X(device, 4) X(choice, 4) X(choices, 8) \
+    X(count, 4) X(function, 8) X(data, 8) X(name, 8) X(version, 4) X(pointer, 8) X(list, 8) X(length, 8)
 
 /* What the simulator can be asked for. */
-#define EACH_FACT(X)                                                                                         \
-    X(value)                                                                                                 \
-    X(bytes)                                                                                                 \
-    X(fresh)                                                                                                 \
-    X(variable)                                                                                              \
-    X(function)                                                                                              \
-    X(function_is_missing)                                                                                   \
-    X(last_error)                                                                                            \
-    X(taken_error)                                                                                           \
-    X(all_devices)                                                                                           \
-    X(devices)                                                                                               \
-    X(device)                                                                                                \
-    X(context)                                                                                               \
-    X(primary_context)                                                                                       \
-    X(is_active) X(free_bytes) X(used_bytes) X(total_bytes) X(object_device) X(object_context) X(is_done)    \
-        X(is_pending) X(capture_status) X(capture_id) X(capture_graph) X(member) X(members) X(pointer_kind)  \
-            X(pointer_place) X(pointer_is_managed) X(pointer_is_on_device) X(pointer_device)                 \
-                X(pointer_context) X(device_pointer) X(host_pointer) X(block_start) X(block_bytes)
+#define EACH_FACT(X) \
+    X(value) X(bytes) X(fresh) X(variable) X(function) X(function_is_missing) X(last_error) X(taken_error) \
+    X(all_devices) X(devices) X(device) X(context) X(primary_context) X(is_active) X(free_bytes) \
+    X(used_bytes) X(total_bytes) X(object_device) X(object_context) X(is_done) X(is_pending) \
+    X(capture_status) X(capture_id) X(capture_graph) X(member) X(members) X(pointer_kind) X(pointer_place) \
+    X(pointer_is_managed) X(pointer_is_on_device) X(pointer_device) X(pointer_context) X(device_pointer) \
+    X(host_pointer) X(block_start) X(block_bytes)
 
 /* What has code of its own. */
-#define EACH_BEHAVIOUR(X)                                                                                    \
-    X(copy)                                                                                                  \
-    X(fill)                                                                                                  \
-    X(call)                                                                                                  \
-    X(call_back)                                                                                             \
-    X(run)                                                                                                   \
-    X(add_node)                                                                                              \
-    X(list_nodes)                                                                                            \
-    X(inherit)                                                                                               \
-    X(spread)                                                                                                \
-    X(record)                                                                                                \
-    X(join)                                                                                                  \
-    X(wait)                                                                                                  \
-    X(poll)                                                                                                  \
-    X(begin_capture) X(end_capture) X(reserve) X(map) X(unmap) X(share) X(need_pointer) X(need_context)      \
-        X(need_device) X(pause) X(push_launch) X(pop_launch) X(add_member) X(renew) X(describe_network)      \
-            X(measure_weights) X(locate_weights) X(tell_shape)
+#define EACH_BEHAVIOUR(X) \
+    X(copy) X(fill) X(call) X(call_back) X(run) X(add_node) X(list_nodes) X(inherit) X(spread) X(record) \
+    X(join) X(wait) X(poll) X(begin_capture) X(end_capture) X(reserve) X(map) X(unmap) X(share) \
+    X(need_pointer) X(need_context) X(need_device) X(pause) X(push_launch) X(pop_launch) X(add_member) \
+    X(renew) X(describe_network) X(measure_weights) X(locate_weights) X(tell_shape)
+/* clang-format on */
 
 #define PROBLEM(name) PROBLEM_##name,
 #define ARGUMENT(name, width) ROLE_##name,
