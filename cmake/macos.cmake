@@ -28,10 +28,10 @@ set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 
 # The command's libraries have no build for macOS here. This machine's headers serve, and the calls stay open.
-foreach(header jansson jansson_config curses ncurses_dll unctrl)
+foreach(header csv jansson jansson_config curses ncurses_dll unctrl)
   file(COPY /usr/include/${header}.h DESTINATION "${CMAKE_BINARY_DIR}/borrowed")
 endforeach()
-foreach(library JANSSON NCURSES)
+foreach(library JANSSON LIBCSV NCURSES)
   set(${library}_INCLUDE_DIR "${CMAKE_BINARY_DIR}/borrowed" CACHE PATH "")
   set(${library}_LIBRARY -Wl,-undefined,dynamic_lookup CACHE STRING "")
 endforeach()

@@ -19,5 +19,11 @@ list(FILTER iberty INCLUDE REGEX "${CMAKE_HOST_SYSTEM_PROCESSOR}")
 set(LIBIBERTY_LIBRARY "${iberty}" CACHE FILEPATH "")
 set(LIBIBERTY_INCLUDE_DIR /usr/include/libiberty CACHE PATH "")
 
+# conda-forge has no libcsv. Its header is copied, since its folder would hide those of the sysroot.
+string(REPLACE libiberty.a libcsv.a csv "${iberty}")
+file(COPY /usr/include/csv.h DESTINATION "${CMAKE_BINARY_DIR}/borrowed")
+set(LIBCSV_LIBRARY "${csv}" CACHE FILEPATH "")
+set(LIBCSV_INCLUDE_DIR "${CMAKE_BINARY_DIR}/borrowed" CACHE PATH "")
+
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "")
 set(CAULK_COMMAND_RPATH "$ORIGIN/../lib/caulk/bundled")

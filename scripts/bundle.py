@@ -15,7 +15,8 @@ from typing import Any
 SYSTEM_TERMINFO = b"/etc/terminfo:/lib/terminfo:/usr/share/terminfo"
 LOADED_LATER = ["libcapstone.so.5"]
 GPL_3 = Path("/usr/share/common-licenses/GPL-3")
-LIBIBERTY_LICENCE = ["/usr/share/doc/libiberty-dev/copyright", "/usr/share/common-licenses/LGPL-2.1"]
+LGPL_2 = Path("/usr/share/common-licenses/LGPL-2.1")
+LINKED_IN = ["libiberty", "libcsv"]
 
 NOTICE = """\
 The libraries in caulk/bundled are conda-forge's builds of the packages below. Only the caulk command
@@ -23,8 +24,9 @@ loads them, and each may be replaced by another build of the same name. They are
 two texts in libtinfow make it find the system's descriptions of terminals. Each package's folder here holds
 its licence and, where that is the LGPL, the recipe and patches from which it was built.
 
-The caulk command also holds the demanglers of GNU libiberty, from Debian's libiberty-dev, under the LGPL 2.1
-or later. To link it with another build of them, run `make dist` in caulk's source.
+The caulk command also holds the demanglers of GNU libiberty, and caulk-replay holds libcsv. They are from
+Debian's libiberty-dev and libcsv-dev, under the LGPL 2.1 or later. To link with another build of them, run
+`make dist` in caulk's source.
 """
 
 
@@ -87,9 +89,10 @@ def bundle(command: Path, environment: Path, folder: Path, prefix: Path) -> None
             names -= provided
     if names:
         sys.exit(f"no package, and so no licence, is known for {', '.join(names)}")
-    (licences / "libiberty").mkdir()
-    for text in LIBIBERTY_LICENCE:
-        shutil.copy(text, licences / "libiberty")
+    for name in LINKED_IN:
+        (licences / name).mkdir()
+        for text in (Path(f"/usr/share/doc/{name}-dev/copyright"), LGPL_2):
+            shutil.copy(text, licences / name)
     (licences / "NOTICE").write_text(notice)
 
 

@@ -1,8 +1,16 @@
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
-add_library(caulk-measure STATIC measure.c trace.c)
+find_path(LIBCSV_INCLUDE_DIR csv.h)
+find_library(LIBCSV_LIBRARY csv)
+if(NOT LIBCSV_INCLUDE_DIR OR NOT LIBCSV_LIBRARY)
+  message(WARNING "caulk-replay is left out, since it needs the development package of libcsv")
+  return()
+endif()
+
+add_library(caulk-measure STATIC measure.c rows.c trace.c)
+target_include_directories(caulk-measure SYSTEM PRIVATE "${LIBCSV_INCLUDE_DIR}")
 target_include_directories(caulk-measure PUBLIC .)
-target_link_libraries(caulk-measure PUBLIC caulk::caulk Threads::Threads)
+target_link_libraries(caulk-measure PUBLIC caulk::caulk Threads::Threads "${LIBCSV_LIBRARY}")
 
 add_executable(caulk-replay main.c)
 target_link_libraries(caulk-replay PRIVATE caulk-measure)

@@ -1,12 +1,11 @@
 #include "trace.h"
 
+#include "rows.h"
+
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { ID, LOWER, UPPER, SIZE, FIELDS };
 
 struct event {
     long long time;
@@ -19,21 +18,11 @@ struct events {
     size_t count, capacity;
 };
 
-static bool parse_row(const char *text, long long fields[FIELDS])
+static bool add_pair(void *data, const long long row[COLUMNS])
 {
-    for (int i = 0; i < FIELDS; i++) {
-        char *end;
-        errno = 0;
-        fields[i] = strtoll(text, &end, 10);
-        if (end == text || errno || (i < SIZE ? *end != ',' : end[strspn(end, " \r\n")] != '\0'))
-            return false;
-        text = end + 1;
-    }
-    return fields[SIZE] >= 0 && fields[LOWER] < LLONG_MAX;
-}
-
-static bool add_pair(struct events *events, const long long row[FIELDS])
-{
+    struct events *events = data;
+    if (!row[SIZE])
+        return true;
     if (events->count == events->capacity) {
         events->capacity = 2 * events->capacity + 1024;
         struct event *grown = realloc(events->all, events->capacity * sizeof *grown);
@@ -46,23 +35,6 @@ static bool add_pair(struct events *events, const long long row[FIELDS])
     events->all[events->count++] =
         (struct event){row[UPPER] > row[LOWER] ? row[UPPER] : row[LOWER] + 1, 0, pair};
     return true;
-}
-
-/* Returns the problem, if there is one. */
-static const char *read_events(FILE *file, struct events *events, size_t *line)
-{
-    char text[256];
-    while (fgets(text, sizeof text, file)) {
-        long long row[FIELDS];
-        if ((++*line == 1 && strncmp(text, "id,", 3) == 0) || !text[strspn(text, " \r\n")])
-            continue;
-        if (!parse_row(text, row))
-            return "expected id,lower,upper,size as four integers";
-        if (row[SIZE] && !add_pair(events, row))
-            return strerror(ENOMEM);
-    }
-    *line = 0;
-    return ferror(file) ? strerror(errno) : NULL;
 }
 
 static int compare(const void *left, const void *right)
@@ -106,17 +78,10 @@ static const char *make_steps(struct events *events, struct trace *trace)
 bool trace_read(const char *path, struct trace *trace)
 {
     struct events events = {0};
-    size_t line = 0;
-    FILE *file = fopen(path, "r");
-    const char *problem = file ? read_events(file, &events, &line) : strerror(errno);
-    if (file)
-        fclose(file);
-    if (!problem)
-        problem = make_steps(&events, trace);
+    bool is_read = rows_read(path, add_pair, &events);
+    const char *problem = is_read ? make_steps(&events, trace) : NULL;
     free(events.all);
-    if (problem && line)
-        fprintf(stderr, "%s:%zu: %s\n", path, line, problem);
-    else if (problem)
+    if (problem)
         fprintf(stderr, "%s: %s\n", path, problem);
-    return !problem;
+    return is_read && !problem;
 }

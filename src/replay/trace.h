@@ -1,9 +1,9 @@
 /*
  * An allocation trace, as the steps that replay it.
  *
- * Each row of the file is `id,lower,upper,size`: a block that is allocated at time `lower` and freed at
- * `upper`, or one tick later if that is no later. At equal times frees come first, then allocations in the
- * file's order. A heading, and rows of size 0, are skipped.
+ * Each row of the file is a block of some `size` that is allocated at time `lower` and freed at `upper`, or
+ * one tick later if that is no later. At equal times frees come first, then allocations in the file's order.
+ * Rows of size 0 are skipped.
  */
 #pragma once
 

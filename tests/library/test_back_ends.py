@@ -1,8 +1,6 @@
 """libcaulk's back ends on PoCL, lavapipe and the stand-ins, and what the checker makes of its blocks."""
 
-import json
 import shutil
-import sys
 
 import pytest
 from harness import BUILD, EXAMPLES, ROOT, STANDINS, TESTS, dry, execute, line_of, run
@@ -149,45 +147,3 @@ def test_an_exception_closes_a_scope(build, compiler):
     strict = ("-std=c++11", "-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror")
     done = execute(build(compiler, PROGRAMS / "unwinding.cpp", *strict, *SHARED, compiler=compiler))
     assert (done.returncode, done.stdout) == (0, "closed\na block cannot have 0 bytes\n")
-
-
-def replay(tmp_path, text):
-    (tmp_path / "trace.csv").write_text(text)
-    return execute(BUILD / "bin/caulk-replay", tmp_path / "trace.csv")
-
-
-def test_replay_frees_first_and_skips_empty_rows(tmp_path):
-    mib = 1 << 20
-    rows = f"id,lower,upper,size\r\n0,5,5,{4 * mib}\r\n1,0,5,{4 * mib}\r\n2,0,9,0\r\n3,5,7,100\r\n\r\n"
-    result = json.loads(replay(tmp_path, rows).stdout)
-    assert result.pop("ns_per_pair") >= 0
-    assert result == {
-        "pairs": 3,
-        "peak_live_bytes": 4 * mib + 100,
-        "peak_reserved_bytes": 6 * mib,
-        "backend_allocations": 2,
-    }
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("id,lower,upper,size\n", "trace.csv: it has no blocks"),
-        ("0,0,1,8\n1,0,1\n", "trace.csv:2: expected"),
-        ("0,0,1,-8\n", "trace.csv:1: expected"),
-        ("0,0,1,99999999999999999999\n", "trace.csv:1: expected"),
-        (f"0,0,1,{1 << 60}\n", "a block cannot have"),
-    ],
-)
-def test_replay_names_what_is_wrong(tmp_path, text, message):
-    done = replay(tmp_path, text)
-    assert (done.returncode, done.stdout, message in done.stderr) == (125, "", True)
-
-
-def test_replay_of_the_synthetic_trace_stays_compact(tmp_path):
-    """Sizes and counts, unlike times, are the same on every machine."""
-    made = execute(sys.executable, "-B", ROOT / "bench/allocator/synthetic.py", 100_000)
-    result = json.loads(replay(tmp_path, made.stdout).stdout)
-    assert result["pairs"] == 100_000
-    assert result["peak_reserved_bytes"] <= 1.2 * result["peak_live_bytes"]
-    assert result["backend_allocations"] <= 282

@@ -61,7 +61,7 @@ def test_agent_is_a_signed_dylib_that_exports_only_the_annotations():
     assert "LC_CODE_SIGNATURE" in headers
 
 
-def test_all_is_bound_but_the_commands_calls_of_jansson_and_ncurses():
+def test_all_is_bound_but_the_commands_calls_of_their_libraries():
     def unbound(file):
         return set(re.findall(r"flat-namespace +_(\w+)", dump(BUILD / file, "--bind", "--lazy-bind")))
 
@@ -72,7 +72,8 @@ def test_all_is_bound_but_the_commands_calls_of_jansson_and_ncurses():
     theirs = set(re.findall(r" [A-Z] (\w+)", succeed("nm", "-D", "--defined-only", *libraries)))
     assert "json_delete" in unbound("bin/caulk")
     assert unbound("bin/caulk") - theirs == set()
-    assert unbound("lib/libcaulk.dylib") | unbound("bin/caulk-replay") | unbound(AGENT) == set()
+    assert {name[:4] for name in unbound("bin/caulk-replay")} == {"csv_"}
+    assert unbound("lib/libcaulk.dylib") | unbound(AGENT) == set()
 
 
 def test_wrapper_of_dlsym_leaves_the_callers_return_address():

@@ -1,0 +1,211 @@
+#include "rows.h"
+
+#include <csv.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MEBIBYTES_MAX = 256, HEADING_WITHIN = 1 << 16, WITHOUT_HEADING = 4 };
+
+static const char *const names[COLUMNS] = {"lower", "upper", "size"};
+
+struct row {
+    size_t fields, width; /* the width ends with the last that is not empty */
+    size_t numbers;
+    bool is_numbered; /* its first field is one */
+    unsigned seen;    /* a bit for each column that it has a number for, or before the heading the name of */
+    unsigned twice;
+    size_t places[COLUMNS]; /* of those names */
+    long long values[COLUMNS];
+};
+
+struct reading {
+    unsigned char separator;
+    size_t line;
+    bool has_text;
+    size_t width;           /* 0 until the columns are known */
+    size_t places[COLUMNS]; /* from 1 */
+    bool has_heading;
+    size_t rows, numbered_rows;
+    struct row row;
+    row_taker *take; /* NULL while only the columns are sought */
+    void *data;
+    char problem[128];
+};
+
+/* It may be spelled 4096.0 or 4.096E+03, but not 4.096 or 4.1E+03, where digits may have been lost. */
+static bool read_whole_number(const char *text, long long *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    if (!*end || end == text)
+        return !*end && !errno && *number < LLONG_MAX;
+    size_t decimals = *end == '.' ? strspn(end + 1, "0123456789") : 0;
+    const char *rest = end + (*end == '.') + decimals;
+    bool is_exact =
+        *rest == 'E' || *rest == 'e' ? strtol(rest + 1, NULL, 10) <= (long)decimals : decimals != 3;
+    double value = strtod(text, &end);
+    if (*end || !is_exact || !(value > -0x1p53 && value < 0x1p53))
+        return false;
+    *number = (long long)value;
+    return (double)*number == value;
+}
+
+static void take_field(void *bytes, size_t length, void *data)
+{
+    struct reading *reading = data;
+    struct row *row = &reading->row;
+    char *text = bytes;
+    while (length && text[length - 1] == ' ')
+        text[--length] = '\0';
+    row->fields += length || reading->separator != ' ';
+    if (!length)
+        return;
+    long long value;
+    bool is_number = read_whole_number(text, &value);
+    row->is_numbered |= row->fields == 1 && is_number;
+    row->width = row->fields;
+    row->numbers += is_number;
+    for (unsigned column = 0; column < COLUMNS; column++) {
+        if (!reading->width && strcasecmp(text + strspn(text, " "), names[column]) == 0) {
+            row->twice |= row->seen & 1U << column;
+            row->seen |= 1U << column;
+            row->places[column] = row->fields;
+        } else if (reading->width && row->fields == reading->places[column] && is_number &&
+                   (column != SIZE || value >= 0)) {
+            row->seen |= 1U << column;
+            row->values[column] = value;
+        }
+    }
+}
+
+static void object(struct reading *reading, const char *before, unsigned columns, const char *after)
+{
+    snprintf(reading->problem, sizeof reading->problem, "%s'%s'%s", before, names[__builtin_ctz(columns)],
+             after);
+}
+
+/* Whatever comes before the heading is a title. Without either, the columns are id,lower,upper,size. */
+static void seek_heading(struct reading *reading, const struct row *row)
+{
+    unsigned missing = ~row->seen & ((1U << COLUMNS) - 1);
+    if (!reading->has_text && row->width == WITHOUT_HEADING && row->numbers == WITHOUT_HEADING) {
+        reading->width = WITHOUT_HEADING;
+    } else if (!missing && row->twice) {
+        object(reading, "two columns are named ", row->twice, "");
+    } else if (!missing) {
+        reading->width = row->fields;
+        reading->has_heading = true;
+        memcpy(reading->places, row->places, sizeof row->places);
+    } else if (__builtin_popcount(row->seen) == COLUMNS - 1) {
+        object(reading, "no column is named ", missing, "; a trace needs lower, upper and size");
+    }
+}
+
+static void end_row(int terminator, void *data)
+{
+    struct reading *reading = data;
+    struct row row = reading->row;
+    reading->row = (struct row){0};
+    (void)terminator;
+    if (!row.width || *reading->problem)
+        return;
+    if (!reading->width) {
+        seek_heading(reading, &row);
+        reading->has_text = true;
+        return;
+    }
+    unsigned missing = ~row.seen & ((1U << COLUMNS) - 1);
+    if (row.width > reading->width)
+        snprintf(reading->problem, sizeof reading->problem, "expected %zu fields, not %zu", reading->width,
+                 row.width);
+    else if (missing)
+        object(reading, "expected a whole number for ", missing, ", in plain digits");
+    else if (reading->rows && reading->rows == reading->numbered_rows && !row.is_numbered)
+        snprintf(reading->problem, sizeof reading->problem,
+                 "expected a number first, as in the rows above; is this a row of totals?");
+    else if (reading->take && !reading->take(reading->data, row.values))
+        snprintf(reading->problem, sizeof reading->problem, "%s", strerror(ENOMEM));
+    reading->rows++;
+    reading->numbered_rows += row.is_numbered;
+}
+
+/* Line by line, so that a problem has its line's number. */
+static void parse(struct reading *reading, const char *text)
+{
+    struct csv_parser parser;
+    csv_init(&parser, CSV_APPEND_NULL);
+    csv_set_delim(&parser, reading->separator);
+    csv_set_blk_size(&parser, HEADING_WITHIN);
+    const char *start = text;
+    while (*text && !*reading->problem &&
+           (reading->take || (!reading->width && text - start < HEADING_WITHIN))) {
+        size_t length = strcspn(text, "\r\n");
+        length += strncmp(text + length, "\r\n", 2) == 0 ? 2 : text[length] != '\0';
+        reading->line++;
+        if (csv_parse(&parser, text, length, take_field, end_row, reading) != length)
+            snprintf(reading->problem, sizeof reading->problem, "%s", csv_strerror(csv_error(&parser)));
+        text += length;
+    }
+    csv_set_opts(&parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
+    if (!*text && !*reading->problem && csv_fini(&parser, take_field, end_row, reading) != 0)
+        snprintf(reading->problem, sizeof reading->problem, "a quotation mark is never closed");
+    csv_free(&parser);
+}
+
+/* The separator is the first with which the columns can be told. */
+static struct reading read_text(const char *text, row_taker *take, void *data)
+{
+    struct reading failure = {.line = 1, .problem = "expected a heading that names lower, upper and size"};
+    for (const char *separator = ",;\t| "; *separator; separator++) {
+        struct reading reading = {.separator = (unsigned char)*separator};
+        parse(&reading, text);
+        if (reading.width) {
+            reading = (struct reading){.separator = reading.separator,
+                                       .width = reading.has_heading ? 0 : WITHOUT_HEADING,
+                                       .places = {2, 3, 4},
+                                       .take = take,
+                                       .data = data};
+            parse(&reading, text);
+            return reading;
+        }
+        if (*reading.problem && !failure.separator)
+            failure = reading;
+    }
+    return failure;
+}
+
+/* Returns NULL, or what is wrong. Only the pages that are read into take memory. */
+static const char *load(const char *path, char **text)
+{
+    const size_t most = (size_t)MEBIBYTES_MAX << 20;
+    FILE *file = fopen(path, "re");
+    *text = file ? calloc(most + 2, 1) : NULL;
+    size_t size = *text ? fread(*text, 1, most + 1, file) : 0;
+    const char *problem = !*text || ferror(file)  ? strerror(errno)
+                          : strlen(*text) != size ? "it has a NUL byte; if it is UTF-16, save it as UTF-8"
+                          : size > most           ? "it is over the limit of 256 MiB"
+                                                  : NULL;
+    if (file)
+        fclose(file);
+    return problem;
+}
+
+bool rows_read(const char *path, row_taker *take, void *data)
+{
+    char *text;
+    const char *problem = load(path, &text);
+    struct reading reading = {0};
+    if (problem)
+        fprintf(stderr, "%s: %s\n", path, problem);
+    else
+        reading = read_text(text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), take, data);
+    if (*reading.problem)
+        fprintf(stderr, "%s:%zu: %s\n", path, reading.line, reading.problem);
+    free(text);
+    return !problem && !*reading.problem;
+}
