@@ -27,6 +27,7 @@ struct campaign {
     double timeout;
     size_t unreached;
     int interruption;
+    bool is_from_terminal;
 };
 
 /* The verdict is NULL if the program could not be started. */
@@ -42,6 +43,7 @@ static struct verdict *run_once(struct campaign *campaign, uint64_t fault, struc
     *run = trial_run(options->operands, environment.items, workspace.run, campaign->timeout,
                      !fault || options->verbose);
     campaign->interruption = run->interruption;
+    campaign->is_from_terminal = run->child.interrupted;
     char *error = NULL;
     campaign->filters.settings.wants_creators = !fault;
     struct verdict *verdict =
@@ -195,5 +197,7 @@ int command_faults(int count, char **arguments)
     rules_free(&campaign.rules);
     filters_close(&campaign.filters);
     options_free(&options);
+    if (campaign.is_from_terminal)
+        spawn_die_of_interruption();
     return status;
 }

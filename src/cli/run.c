@@ -175,5 +175,7 @@ int command_run(int count, char **arguments)
     (keep ? workspace_close : workspace_remove)(&launch.workspace);
     filters_close(&launch.filters);
     options_free(&options);
+    if (child.interrupted)
+        spawn_die_of_interruption();
     return child.status ? child.status : status;
 }

@@ -2,6 +2,7 @@
 
 #include "bare/sys.h"
 #include "launch/survivors.h"
+#include "launch/systemd.h"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -19,6 +20,15 @@ static void let_go_of(int fd)
         dup2(null, fd);
         close(null);
     }
+}
+
+static bool was_interrupted;
+
+static bool await_signal(const sigset_t *all, siginfo_t *signal, uint64_t nanoseconds)
+{
+    bool has_come = sigtimedwait(all, signal, &(struct timespec){.tv_nsec = (long)nanoseconds}) > 0;
+    was_interrupted |= has_come && spawn_is_interruption(signal);
+    return has_come;
 }
 
 /* The terminal signals the whole process group, so the program has those already. */
@@ -48,7 +58,6 @@ static void stop_like(int number)
 static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigset_t *all,
                                    const struct child_duties *duties)
 {
-    static const struct timespec pause = {.tv_nsec = SECOND / 4};
     uint64_t deadline =
         duties->time_limit > 0 ? sys_uptime() + (uint64_t)(duties->time_limit * SECOND) : UINT64_MAX;
     for (uint64_t due = 0;;) {
@@ -74,7 +83,7 @@ static int relay_signals_until_end(pid_t pid, struct run_header *run, const sigs
         /* Whoever sends the program SIGSTOP will continue the program, not the launcher. */
         if (changed == pid && WSTOPSIG(status) != SIGSTOP)
             stop_like(WSTOPSIG(status));
-        if (changed > 0 || sigtimedwait(all, &signal, &pause) <= 0 || !is_for_program(&signal, pid))
+        if (changed > 0 || !await_signal(all, &signal, SECOND / 4) || !is_for_program(&signal, pid))
             continue;
         kill(pid, signal.si_signo);
         if (signal.si_signo == SIGTERM)
@@ -92,14 +101,14 @@ static void give_grace(const struct survivors *survivors, uint64_t grace, const 
         if (!survivors_remain(survivors) || sys_uptime() >= deadline)
             return;
         duties->on_input(duties->data);
-        sigtimedwait(all, NULL, &(struct timespec){.tv_nsec = SECOND / 10});
+        await_signal(all, &(siginfo_t){0}, SECOND / 10);
     }
 }
 
 /* What was meant for the program must not end the launcher before its report. */
 static void restore_signals(const sigset_t *all, const sigset_t *mask)
 {
-    while (sigtimedwait(all, NULL, &(struct timespec){0}) > 0)
+    while (await_signal(all, &(siginfo_t){0}, 0))
         continue;
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -125,6 +134,7 @@ struct child child_run(char **command, char **environment, struct run_header *ru
         survivors_name(&survivors, run);
         return child;
     }
+    systemd_let_go_of_sockets(getpid());
     let_go_of(STDIN_FILENO);
     if (!duties->keeps_output)
         let_go_of(STDOUT_FILENO);
@@ -138,5 +148,6 @@ struct child child_run(char **command, char **environment, struct run_header *ru
     survivors_name(&survivors, run);
     duties->at_end(duties->data);
     restore_signals(&all, &mask);
+    child.interrupted = was_interrupted && child.killed && child.status == 128 + SIGINT;
     return child;
 }

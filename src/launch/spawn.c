@@ -4,9 +4,11 @@
 #include "bare/sys.h"
 #include "base/fail.h"
 #include "base/memory.h"
+#include "launch/systemd.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,6 +69,7 @@ static pid_t start(const struct spawn *spawn, struct run_header *run)
         sigprocmask(SIG_SETMASK, spawn->mask, NULL);
         if (spawn->prepare)
             spawn->prepare(spawn->data);
+        systemd_hand_over(spawn->environment);
         execvpe(spawn->command[0], spawn->command, spawn->environment);
         int error = errno;
         _exit(write(failure[1], &error, sizeof error) < 0 ? STATUS_CANNOT_EXECUTE : 0);
@@ -90,6 +93,22 @@ struct child spawn_program(const struct spawn *spawn, struct run_header *run)
     pid_t pid = start(&fitted, run);
     return pid < 0 ? (struct child){.status = explain_failure(spawn->command[0], errno)}
                    : (struct child){.started = true, .pid = pid};
+}
+
+bool spawn_is_interruption(const siginfo_t *signal)
+{
+    return signal->si_signo == SIGINT && signal->si_code > 0;
+}
+
+void spawn_die_of_interruption(void)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, SIGINT);
+    fflush(NULL);
+    signal(SIGINT, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    raise(SIGINT);
 }
 
 void spawn_note_alive(struct run_header *run)

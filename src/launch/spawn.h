@@ -10,7 +10,8 @@
 struct child {
     bool started; /* if not, the reason has been printed */
     bool killed;
-    int status; /* as a shell gives it */
+    bool interrupted; /* by Ctrl-C, which the launcher got too */
+    int status;       /* as a shell gives it */
     pid_t pid;
 };
 
@@ -23,6 +24,12 @@ struct spawn {
 };
 
 struct child spawn_program(const struct spawn *spawn, struct run_header *run);
+
+/* Whether it is the terminal's SIGINT. */
+bool spawn_is_interruption(const siginfo_t *signal);
+
+/* A shell leaves its loop or script only if the command has died of that. As process 1, this returns. */
+void spawn_die_of_interruption(void);
 
 /* For whoever waits to call a few times a second. A killed launcher then leaves nearly the right time. */
 void spawn_note_alive(struct run_header *run);

@@ -70,8 +70,10 @@ struct trial_run trial_run(char **command, char **environment, struct run_header
     int status = 0;
     while (trial.child.started && waitpid(trial.child.pid, &status, WNOHANG) == 0) {
         spawn_note_alive(run);
-        int number = sigtimedwait(&awaited, NULL, &(struct timespec){.tv_nsec = 50000000});
+        siginfo_t signal;
+        int number = sigtimedwait(&awaited, &signal, &(struct timespec){.tv_nsec = 50000000});
         trial.interruption = number > 0 && number != SIGCHLD ? number : trial.interruption;
+        trial.child.interrupted |= number > 0 && spawn_is_interruption(&signal);
         trial.timed_out = seconds > 0 && (double)(sys_uptime() - start) / 1e9 > seconds;
         if (trial.interruption || trial.timed_out)
             kill(-trial.child.pid, SIGKILL);

@@ -2,6 +2,7 @@
 
 #include "bare/sys.h"
 #include "base/fail.h"
+#include "launch/systemd.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,6 +57,7 @@ struct watcher watcher_start(struct workspace *workspace, void (*work)(void *), 
         int null = open("/dev/null", O_RDWR);
         dup2(null, STDIN_FILENO);
         dup2(null, STDOUT_FILENO);
+        systemd_let_go_of_sockets(getppid());
         close(ends[0]);
         close(workspace->lock);
         munmap(workspace->run, sizeof *workspace->run);

@@ -7,11 +7,24 @@ import re
 import select
 import shutil
 import signal
+import socket
 import subprocess
 import time
 
 import pytest
-from harness import BUILD, CAULK, PROGRAMS, ROOT, WIDGET_SPEC, caulk, execute, line_of, run, run_widgets
+from harness import (
+    BUILD,
+    CAULK,
+    PROGRAMS,
+    ROOT,
+    WIDGET_SPEC,
+    background,
+    caulk,
+    execute,
+    line_of,
+    run,
+    run_widgets,
+)
 
 
 def test_input_output_and_arguments_pass_through():
@@ -115,11 +128,46 @@ def test_terminal_job_control_and_interrupt(processes):
         terminal.until("wait_for_input\r\n")
         terminal.type("\n")
         terminal.until("30 widget_t leaked")
-        terminal.type(f"{CAULK} run --spec {WIDGET_SPEC} {processes} wait_for_input; echo status=$?\n")
+        terminal.type(f"{CAULK} run --spec {WIDGET_SPEC} {processes} wait_for_input\n")
         terminal.until("ready")
         terminal.type("\x03")
         terminal.until("30 widget_t held")
+        terminal.type("echo status=$?\n")
         terminal.until("status=130")
+
+
+@pytest.mark.parametrize("command", ["run", "faults"])
+def test_ctrl_c_ends_a_shell_loop(command):
+    loop = f"for i in 1 2; do {CAULK} {command} -- sh -c 'echo ready; exec sleep 50'; echo went on; done"
+    with Terminal("bash", "-c", f"trap 'echo the end' EXIT; {loop}") as terminal:
+        terminal.until("ready")
+        terminal.type("\x03")
+        assert "went on" not in terminal.until("the end")
+
+
+def test_other_interruption_is_a_status():
+    assert execute(CAULK, "run", "sh", "-c", "kill -INT $$").returncode == 130
+
+
+@pytest.mark.parametrize("name", ["LISTEN_PID", "WATCHDOG_PID", "SYSTEMD_EXEC_PID"])
+def test_systemd_addresses_the_program(name):
+    def told(value):
+        script = f"{name}={value} exec {CAULK} run sh -c 'echo ${name} $$'"
+        return execute("sh", "-c", script).stdout.split()
+
+    assert len(set(told("$$"))) == 1
+    assert told("1")[0] == "1"
+
+
+def test_activated_socket_closes_when_the_program_closes_it(tmp_path):
+    ours, theirs = socket.socketpair()
+    program = "sh -c 'echo ${LISTEN_PIDFDID:-none} >&3; exec 3>&-; read line'"
+    script = f"LISTEN_PID=$$ LISTEN_PIDFDID=7 LISTEN_FDS=1 exec {CAULK} run --metrics {tmp_path}/m {program}"
+    command = ("bash", "-c", f"exec 3>&{theirs.fileno()}-; {script}")
+    with ours, background(*command, pass_fds=[theirs.fileno()]) as launcher:
+        theirs.close()
+        ours.settimeout(60)
+        assert (ours.makefile().read(), launcher.poll()) == ("none\n", None)
 
 
 @pytest.mark.parametrize(
