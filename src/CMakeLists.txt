@@ -60,7 +60,8 @@ embed(embedded_page ${page_parts})
 
 # All of the command but its command line, so that the unit tests can link it.
 platform_sources(core_sources base/*.c formats/*.c spec/*.c recording/*.c symbols/*.c analysis/*/*.c report/*.c
-  launch/*.c patch/*.c header/*.c bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c bare/sys_*.c)
+  launch/*.c patch/*.c header/*.c bare/macho_*.c bare/porter_*.c bare/program_*.c bare/restrictions_*.c
+  bare/seccomp_*.c bare/sys_*.c)
 add_library(caulk-core STATIC ${core_sources} embedded_specs.c embedded_answers.c embedded_page.c
   bare/map.c bare/rank.c bare/text.c)
 target_include_directories(caulk-core PUBLIC .)

@@ -3,8 +3,8 @@ include(CheckIPOSupported)
 find_package(Threads REQUIRED)
 
 function(add_agent_library name kind)
-  platform_sources(shared hooks/*.c ../bare/libc_*.c ../bare/porter_*.c ../bare/rank.c ../bare/sys_*.c
-                   ../bare/text.c ../formats/run.c)
+  platform_sources(shared hooks/*.c ../bare/libc_*.c ../bare/porter_*.c ../bare/rank.c ../bare/seccomp_*.c
+                   ../bare/sys_*.c ../bare/text.c ../formats/run.c)
   platform_sources(own ${ARGN})
   add_library(${name} ${kind} ${own} ${shared})
   set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET hidden

@@ -25,8 +25,8 @@ if(caulk_processor STREQUAL "aarch64")
 endif()
 
 # The simulator is called as a vendor's library would be, so it may use libc. It finds the agent's link by name.
-platform_sources(simulator_sources dry/*.c shells/*.c hooks/link.c ../bare/map.c ../bare/porter_*.c ../bare/rank.c ../bare/sys_*.c
-                 ../bare/text.c ../formats/run.c)
+platform_sources(simulator_sources dry/*.c shells/*.c hooks/link.c ../bare/map.c ../bare/porter_*.c ../bare/rank.c
+                 ../bare/seccomp_*.c ../bare/sys_*.c ../bare/text.c ../formats/run.c)
 add_library(caulk-dry MODULE ${simulator_sources})
 set_target_properties(caulk-dry PROPERTIES C_VISIBILITY_PRESET hidden
                                            LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${agent_folder}")

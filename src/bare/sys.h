@@ -39,8 +39,12 @@ void sys_lock_for_life(int fd);
 /* Maps part of a file, shared, or returns NULL. */
 void *sys_map_file(int fd, uint64_t offset, size_t size, int protection);
 
-/* sys_reserve and sys_map_file with no descriptor, for a file whose mapping reaches its `end`. Or NULL. */
-void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size);
+struct sys_range {
+    uint64_t offset, size;
+};
+
+/* sys_reserve and sys_map_file with no descriptor, for a range whose start is mapped at `page`. Or NULL. */
+void *sys_extend_mapped(const char *path, char *page, struct sys_range range);
 
 /* A forked child finds these pages unmapped. */
 void sys_keep_from_children(void *pages, size_t size);
@@ -58,7 +62,9 @@ uint64_t sys_nanoseconds(int clock);
 uint64_t sys_uptime(void);
 
 void sys_yield(void);
-void sys_sleep(long nanoseconds);
+
+/* Returns whether it slept so long. */
+bool sys_sleep(long nanoseconds);
 
 int32_t sys_pid(void);
 int32_t sys_parent_pid(void);

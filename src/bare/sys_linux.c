@@ -1,16 +1,27 @@
 #include "bare/sys.h"
 
 #include "bare/compiler.h"
+#include "bare/seccomp.h"
 #include "bare/syscall_linux.h"
 #include "bare/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+
+long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    const struct seccomp_filters *filters = seccomp_obeyed;
+    if (filters && unlikely(load_relaxed(&filters->used)) &&
+        !seccomp_allows(filters, number, (long[]){a, b, c, d, e, f}))
+        return -EPERM;
+    return cpu_linux_syscall(number, a, b, c, d, e, f);
+}
 
 int sys_open(const char *path, int flags)
 {
@@ -88,7 +99,8 @@ static long write_zeroes(int fd, uint64_t offset, uint64_t size)
 /* Passing this limit would raise SIGXFSZ. */
 static bool is_too_large(uint64_t size)
 {
-    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    /* If a seccomp filter forbids the question, the last answer holds. */
+    static struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
     return size > limit.rlim_cur;
 }
@@ -99,7 +111,7 @@ int sys_reserve(int fd, uint64_t offset, uint64_t size)
         return -EFBIG;
     /* A timer's signal can interrupt fallocate every time, so it gets one try. */
     long error = sys(fallocate, fd, 0, offset, size);
-    if (error == -EOPNOTSUPP || error == -ENOSYS || error == -EINTR)
+    if (error == -EOPNOTSUPP || error == -ENOSYS || error == -EINTR || error == -EPERM)
         error = write_zeroes(fd, offset, size);
     return (int)error;
 }
@@ -121,17 +133,17 @@ void *sys_map_file(int fd, uint64_t offset, size_t size, int protection)
     return mapped(sys(mmap, 0, size, protection, MAP_SHARED, fd, offset));
 }
 
-void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size)
+void *sys_extend_mapped(const char *path, char *page, struct sys_range range)
 {
     enum { POPULATE_WRITE = 23 }; /* since Linux 5.14; it fails where a store would raise SIGBUS */
-    if (is_too_large(offset + size) || sys(truncate, path, offset + size) != 0)
+    if (is_too_large(range.offset + range.size) || sys(truncate, path, range.offset + range.size) != 0)
         return NULL;
     /* With an old size of 0, this maps the file once more from the same place on. */
-    char *again = mapped(sys(mremap, end - CPU_PAGE_MAX, 0, CPU_PAGE_MAX + size, MREMAP_MAYMOVE));
-    if (again && sys(madvise, again + CPU_PAGE_MAX, size, POPULATE_WRITE) == 0)
-        return again + CPU_PAGE_MAX;
+    char *again = mapped(sys(mremap, page, 0, range.size, MREMAP_MAYMOVE));
+    if (again && sys(madvise, again, range.size, POPULATE_WRITE) == 0)
+        return again;
     if (again)
-        sys_free(again, CPU_PAGE_MAX + size);
+        sys_free(again, range.size);
     return NULL;
 }
 
@@ -153,7 +165,13 @@ void sys_free(void *pages, size_t size)
 COLD bool sys_readable(uintptr_t address)
 {
     /* The kernel reads the signal set before it rejects the operation, so this changes nothing. */
-    return page_of(address) != 0 && sys(rt_sigprocmask, -1, page_of(address), 0, 8) == -EINVAL;
+    long error = page_of(address) ? sys(rt_sigprocmask, -1, page_of(address), 0, 8) : -EFAULT;
+    if (error != -EPERM)
+        return error == -EINVAL;
+    /* The same goes for the word that this compares, and no thread is moved or woken. */
+    uint32_t other = 0;
+    error = sys(futex, page_of(address), FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    return error == 0 || error == -EAGAIN;
 }
 
 uint64_t sys_nanoseconds(int clock)
@@ -165,7 +183,12 @@ uint64_t sys_nanoseconds(int clock)
 
 uint64_t sys_uptime(void)
 {
-    return sys_nanoseconds(CLOCK_BOOTTIME);
+    /* If a seccomp filter forbids the clock, time stands still. */
+    static uint64_t latest;
+    uint64_t now = sys_nanoseconds(CLOCK_BOOTTIME);
+    if (now)
+        store_relaxed(&latest, now);
+    return now ? now : load_relaxed(&latest);
 }
 
 void sys_yield(void)
@@ -173,9 +196,11 @@ void sys_yield(void)
     sys(sched_yield, 0);
 }
 
-void sys_sleep(long nanoseconds)
+/* A seccomp filter that lets a program have threads allows this call. */
+bool sys_sleep(long nanoseconds)
 {
-    sys(nanosleep, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+    uint32_t zero = 0;
+    return sys(futex, &zero, FUTEX_WAIT_PRIVATE, 0, &(struct timespec){.tv_nsec = nanoseconds}) == -ETIMEDOUT;
 }
 
 int32_t sys_pid(void)

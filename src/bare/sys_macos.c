@@ -124,9 +124,9 @@ void *sys_map_file(int fd, uint64_t offset, size_t size, int protection)
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): Linux maps it again */
-void *sys_extend_mapped(const char *path, char *end, uint64_t offset, size_t size)
+void *sys_extend_mapped(const char *path, char *page, struct sys_range range)
 {
-    (void)path, (void)end, (void)offset, (void)size;
+    (void)path, (void)page, (void)range;
     return NULL;
 }
 
@@ -167,9 +167,9 @@ void sys_yield(void)
     sched_yield();
 }
 
-void sys_sleep(long nanoseconds)
+bool sys_sleep(long nanoseconds)
 {
-    quietly(nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL));
+    return quietly(nanosleep(&(struct timespec){.tv_nsec = nanoseconds}, NULL)) == 0;
 }
 
 int32_t sys_pid(void)

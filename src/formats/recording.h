@@ -2,8 +2,9 @@
  * The layout of a recording: one process's live handles, stacks and histories. It is state, not a log.
  *
  * This is a stored format; docs/recording-format.md says how it may change. A file is a row of segments of
- * one size. The first holds the header, and each other one records of a single kind. Records never move,
- * and name each other by `rec_ref`.
+ * one size, each with records of a single kind. The first holds the header and a row of slivers, which are
+ * small segments, so that a short process needs no other. Records never move, and name each other by
+ * `rec_ref`.
  */
 #pragma once
 
@@ -13,9 +14,10 @@
 #define REC_SUFFIX ".caulk"
 
 enum {
-    REC_VERSION = 1,
+    REC_VERSION = 2, /* 1 has no slivers */
     REC_SEGMENT_SIZE = 32768,
-    REC_UNIT = 16, /* records are aligned to this */
+    REC_SLIVERS_LIMIT = 28672, /* a file of one segment ends here */
+    REC_UNIT = 16,             /* records are aligned to this */
     REC_FRAMES_MAX = 256,
     REC_BUCKETS = 64,
     REC_TIMES = 256,
@@ -43,6 +45,9 @@ enum rec_header_flags {
     REC_HAS_SWEEPS = 16,
     REC_INFERS_STEPS = 32, /* with REC_MARKS_STEPS: the marks are a framework's, made on its behalf */
     REC_POOL_RAN_OUT = 64, /* `failed_allocation` is a request that a pool refused */
+    REC_WAS_ABANDONED =
+        128,               /* a signal's handler never returned to the agent, and nothing later is recorded */
+    REC_IS_CONFINED = 256, /* its seccomp filter forbids the agent to make room */
 };
 
 struct rec_header {
@@ -100,6 +105,9 @@ struct rec_header {
         uint64_t time;
         uint64_t count; /* of all that failed */
     } failed_allocation;
+
+    uint32_t slivers_end; /* an offset, or 0. They begin after the header */
+    uint32_t reserved[63];
 };
 
 enum rec_kind {
@@ -126,8 +134,14 @@ enum rec_kind {
 struct rec_segment {
     uint32_t kind;
     uint32_t record_size; /* 0 where records differ in size */
-    uint32_t reserved[14];
+    uint32_t size;        /* of a sliver, with this header, of whose size it is a multiple */
+    uint32_t reserved[13];
 };
+
+static inline uint64_t rec_file_size(uint32_t segment_count)
+{
+    return segment_count == 1 ? REC_SLIVERS_LIMIT : (uint64_t)segment_count * REC_SEGMENT_SIZE;
+}
 
 struct rec_text {
     uint32_t length;
@@ -478,7 +492,7 @@ struct rec_thread {
     uint32_t reserved[9];
 };
 
-_Static_assert(sizeof(struct rec_header) == 256 + 8 * REC_TIMES, "stored format");
+_Static_assert(sizeof(struct rec_header) == 512 + 8 * REC_TIMES, "stored format");
 _Static_assert(sizeof(struct rec_segment) == 64, "stored format");
 _Static_assert(sizeof(struct rec_module) == 112, "stored format");
 _Static_assert(sizeof(struct rec_stack) == 16 && sizeof(struct rec_frame) == 16, "stored format");

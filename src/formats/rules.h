@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* RULES_MAX bounds types, APIs and the names of one row. */
-enum { RULES_VERSION = 10, FUNCTIONS_MAX = 16384, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
+enum { RULES_VERSION = 11, FUNCTIONS_MAX = 16384, RULES_MAX = 8192, CLASS_PATTERNS_MAX = 64 };
 
 /* Where a value of a call is found. */
 enum operand_place {
@@ -98,6 +98,9 @@ enum rule_kind {
     RULE_EXIT,    /* the agent also watches a few of libc's functions */
     RULE_EXITING, /* the exit handlers come next */
     RULE_EXEC,
+    RULE_DEPARTS, /* from a signal's handler, it may never return */
+    RULE_PRCTL,   /* these two may install a seccomp filter */
+    RULE_SYSCALL,
     RULE_ASKS,    /* its caller waits while helpers work, and their stacks go on with its own */
     RULE_HELPS,   /* it makes its thread such a helper */
     RULE_SYMBOL,  /* dlsym, in a dry run */

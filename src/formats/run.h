@@ -7,6 +7,7 @@
 #pragma once
 
 #include "bare/program.h"
+#include "bare/seccomp.h"
 
 #include <stdint.h>
 
@@ -105,11 +106,18 @@ struct run_header {
         uint32_t kibibytes; /* of each */
         uint32_t fill;      /* the byte that unwritten memory reads as */
     } dry;
-    uint32_t reserved[4];
+    uint32_t filter_count; /* the launcher's, by seccomp_count */
+    uint32_t reserved[3];
     struct run_note notes[RUN_NOTES];
 };
 
 _Static_assert(sizeof(struct run_header) == 8192, "stored format");
+
+/* Those under which any process has started a program. They end where the rule table begins. */
+static inline struct seccomp_filters *run_filters(struct run_header *run)
+{
+    return (struct seccomp_filters *)((char *)run + run->rules_offset) - 1;
+}
 
 /* Adds a note unless there is an equal one. Safe in any thread, a signal handler or a child of vfork. */
 void run_note(struct run_header *run, enum run_note_kind kind, const char *subject, int error);

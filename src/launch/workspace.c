@@ -26,9 +26,9 @@ static char *make_preamble(struct run_header *header, const struct workspace_pla
         header->class_patterns_size += (uint32_t)strlen(*pattern) + 1;
     vec_each (wrapper, &plan->rules.wrappers)
         header->wrappers_size += (uint32_t)strlen(*wrapper) + 1;
-    header->rules_offset =
-        ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size + header->wrappers_size,
-                 (size_t)sysconf(_SC_PAGESIZE));
+    header->rules_offset = ROUND_UP(sizeof *header + header->command_size + header->class_patterns_size +
+                                        header->wrappers_size + sizeof(struct seccomp_filters),
+                                    (size_t)sysconf(_SC_PAGESIZE));
     char *content = allocate(header->rules_offset, 1);
     memcpy(content, header, sizeof *header);
     char *next = content + sizeof *header;
@@ -103,6 +103,7 @@ void workspace_create(struct workspace *workspace, const struct workspace_plan *
                                 .started = sys_nanoseconds(CLOCK_REALTIME),
                                 .pid_namespace = run_pid_namespace(),
                                 .rank = rank_from(environ),
+                                .filter_count = seccomp_count(),
                                 .fault = plan->fault,
                                 .breaks = plan->breaks,
                                 .dry = plan->dry};

@@ -39,6 +39,23 @@ static void *read_whole(int fd, size_t size)
     return MAP_FAILED;
 }
 
+static void index_slivers(struct recording *recording)
+{
+    size_t end = MIN(MIN(recording->header.slivers_end, REC_SLIVERS_LIMIT), recording->size);
+    size_t offset = sizeof(struct rec_header);
+    while (offset + SLIVER_UNIT <= end) {
+        size_t size = ((const struct rec_segment *)(recording->bytes + offset))->size;
+        if (!size || size % SLIVER_UNIT || size > end - offset) {
+            recording->damaged = true;
+            return;
+        }
+        for (size_t at = offset; at < offset + size; at += SLIVER_UNIT)
+            recording->slivers[at / SLIVER_UNIT] =
+                (struct sliver){(uint16_t)offset, (uint16_t)(offset + size)};
+        offset += size;
+    }
+}
+
 static char *map_file(struct recording *recording, int fd)
 {
     /* Asked first: a process that was found to have ended has finished writing. */
@@ -53,8 +70,7 @@ static char *map_file(struct recording *recording, int fd)
     if (header->version == 0 || header->segment_count == 0)
         return format("%s is damaged: its header makes no sense", recording->path);
 
-    uint64_t wanted =
-        MIN((uint64_t)header->segment_count * REC_SEGMENT_SIZE, (uint64_t)UINT32_MAX * REC_UNIT);
+    uint64_t wanted = MIN(rec_file_size(header->segment_count), (uint64_t)UINT32_MAX * REC_UNIT);
     recording->size = MIN(wanted, (uint64_t)status.st_size);
     recording->damaged = recording->size < wanted;
     recording->unsettled = recording->running || header->copied;
@@ -63,6 +79,7 @@ static char *map_file(struct recording *recording, int fd)
     if (bytes == MAP_FAILED)
         return format("cannot read %s: %s", recording->path, strerror(errno));
     recording->bytes = bytes;
+    index_slivers(recording);
     return NULL;
 }
 
@@ -84,17 +101,30 @@ void recording_close(struct recording *recording)
     *recording = (struct recording){0};
 }
 
-static const struct rec_segment *segment_of(const struct recording *recording, size_t offset)
+/* A segment or sliver, as far as the file has it. It is empty where there is neither. */
+struct extent {
+    size_t start, end;
+};
+
+static struct extent extent_at(const struct recording *recording, size_t offset)
 {
-    return (const void *)(recording->bytes + offset - offset % REC_SEGMENT_SIZE);
+    size_t start = offset - offset % REC_SEGMENT_SIZE;
+    if (start)
+        return (struct extent){start, MAX(start, MIN(start + REC_SEGMENT_SIZE, recording->size))};
+    struct sliver sliver = recording->slivers[offset / SLIVER_UNIT];
+    return (struct extent){sliver.start, sliver.end};
+}
+
+static const struct rec_segment *segment_of(const struct recording *recording, struct extent extent)
+{
+    return (const void *)(recording->bytes + extent.start);
 }
 
 static bool lies_in_segment(const struct recording *recording, size_t offset, enum rec_kind kind, size_t size)
 {
-    size_t within = offset % REC_SEGMENT_SIZE;
-    return offset >= REC_SEGMENT_SIZE && offset + size <= recording->size &&
-           within >= sizeof(struct rec_segment) && within + size <= REC_SEGMENT_SIZE &&
-           segment_of(recording, offset)->kind == kind;
+    struct extent extent = extent_at(recording, offset);
+    return offset >= extent.start + sizeof(struct rec_segment) && offset + size <= extent.end &&
+           segment_of(recording, extent)->kind == kind;
 }
 
 /* `more` counts the bytes that follow the record's fixed part. */
@@ -111,18 +141,22 @@ static const void *record(struct recording *recording, rec_ref ref, enum rec_kin
 rec_ref recording_next(const struct recording *recording, enum rec_kind kind, rec_ref previous)
 {
     size_t offset = (size_t)previous * REC_UNIT;
+    size_t start = sizeof(struct rec_header);
     if (previous) {
-        size_t size = segment_of(recording, offset)->record_size;
-        if (size && offset % REC_SEGMENT_SIZE + 2 * size <= REC_SEGMENT_SIZE &&
-            offset + 2 * size <= recording->size)
+        struct extent extent = extent_at(recording, offset);
+        size_t size = segment_of(recording, extent)->record_size;
+        if (size && offset + 2 * size <= extent.end)
             return (rec_ref)((offset + size) / REC_UNIT);
+        start = extent.end;
     }
-    offset += sizeof(struct rec_segment) - offset % REC_SEGMENT_SIZE;
-    while ((offset += REC_SEGMENT_SIZE) < recording->size) {
-        size_t size = segment_of(recording, offset)->record_size;
-        if (size >= least_size[kind] && size % REC_UNIT == 0 &&
+    while (start + sizeof(struct rec_segment) <= recording->size) {
+        struct extent extent = extent_at(recording, start);
+        size_t size = extent.end ? segment_of(recording, extent)->record_size : 0;
+        offset = start + sizeof(struct rec_segment);
+        if (size && size >= least_size[kind] && size % REC_UNIT == 0 &&
             lies_in_segment(recording, offset, kind, size))
             return (rec_ref)(offset / REC_UNIT);
+        start = extent.end ? extent.end : REC_SEGMENT_SIZE;
     }
     return 0;
 }

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { SLIVER_UNIT = sizeof(struct rec_segment) };
+
 struct recording {
     char *path;
     struct rec_header header; /* a copy */
@@ -18,6 +20,9 @@ struct recording {
     bool damaged;   /* it is cut short, or an accessor has met a bad reference */
     const char *bytes;
     size_t size;
+    struct sliver {
+        uint16_t start, end;
+    } slivers[REC_SEGMENT_SIZE / SLIVER_UNIT]; /* by offset */
 };
 
 /* Takes over `fd`. Returns NULL, or why the file cannot be read, for the caller to free. */

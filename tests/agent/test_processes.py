@@ -90,3 +90,19 @@ def test_caulk_inside_caulk(processes):
     result = run_widgets(CAULK, "run", "--spec", WIDGET_SPEC, processes, "leak")
     assert (result.status, result.findings) == (23, [])
     assert result.stderr.count("30 widget_t leaked") == 1
+
+
+def test_names_survive_the_main_thread(processes):
+    result = run_widgets(processes, "main_leaves")
+    assert (result.only()["site"]["line"], result.blind_spots) == (line_of("processes.c", "leak"), "")
+    assert [process["command"] for process in result.report["processes"]] == [[str(processes), "main_leaves"]]
+
+
+@pytest.mark.parametrize("way", ["exit", "quick_exit", "join", "jump", "end_thread"])
+def test_handler_that_never_returns_to_the_agent(with_widget, way):
+    handlers = with_widget("handlers", "handlers.c")
+    results = [run_widgets(handlers, way, timeout=60) for _ in range(25)]
+    for result in results:
+        assert (result.stdout, result.program_status) == ("done\n", 0), result.stderr
+        assert all(finding["count"] <= 2 for finding in result.findings), result.stderr
+    assert any("did not return to it" in result.blind_spots for result in results)

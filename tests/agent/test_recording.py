@@ -42,6 +42,12 @@ def test_size_follows_what_is_live(shapes, tmp_path):
     assert size("live", "many") < 128 * 100000
 
 
+def test_short_process_takes_little_room(processes, tmp_path):
+    assert run_widgets(processes, "leak", flags=("-o", tmp_path)).only()["count"] == 30
+    status = recording_in(tmp_path).stat()
+    assert max(status.st_size, status.st_blocks * 512) <= 32 << 10
+
+
 def test_read_while_running_and_after_both_are_killed(processes, tmp_path):
     command = [CAULK, "run", "-o", tmp_path, "--spec", WIDGET_SPEC, processes, "wait_for_input"]
     with subprocess.Popen(
@@ -138,7 +144,7 @@ def test_damage_never_crashes_the_reader(shapes, tmp_path):
     for file in tmp_path.iterdir():
         whole = file.read_bytes()
         used = [at for at in range(0, min(len(whole), 1 << 18), 4) if any(whole[at : at + 4])]
-        targets = used[:40] + [at for at in used if at % 32768 < 1400]
+        targets = used[:40] + [at for at in used if at < 32768 or at % 32768 < 1400]
         for _ in range(100):
             content = bytearray(whole)
             for at in generator.sample(targets, 4):
@@ -160,7 +166,13 @@ def report_of_sample(sample, folder):
 
 @pytest.mark.parametrize(
     ("name", "in_baseline"),
-    [("version-1", 2), ("version-1-work", 5), ("version-1-relations", 4), ("version-1-sweeps", 1)],
+    [
+        ("version-1", 2),
+        ("version-1-work", 5),
+        ("version-1-relations", 4),
+        ("version-1-sweeps", 1),
+        ("version-2", 2),
+    ],
 )
 def test_every_released_format_still_opens(name, in_baseline, tmp_path):
     sample = TESTS / "samples" / name

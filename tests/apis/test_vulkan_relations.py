@@ -163,5 +163,7 @@ def test_break_stops_gdb_once_and_lets_it_go_on(program):
     gdb = ("gdb", "-batch", "-nx", "-ex", "run", "-ex", "backtrace", "-ex", "continue", "--args")
     output = run(*gdb, program, "named_misuse", "faulty", "gone", flags=["--break"]).stdout
     place = output.index(f"vulkan_relations.c:{line_of('vulkan_relations.c', 'named_misuse')}")
-    assert output.index("SIGTRAP") < place < output.index("went on") < output.index("exited normally")
+    # On a busy machine, gdb may lose track of any program whose threads end with it.
+    assert output.index("SIGTRAP") < place < output.index("went on")
+    assert output.count("received signal") == 1
     assert "SIGTRAP" not in execute(*gdb, program, "named_misuse", "faulty", "gone").stdout

@@ -15,6 +15,7 @@
 #include "report/text.h"
 #include "report/top_table.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,15 +38,14 @@ struct injury {
 static VEC(struct file) files;
 
 /* Reading their debug information would take nearly all the time. */
-static void hide_libraries(char *bytes, size_t size)
+static void hide_libraries(const char *path, char *bytes)
 {
-    for (size_t at = 0; at + sizeof(struct rec_segment) <= size; at += REC_SEGMENT_SIZE) {
-        if (!at || ((struct rec_segment *)(bytes + at))->kind != REC_MODULE)
-            continue;
-        struct rec_module *modules = (struct rec_module *)(bytes + at + sizeof(struct rec_segment));
-        for (struct rec_module *module = modules; module->path; module++)
-            module->build_id[0] ^= 1;
-    }
+    struct recording recording;
+    char *error = recording_open(&recording, path, open(path, O_RDONLY));
+    for (rec_ref ref = 0; !error && (ref = recording_next(&recording, REC_MODULE, ref));)
+        ((struct rec_module *)(bytes + (size_t)ref * REC_UNIT))->build_id[0] ^= 1;
+    recording_close(&recording);
+    free(error);
 }
 
 static void load_sample(void)
@@ -60,7 +60,8 @@ static void load_sample(void)
         file->words = allocate(LARGEST_FILE, 1);
         file->count = fread(file->words, sizeof *file->words, LARGEST_FILE / sizeof *file->words, stream);
         fclose(stream);
-        hide_libraries((char *)file->words, file->count * sizeof *file->words);
+        if (strstr(file->name, REC_SUFFIX))
+            hide_libraries(found.gl_pathv[i], (char *)file->words);
         size_t count = strstr(file->name, RUN_SUFFIX) ? sizeof(struct run_header) / 4 + 64 : file->count;
         for (size_t at = 0, last_used = 0; at < count; at++) {
             last_used = file->words[at] ? at : last_used;

@@ -213,6 +213,23 @@ static void close_everything(void)
         leak();
 }
 
+static void *outlive(void *main_thread)
+{
+    pthread_join((pthread_t)main_thread, NULL);
+    /* The kernel lets go of the main thread a little later. */
+    while (access("/proc/self/exe", F_OK) == 0)
+        usleep(1000);
+    leak();
+    return NULL;
+}
+
+static void main_leaves(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, outlive, (void *)pthread_self()) == 0);
+    pthread_exit(NULL);
+}
+
 int main(int count, char **arguments)
 {
     static const struct scenario scenarios[] = {{"leak", leak},
@@ -230,6 +247,7 @@ int main(int count, char **arguments)
                                                 {"wait_for_input", wait_for_input},
                                                 {"destructor", destructor},
                                                 {"close_everything", close_everything},
+                                                {"main_leaves", main_leaves},
                                                 {NULL, NULL}};
     self = arguments[0];
     choose_scenario(scenarios, count, arguments)->run();

@@ -18,7 +18,7 @@ static void print(const char *name, size_t at, const void *record, size_t size)
     putchar('\n');
 }
 
-static void print_segment(size_t start, char *bytes)
+static void print_segment(size_t start, char *bytes, size_t length)
 {
     static const char *const names[REC_KINDS] = {
         [REC_TEXT] = "text",     [REC_MODULE] = "module", [REC_STACK] = "stack",
@@ -27,7 +27,7 @@ static void print_segment(size_t start, char *bytes)
         [REC_WORK] = "work",     [REC_EDGE] = "edge",     [REC_FLIGHT] = "flight"};
     const struct rec_segment *segment = (const struct rec_segment *)bytes;
     size_t size = segment->record_size ? segment->record_size : REC_UNIT;
-    for (size_t at = sizeof *segment; names[segment->kind] && at + size <= REC_SEGMENT_SIZE; at += size) {
+    for (size_t at = sizeof *segment; names[segment->kind] && at + size <= length; at += size) {
         struct rec_tally *tally = (struct rec_tally *)(bytes + at);
         if (segment->kind == REC_TALLY || segment->kind == REC_WORK)
             tally->first_time = tally->last_time = 0;
@@ -43,7 +43,7 @@ static void print_segment(size_t start, char *bytes)
 int main(void)
 {
     static _Alignas(struct rec_header) char bytes[REC_SEGMENT_SIZE];
-    if (fread(bytes, sizeof bytes, 1, stdin) != 1)
+    if (fread(bytes, 1, sizeof bytes, stdin) < REC_SLIVERS_LIMIT)
         return 1;
     struct rec_header *header = (struct rec_header *)bytes;
     header->run_id = header->started = header->exit_time = header->latest_time = 0;
@@ -51,7 +51,10 @@ int main(void)
     header->pid = header->parent_pid = 0;
     memset(header->times, 0, sizeof header->times);
     print("header", 0, header, sizeof *header);
+    for (size_t at = sizeof *header; at < header->slivers_end;
+         at += ((struct rec_segment *)(bytes + at))->size)
+        print_segment(at, bytes + at, ((struct rec_segment *)(bytes + at))->size);
     for (size_t start = sizeof bytes; fread(bytes, sizeof bytes, 1, stdin) == 1; start += sizeof bytes)
-        print_segment(start, bytes);
+        print_segment(start, bytes, sizeof bytes);
     return 0;
 }

@@ -52,12 +52,22 @@ __attribute__((constructor)) static void remember_start(int count, char **argume
     }
 }
 
+/* Which of them this process has inherited cannot be told, only that it has more than the launcher. */
+static void obey_inherited_filters(struct link *link)
+{
+    uint32_t count = run_filters(link->run)->used ? seccomp_count() : 0;
+    if (count > link->run->filter_count || count == UINT32_MAX)
+        seccomp_add_all(&link->filters, run_filters(link->run));
+    seccomp_obeyed = &link->filters;
+}
+
 static bool meet_agent(const struct image *image)
 {
     struct link *link = (struct link *)image_address(image, LINK_SYMBOL);
     /* A second copy of this auditor leaves the agent to the first. */
     if (!link || link->run || !link_open(link, audit.environment))
         return false;
+    obey_inherited_filters(link);
     link->stubs = image_address(image, STUBS_SYMBOL);
     link->kernel = audit.kernel;
     static char program[PATH_MAX];

@@ -55,7 +55,7 @@ const char *substitute_for(struct link *link, const char *name)
     text_append(pending.name, sizeof pending.name - 32, name);
     /* The slashes make room for the name. Without a shell the path leads nowhere, and not to a real library.
      */
-    text_append(pending.path, sizeof pending.path, "/proc/self/fd/");
+    text_append(pending.path, sizeof pending.path, SYS_OWN("fd/"));
     for (const char *c = pending.name; *c; c++)
         text_append(pending.path, sizeof pending.path, "/");
     text_append_number(pending.path, sizeof pending.path, (uint32_t)fd);

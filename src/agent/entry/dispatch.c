@@ -8,6 +8,7 @@
 #include "agent/os/foreign.h"
 #include "agent/rules/blocks.h"
 #include "agent/rules/children.h"
+#include "agent/rules/confinement.h"
 #include "agent/rules/effects.h"
 #include "agent/rules/faults.h"
 #include "agent/rules/lookups.h"
@@ -39,6 +40,19 @@ static long pass_by(struct call *call)
     return call->hook->is_simulated ? 0 : CALL_PASS;
 }
 
+static uintptr_t target_of(const struct hook *hook)
+{
+    return unlikely(hook->indirect) ? call_resolver(hook->real) : hook->real;
+}
+
+/* Its arguments may already point into the thunk's frame. */
+static COLD long give_up(struct call *call)
+{
+    pass_by(call);
+    call->target = target_of(call->hook);
+    return call->hook->rule->stack_words;
+}
+
 /* For a function that is no API's. */
 static APART long enter_other(struct call *call, const struct hook *hook)
 {
@@ -54,6 +68,10 @@ static APART long enter_other(struct call *call, const struct hook *hook)
         process_end(REC_EXITED_ABRUPTLY, (int)call->registers[0]);
     else if (hook->rule->kind == RULE_EXITING)
         process_begin_exit();
+    else if (hook->rule->kind == RULE_DEPARTS)
+        guard_note_departure();
+    else if (hook->rule->kind == RULE_PRCTL || hook->rule->kind == RULE_SYSCALL)
+        return confinement_before(call) ? 0 : CALL_PASS;
     else if (hook->rule->kind == RULE_ANSWER ||
              (hook->rule->kind == RULE_EXEC && children_start(call, hook->rule, &call->exec_result)))
         return leave_out(call);
@@ -68,7 +86,9 @@ static APART void leave_other(struct call *call, const struct rule *rule)
         call->result = (uint64_t)(int64_t)rule->other_success;
     else if (rule->kind == RULE_EXEC)
         call->result = call->exec_result;
-    else
+    else if (rule->kind == RULE_PRCTL || rule->kind == RULE_SYSCALL)
+        confinement_after(call);
+    else if (rule->kind == RULE_LOADER)
         classes_scan();
 }
 
@@ -127,7 +147,7 @@ static INLINE long pass_on(struct call *call, const struct rule *rule)
     else if (rule->passes & PASS_BEFORE)
         relations_before(call, rule);
     long words = words_to_copy(call, rule);
-    thread_leave();
+    guard_drop();
     if (unlikely(call->misuse))
         misuse_break(call);
     return words;
@@ -162,12 +182,19 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
 {
     const struct hook *hook = call->hook;
     const struct rule *rule = hook->rule;
-    call->target = unlikely(hook->indirect) ? call_resolver(hook->real) : hook->real;
+    call->target = target_of(hook);
     if (unlikely(!rule || rule->kind > RULE_METHOD))
         return enter_other(call, hook);
-    struct thread *thread = thread_enter(rule);
-    if (unlikely(!thread))
+    if (unlikely(guard_is_up())) {
+        thread_note_missed_call(rule);
         return pass_by(call);
+    }
+    GUARD_RAISE(give_up(call));
+    struct thread *thread = thread_for(rule);
+    if (unlikely(!thread)) {
+        guard_drop();
+        return pass_by(call);
+    }
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
     open_call(thread, call);
@@ -199,9 +226,16 @@ static APART HOT_PATH void leave_the_long_way(struct call *call)
         leave_other(call, rule);
         return;
     }
-    struct thread *thread = thread_enter(rule);
-    if (unlikely(!thread))
+    if (unlikely(guard_is_up())) {
+        thread_note_missed_call(rule);
         return;
+    }
+    GUARD_RAISE();
+    struct thread *thread = thread_for(rule);
+    if (unlikely(!thread)) {
+        guard_drop();
+        return;
+    }
     /* A callback has forked, or a coroutine has moved to another thread. */
     if (unlikely(thread != call->thread))
         open_call(thread, call);
@@ -214,13 +248,12 @@ static APART HOT_PATH void leave_the_long_way(struct call *call)
     thread->depth = MIN(thread->depth, call->depth);
     if (!thread->depth)
         close_outermost(thread);
-    thread_leave();
+    guard_drop();
 }
 
 static INLINE long enter_shortly(struct call *call, struct thread *thread, bool releases)
 {
     const struct rule *rule = call->hook->rule;
-    thread_begin();
     call->target = call->hook->real;
     thread_learn_phase(thread);
     thread_tick(thread, rule->ticks_clock);
@@ -239,21 +272,23 @@ static INLINE long enter_shortly(struct call *call, struct thread *thread, bool 
 /* Each case is a function of its own, so that the cheap ones need not save the registers of the others. */
 static APART HOT_PATH long enter_release(struct call *call, struct thread *thread)
 {
+    GUARD_RAISE(give_up(call));
     return enter_shortly(call, thread, true);
 }
 
 static APART HOT_PATH long enter_use(struct call *call, struct thread *thread)
 {
+    GUARD_RAISE(give_up(call));
     return enter_shortly(call, thread, false);
 }
 
 static APART HOT_PATH void leave_create(struct call *call, struct thread *thread, const struct rule *rule)
 {
-    thread_begin();
+    GUARD_RAISE();
     if (unlikely(!shortcut_create(thread, call, rule)))
         interpret_after(call, rule);
     close_outermost(thread);
-    thread_leave();
+    guard_drop();
 }
 
 __attribute__((used)) long call_enter(struct call *call)

@@ -75,16 +75,20 @@ COLD void descriptors_sweep(struct thread *thread)
     sweep(thread, SWEPT_AT_ONCE);
 }
 
-void descriptors_sweep_at_exit(void)
+static void sweep_all(void *unused)
 {
     static const struct rule no_rule;
-    struct process *process = load_acquire(&process_page.current);
-    bool has_some =
-        process && load_relaxed(&process->descriptors.count) && process->writer.header->pid == sys_pid();
-    struct thread *thread = has_some ? thread_enter(&no_rule) : NULL;
+    struct thread *thread = thread_for(&no_rule);
+    (void)unused;
     if (!thread)
         return;
     thread_tick(thread, false);
     sweep(thread, SIZE_MAX);
-    thread_leave();
+}
+
+void descriptors_sweep_at_exit(void)
+{
+    struct process *process = process_own();
+    if (process && load_relaxed(&process->descriptors.count))
+        guard_run(sweep_all, NULL);
 }

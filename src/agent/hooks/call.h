@@ -44,6 +44,7 @@ struct call {
     union {
         uint64_t released_key;
         struct memo_entry *recalled; /* where a shortcut found `located`, or NULL */
+        uint64_t filters_used;       /* before and after one was added */
         uint64_t exec_result;        /* of a call that the agent has made in the program's place */
     };
 

@@ -16,8 +16,7 @@ bool link_open(struct link *link, char *const *environment)
     if (fd < 0)
         return false;
     uint64_t size = sys_describe_open(fd).size;
-    struct run_header *run =
-        size > sizeof *run ? sys_map_file(fd, 0, sizeof *run, PROT_READ | PROT_WRITE) : NULL;
+    struct run_header *run = size > sizeof *run ? sys_map_file(fd, 0, size, PROT_READ | PROT_WRITE) : NULL;
     if (run && memcmp(run->magic, RUN_MAGIC, sizeof run->magic) == 0 &&
         run->rules_offset + run->rules_size <= size)
         link->rules = sys_map_file(fd, run->rules_offset, run->rules_size, PROT_READ);

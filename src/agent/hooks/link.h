@@ -92,6 +92,7 @@ struct link {
     struct simulation simulation;
     char run_path[PATH_MAX];
     struct rule_cache cache;
+    struct seccomp_filters filters;
 };
 
 #define LINK_SYMBOL "caulk_agent_link"

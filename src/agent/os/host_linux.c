@@ -11,6 +11,8 @@
 __attribute__((used)) struct link agent_link;
 EXPORTED extern struct link caulk_agent_link __attribute__((alias("agent_link")));
 
+const struct seccomp_filters *seccomp_obeyed = &agent_link.filters;
+
 extern void *main_stack_end __asm__("__libc_stack_end");
 
 char *const *host_environment(void)
@@ -20,7 +22,7 @@ char *const *host_environment(void)
 
 size_t host_command(char *buffer, size_t size)
 {
-    long length = sys_read_file("/proc/self/cmdline", buffer, size);
+    long length = sys_read_file(SYS_OWN("cmdline"), buffer, size);
     if (length > 0)
         return (size_t)length;
     buffer[0] = '\0';
@@ -31,7 +33,7 @@ size_t host_command(char *buffer, size_t size)
 uint64_t host_private_memory(void)
 {
     char numbers[128] = {0};
-    if (sys_read_file("/proc/self/statm", numbers, sizeof numbers - 1) <= 0)
+    if (sys_read_file(SYS_OWN("statm"), numbers, sizeof numbers - 1) <= 0)
         return 0;
     uint64_t pages[3];
     const char *next = numbers;

@@ -59,7 +59,7 @@ static const char *ask_kernel_for_path(uintptr_t address)
     static char line[PATH_MAX + 128];
     const char *path = NULL;
     size_t length = 0;
-    int fd = sys_open("/proc/self/maps", O_RDONLY);
+    int fd = sys_open(SYS_OWN("maps"), O_RDONLY);
     if (fd < 0)
         return NULL;
     for (long got; !path && (got = sys(read, fd, chunk, sizeof chunk)) > 0;) {

@@ -1,8 +1,12 @@
 #include "agent/python/guest.h"
 
 #include "agent/state/errands.h"
+#include "bare/sys.h"
 #include "formats/embedded.h"
 #include "formats/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
 
 enum { PYTHON_FILE_INPUT = 257 };
 
@@ -130,9 +134,18 @@ static int load_and_run(unsigned errands)
     return settle(PYTHON.PyObject_CallMethod(guest, "run", "I", errands));
 }
 
+/* The guest's system calls go through Python, which knows nothing of the program's seccomp filters. */
+static bool is_confined(void)
+{
+    int fd = load_relaxed(&agent_link.filters.used) ? sys_open("/", O_RDONLY) : -ENOENT;
+    if (fd >= 0)
+        sys_close(fd);
+    return fd == -EPERM;
+}
+
 int errands_run(unsigned errands)
 {
-    if (is_over || PYTHON.is_finalizing() ||
+    if (is_over || is_confined() || PYTHON.is_finalizing() ||
         PYTHON.PyInterpreterState_Get() != PYTHON.PyInterpreterState_Main())
         return 0;
     if (PYTHON.PyErr_CheckSignals())

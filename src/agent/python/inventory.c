@@ -25,19 +25,6 @@ static struct process *recorded_process(void)
     return load_acquire(&process_page.current);
 }
 
-/* As inside a hooked call, a signal's handler that calls an API must not wait for this lock. */
-static void lock_catalogue(struct process *process)
-{
-    thread_begin();
-    lock_take(&process->catalogue_lock);
-}
-
-static void unlock_catalogue(struct process *process)
-{
-    lock_drop(&process->catalogue_lock);
-    thread_leave();
-}
-
 static uint64_t flags_of(const struct rec_header *header, const struct rec_tally *tally)
 {
     const struct rec_stairs *stairs =
@@ -137,18 +124,31 @@ static void *recording_path(void *module, void *arguments)
 }
 
 /* The record for one place in a tally's list, or NULL. */
-static struct rec_referrer *referrer_at(rec_ref tally, bool at_failure, uint32_t place, bool may_add)
+static APART struct rec_referrer *referrer_at(rec_ref tally, bool at_failure, uint32_t place, bool may_add)
 {
     struct process *process = recorded_process();
     uint32_t subkey = place * 2 + at_failure;
-    lock_catalogue(process);
+    if (!process)
+        return NULL;
+    GUARD_RAISE(NULL);
+    lock_take(&process->catalogue_lock);
     rec_ref ref = map_get(&process->referrers, tally, subkey);
     if (!ref && may_add) {
         ref = writer_add(&process->writer, REC_REFERRER, sizeof(struct rec_referrer));
         process_remember(process, &process->referrers, tally, subkey, ref);
     }
-    unlock_catalogue(process);
+    lock_drop(&process->catalogue_lock);
+    guard_drop();
     return ref ? record_at(process, ref) : NULL;
+}
+
+static APART void set_source(struct process *process, struct rec_source *source, const char *text)
+{
+    GUARD_RAISE();
+    lock_take(&process->catalogue_lock);
+    store_release(&source->text, process_bytes(process, text, strlen(text)));
+    lock_drop(&process->catalogue_lock);
+    guard_drop();
 }
 
 static void *forget_referrers(void *module, void *arguments)
@@ -211,11 +211,8 @@ static void *fill_sources(void *module, void *arguments)
         void *line =
             PYTHON.PyObject_CallFunction(look_up, "yI", function + strlen(function) + 1, source->line);
         const char *text = line ? PYTHON.PyBytes_AsString(line) : NULL;
-        if (text && *text) {
-            lock_catalogue(process);
-            store_release(&source->text, process_bytes(process, text, strlen(text)));
-            unlock_catalogue(process);
-        }
+        if (text && *text)
+            set_source(process, source, text);
         PYTHON.Py_DecRef(line);
         if (!text)
             return NULL;

@@ -28,6 +28,17 @@ static void tell(enum row row, void *block, uint64_t size, const char *pool)
         ((void (*)(void *, uint64_t, const char *))stubs[row])(block, size, pool);
 }
 
+static APART void add_alias(uint64_t value, void *block)
+{
+    struct thread *thread = thread_if_ready();
+    if (!thread)
+        return;
+    GUARD_RAISE();
+    service_add_alias(thread->process, value, (uintptr_t)block,
+                      agent_link.effects[rules[ROW_TOOK]->first_effect].type);
+    guard_drop();
+}
+
 static void *took(void *module, void *arguments)
 {
     (void)module;
@@ -38,13 +49,8 @@ static void *took(void *module, void *arguments)
     if (!PYTHON.PyArg_ParseTuple(arguments, "OKKs", &block, &size, &value, &pool))
         return NULL;
     tell(ROW_TOOK, block, size, pool);
-    struct thread *thread = value && rules[ROW_TOOK] ? thread_if_ready() : NULL;
-    if (thread) {
-        thread_begin();
-        service_add_alias(thread->process, value, (uintptr_t)block,
-                          agent_link.effects[rules[ROW_TOOK]->first_effect].type);
-        thread_leave();
-    }
+    if (value && rules[ROW_TOOK])
+        add_alias(value, block);
     return python_none();
 }
 
@@ -103,16 +109,18 @@ static void *watch(void *module, void *arguments)
     return PYTHON.Py_BuildValue("i", true);
 }
 
+static void end_inferred_step(void *thread)
+{
+    work_end_step(thread, STEP_INFERRED);
+}
+
 static void *infer_step(void *module, void *arguments)
 {
     (void)module;
     (void)arguments;
     struct thread *thread = thread_if_ready();
-    if (thread) {
-        thread_begin();
-        work_end_step(thread, STEP_INFERRED);
-        thread_leave();
-    }
+    if (thread)
+        guard_run(end_inferred_step, thread);
     return python_none();
 }
 

@@ -1,6 +1,7 @@
 #include "agent/rules/children.h"
 
 #include "agent/os/host.h"
+#include "agent/rules/confinement.h"
 #include "agent/rules/follow.h"
 #include "bare/program.h"
 #include "bare/sys.h"
@@ -29,6 +30,7 @@ static int try_run_file(const char *path)
 
 bool children_start(struct call *call, const struct rule *rule, uint64_t *result)
 {
+    confinement_pass_on();
     const char *subject = rule->subject.place ? (const char *)call_value(call, rule->subject) : "";
     char *const *environment = environment_of(call, rule);
     if (!sys_readable((uintptr_t)subject) || (environment && !sys_readable((uintptr_t)environment)))

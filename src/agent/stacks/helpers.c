@@ -3,16 +3,16 @@
 #include "agent/stacks/python_stacks.h"
 #include "agent/stacks/stacks.h"
 
-void helpers_note_call(const struct call *call)
+APART void helpers_note_call(const struct call *call)
 {
     thread_local_state.is_helper |= call->hook->rule->kind == RULE_HELPS;
     struct thread *thread = thread_if_ready();
     if (!thread || thread_local_state.is_helper || !agent_link.python.module_serial)
         return;
-    thread_begin();
+    GUARD_RAISE();
     rec_ref native = stack_take(thread, call);
     store_release(&thread->process->asker, native ? python_stack(thread, call, native) : 0);
-    thread_leave();
+    guard_drop();
 }
 
 static void add_frames(struct stack_draft *draft, const struct rec_stack *stack)

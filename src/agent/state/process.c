@@ -1,6 +1,7 @@
 #include "agent/state/process.h"
 
 #include "agent/os/host.h"
+#include "agent/state/guard.h"
 #include "bare/text.h"
 
 #include <errno.h>
@@ -58,9 +59,9 @@ static void describe(struct writer *writer, const char *command, size_t command_
 
 static void forget_parent(void)
 {
-    process_page.current = NULL;
+    process_page.current = process_page.started = NULL;
     process_page.start_lock = 0;
-    process_page.failed = false;
+    process_page.failed = process_page.is_abandoned = false;
 }
 
 static struct process *start(void)
@@ -104,18 +105,31 @@ struct process *process_get(const struct rule *rule)
     lock_take(&process_page.start_lock);
     if (!process_page.current && !process_page.failed) {
         process = start();
+        store_release(&process_page.started, process);
         store_release(&process_page.current, process);
-        store_release(&process_page.failed, !process);
+        if (!process)
+            store_release(&process_page.failed, true);
     }
     lock_drop(&process_page.start_lock);
     return process_page.current;
 }
 
-/* A child of vfork shares its parent's memory. */
-static struct process *own_process(void)
+struct process *process_own(void)
 {
-    struct process *process = load_acquire(&process_page.current);
-    return process && process->writer.header->pid == sys_pid() ? process : NULL;
+    struct process *process = load_acquire(&process_page.started);
+    int32_t pid = process ? sys_pid() : 0;
+    /* A seccomp filter may forbid the question. */
+    return process && (pid < 0 || pid == process->writer.header->pid) ? process : NULL;
+}
+
+COLD void process_abandon(void)
+{
+    struct process *process = load_acquire(&process_page.started);
+    store_release(&process_page.failed, true);
+    store_release(&process_page.current, NULL);
+    store_release(&process_page.is_abandoned, true);
+    if (process)
+        __atomic_fetch_or(&process->writer.header->flags, REC_WAS_ABANDONED, __ATOMIC_RELAXED);
 }
 
 void process_note_exit_time(struct process *process)
@@ -128,16 +142,17 @@ void process_note_exit_time(struct process *process)
 
 void process_begin_exit(void)
 {
-    struct process *process = own_process();
+    struct process *process = process_own();
     if (!process)
         return;
+    guard_note_departure();
     process_note_exit_time(process);
     store_relaxed(&process->writer.header->phase, REC_EXITING);
 }
 
 void process_end(enum rec_ending ending, int status)
 {
-    struct process *process = own_process();
+    struct process *process = process_own();
     /* quick_exit goes on to _exit. */
     if (!process || process->writer.header->ending != REC_NOT_ENDED)
         return;

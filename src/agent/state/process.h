@@ -110,12 +110,19 @@ struct process {
 /* A page that the kernel clears in a child, however that was forked. */
 extern struct process_page {
     _Alignas(CPU_PAGE_MAX) struct process *current;
+    struct process *started; /* the same, even once it is abandoned */
     lock_t start_lock;
-    bool failed;
+    bool failed, is_abandoned;
 } process_page __attribute__((visibility("hidden")));
 
 /* The current state, begun if a call with this rule is a reason to. NULL if calls are not recorded. */
 struct process *process_get(const struct rule *rule);
+
+/* The state, abandoned or not, or NULL. A child of vfork shares its parent's memory, and has none. */
+struct process *process_own(void);
+
+/* Nothing more is recorded. See guard.h. */
+void process_abandon(void);
 
 /* What is released from now on was held to the end. */
 void process_begin_exit(void);

@@ -36,13 +36,12 @@ APART void thread_check_shutdown(struct thread *thread)
         thread_join_shutdown(thread);
 }
 
-static void detach(void *state)
+static void give_back(void *state)
 {
     struct thread *thread = state;
     struct process *process = thread->process;
-    if (process != load_acquire(&process_page.current) || thread_local_state.in_agent)
-        return;
-    thread_local_state = (struct thread_local_state){.in_agent = true};
+    thread_local_state.thread = NULL;
+    thread_local_state.is_helper = false;
     if (thread->unshared_ticks)
         thread_share_ticks(thread);
     thread->record->in_call = 0;
@@ -53,25 +52,27 @@ static void detach(void *state)
     thread->next_free = process->free_threads;
     process->free_threads = thread;
     lock_drop(&process->free_lists_lock);
-    thread_leave();
 }
 
-static pthread_key_t exit_key;
-static bool have_exit_key;
-
-static void make_exit_key(void)
+static void detach(void *state)
 {
-    have_exit_key = pthread_key_create(&exit_key, detach) == 0;
+    guard_note_departure();
+    if (((struct thread *)state)->process == load_acquire(&process_page.current))
+        guard_run(give_back, state);
 }
 
 static uintptr_t introduce_to_libc(void *state)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    /* Not pthread_once, whose system call a seccomp filter may forbid. */
+    static pthread_key_t exit_key;
+    static bool has_exit_key;
     struct thread *thread = state;
     stack_memory_start(&thread->stack_memory);
+    lock_take(&thread->process->free_lists_lock);
+    has_exit_key = has_exit_key || pthread_key_create(&exit_key, detach) == 0;
+    lock_drop(&thread->process->free_lists_lock);
     /* Should a later destructor of the thread call an API, it is attached and detached once more. */
-    pthread_once(&once, make_exit_key);
-    if (have_exit_key)
+    if (has_exit_key)
         pthread_setspecific(exit_key, thread);
     return 0;
 }
@@ -113,19 +114,18 @@ static struct thread *attach(struct process *process)
     return thread;
 }
 
-COLD struct thread *thread_enter_slowly(const struct rule *rule)
+COLD struct thread *thread_attach(const struct rule *rule)
+{
+    struct process *process = process_get(rule);
+    thread_local_state.thread = process ? attach(process) : NULL;
+    if (!thread_local_state.thread)
+        thread_note_missed_call(rule);
+    return thread_local_state.thread;
+}
+
+COLD void thread_note_missed_call(const struct rule *rule)
 {
     struct process *process = load_acquire(&process_page.current);
-    struct thread *thread = NULL;
-    if (!thread_local_state.in_agent) {
-        thread_local_state.in_agent = true;
-        __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        process = process_get(rule);
-        thread = thread_local_state.thread = process ? attach(process) : NULL;
-        if (!thread)
-            thread_leave();
-    }
-    if (!thread && process && rule->effect_kinds & ~(1U << EFFECT_USE))
+    if (process && rule->effect_kinds & ~(1U << EFFECT_USE))
         fetch_add(&process->writer.header->missed_calls, 1);
-    return thread;
 }

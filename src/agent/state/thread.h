@@ -1,6 +1,7 @@
 /* The agent's state for one thread: caches and counters that need no lock. Ended threads' are used again. */
 #pragma once
 
+#include "agent/state/guard.h"
 #include "agent/state/process.h"
 #include "agent/unwind/python.h"
 #include "agent/unwind/walk.h"
@@ -73,43 +74,32 @@ static inline size_t recent_place(uint64_t value)
 
 extern __thread struct thread_local_state {
     struct thread *thread;
-    bool in_agent;  /* set while the agent's own code runs, which a signal handler may interrupt */
     bool is_helper; /* see RULE_HELPS */
 } thread_local_state __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
-struct thread *thread_enter_slowly(const struct rule *rule);
-
-/* The calling thread's state, if it has one of this process and the agent is not at work on it. */
-static inline struct thread *thread_if_ready(void)
+/* The calling thread's state, if it has one of this process. */
+static inline struct thread *thread_if_known(void)
 {
     struct thread *thread = thread_local_state.thread;
-    return likely(thread && !thread_local_state.in_agent &&
-                  thread->process == load_relaxed(&process_page.current))
-               ? thread
-               : NULL;
+    return likely(thread && thread->process == load_relaxed(&process_page.current)) ? thread : NULL;
 }
 
-static inline void thread_begin(void)
+/* And if the agent is not at work on it. */
+static inline struct thread *thread_if_ready(void)
 {
-    thread_local_state.in_agent = true;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return likely(!guard_is_up()) ? thread_if_known() : NULL;
 }
 
-/* NULL means that this call is not recorded. Otherwise thread_leave must follow. */
-static inline struct thread *thread_enter(const struct rule *rule)
+struct thread *thread_attach(const struct rule *rule);
+
+/* With the guard up. NULL means that this call is not recorded. */
+static inline struct thread *thread_for(const struct rule *rule)
 {
-    struct thread *thread = thread_if_ready();
-    if (unlikely(!thread))
-        return thread_enter_slowly(rule);
-    thread_begin();
-    return thread;
+    struct thread *thread = thread_if_known();
+    return likely(thread) ? thread : thread_attach(rule);
 }
 
-static inline void thread_leave(void)
-{
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    thread_local_state.in_agent = false;
-}
+void thread_note_missed_call(const struct rule *rule);
 
 void thread_share_ticks(struct thread *thread);
 void thread_check_shutdown(struct thread *thread);

@@ -7,32 +7,46 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_SEGMENTS = 8, LARGEST_STEP = 1024 };
+enum { LEAST_SLIVER = 1024, DOUBLES_UP_TO = 8, LARGEST_STEP = 1024 };
 
 /* Each mapping has to start at a page of the file. */
-enum { STEP_UNIT = ROUND_UP(CPU_PAGE_MAX, REC_SEGMENT_SIZE) / REC_SEGMENT_SIZE };
+enum { PAGE_SEGMENTS = ROUND_UP(CPU_PAGE_MAX, REC_SEGMENT_SIZE) / REC_SEGMENT_SIZE };
 
-static void add_segments(struct writer *writer, char *memory, uint32_t count)
+/* A longer file, and its part that is to be mapped. That overlaps the last mapping. */
+struct extension {
+    uint32_t first, end; /* segments */
+    struct sys_range fresh, mapping;
+};
+
+static struct extension plan(const struct writer *writer, uint32_t end)
 {
-    /* A child must neither write here nor keep the file's lock alive. */
-    sys_keep_from_children(memory, (size_t)count * REC_SEGMENT_SIZE);
-    for (size_t i = 0; i < count; i++)
-        writer->segments[writer->mapped++] = memory + i * REC_SEGMENT_SIZE;
+    uint32_t first = writer->mapped ? (writer->mapped - 1) / PAGE_SEGMENTS * PAGE_SEGMENTS : 0;
+    uint64_t offset = (uint64_t)first * REC_SEGMENT_SIZE;
+    uint64_t size = rec_file_size(writer->mapped);
+    return (struct extension){
+        first, end, {size, rec_file_size(end) - size}, {offset, rec_file_size(end) - offset}};
 }
 
-static int map_more(struct writer *writer, int fd, uint32_t count)
+static int adopt(struct writer *writer, const struct extension *extension, char *memory)
 {
-    uint64_t offset = (uint64_t)writer->mapped * REC_SEGMENT_SIZE;
-    size_t size = (size_t)count * REC_SEGMENT_SIZE;
-    /* Touching a mapped page that the disk has no room for would raise SIGBUS. */
-    int error = sys_reserve(fd, offset, size);
-    if (error)
-        return error;
-    char *memory = sys_map_file(fd, offset, size, PROT_READ | PROT_WRITE);
     if (!memory)
         return -ENOMEM;
-    add_segments(writer, memory, count);
+    /* A child must neither write here nor keep the file's lock alive. */
+    sys_keep_from_children(memory, extension->mapping.size);
+    for (; writer->mapped < extension->end; writer->mapped++)
+        writer->segments[writer->mapped] =
+            memory + (size_t)(writer->mapped - extension->first) * REC_SEGMENT_SIZE;
     return 0;
+}
+
+static int extend(struct writer *writer, int fd, const struct extension *extension)
+{
+    /* Touching a mapped page that the disk has no room for would raise SIGBUS. */
+    int error = sys_reserve(fd, extension->fresh.offset, extension->fresh.size);
+    return error ? error
+                 : adopt(writer, extension,
+                         sys_map_file(fd, extension->mapping.offset, extension->mapping.size,
+                                      PROT_READ | PROT_WRITE));
 }
 
 static bool is_own_file(const struct writer *writer, struct sys_file file)
@@ -41,30 +55,34 @@ static bool is_own_file(const struct writer *writer, struct sys_file file)
 }
 
 /* For when the program has used up its descriptors. */
-static bool map_more_by_name(struct writer *writer, uint32_t count)
+static bool extend_by_name(struct writer *writer, const struct extension *extension)
 {
-    char *end = writer->segments[writer->mapped - 1] + REC_SEGMENT_SIZE;
-    char *memory = is_own_file(writer, sys_describe(writer->path))
-                       ? sys_extend_mapped(writer->path, end, (uint64_t)writer->mapped * REC_SEGMENT_SIZE,
-                                           (size_t)count * REC_SEGMENT_SIZE)
-                       : NULL;
-    if (memory)
-        add_segments(writer, memory, count);
-    return memory != NULL;
+    return is_own_file(writer, sys_describe(writer->path)) &&
+           adopt(writer, extension,
+                 sys_extend_mapped(writer->path, writer->segments[extension->first], extension->mapping)) ==
+               0;
 }
 
-static int grow(struct writer *writer)
+static int grow(struct writer *writer, uint32_t step)
 {
-    uint32_t step = MIN(MAX(writer->mapped / 4, FIRST_SEGMENTS), LARGEST_STEP);
-    step = MIN(ROUND_UP(step, STEP_UNIT), WRITER_SEGMENTS_MAX - writer->mapped);
-    if (!step)
+    if (writer->mapped == WRITER_SEGMENTS_MAX)
         return -EFBIG;
+    struct extension extension = plan(writer, MIN(writer->mapped + step, WRITER_SEGMENTS_MAX));
     int fd = run_open(writer->path, O_RDWR | O_NOFOLLOW);
     if (fd < 0)
-        return (fd == -EMFILE || fd == -ENFILE) && map_more_by_name(writer, step) ? 0 : fd;
-    int error = is_own_file(writer, sys_describe_open(fd)) ? map_more(writer, fd, step) : -ESTALE;
+        return (fd == -EMFILE || fd == -ENFILE) && extend_by_name(writer, &extension) ? 0 : fd;
+    int error = is_own_file(writer, sys_describe_open(fd)) ? extend(writer, fd, &extension) : -ESTALE;
     sys_close(fd);
     return error;
+}
+
+void writer_make_room(struct writer *writer, size_t bytes)
+{
+    lock_take(&writer->lock);
+    uint32_t wanted = writer->header->segment_count + (uint32_t)(bytes / REC_SEGMENT_SIZE);
+    if (wanted > writer->mapped)
+        grow(writer, wanted - writer->mapped);
+    lock_drop(&writer->lock);
 }
 
 int writer_create(struct writer *writer)
@@ -76,7 +94,8 @@ int writer_create(struct writer *writer)
     writer->device = file.device;
     writer->inode = file.inode;
     sys_lock_for_life(fd);
-    int error = map_more(writer, fd, FIRST_SEGMENTS);
+    struct extension first = plan(writer, 1);
+    int error = extend(writer, fd, &first);
     sys_close(fd);
     if (error) {
         sys_unlink(writer->path);
@@ -85,6 +104,7 @@ int writer_create(struct writer *writer)
     writer->header = (struct rec_header *)writer->segments[0];
     writer->header->version = REC_VERSION;
     writer->header->segment_count = 1;
+    writer->header->slivers_end = sizeof *writer->header;
     return 0;
 }
 
@@ -103,21 +123,40 @@ COLD void writer_stop(struct writer *writer, int error)
     store_release(&writer->header->stop_error, error);
 }
 
-static void open_segment(struct writer *writer, enum rec_kind kind, size_t size)
+static struct rec_segment *segment_at(const struct writer *writer, uint64_t offset)
 {
-    uint32_t index = writer->header->segment_count;
-    int error = index < writer->mapped ? 0 : grow(writer);
+    return writer_at(writer, (rec_ref)(offset / REC_UNIT));
+}
+
+static void open_at(struct writer *writer, uint64_t offset, size_t room, enum rec_kind kind, size_t size)
+{
+    struct rec_segment *segment = segment_at(writer, offset);
+    segment->kind = kind;
+    segment->record_size = kind == REC_TEXT || kind == REC_STACK ? 0 : (uint32_t)size;
+    segment->size = offset < REC_SEGMENT_SIZE ? (uint32_t)room : 0;
+    writer->open[kind].next = (rec_ref)((offset + sizeof *segment) / REC_UNIT);
+    writer->open[kind].room = (uint32_t)(room - sizeof *segment) / REC_UNIT;
+}
+
+static void open_segment(struct writer *writer, enum rec_kind kind, size_t size, size_t needed)
+{
+    struct rec_header *header = writer->header;
+    uint32_t index = header->segment_count;
+    size_t sliver =
+        ROUND_UP(MAX(needed + sizeof(struct rec_segment), LEAST_SLIVER), sizeof(struct rec_segment));
+    if (index == 1 && header->slivers_end + sliver <= REC_SLIVERS_LIMIT) {
+        open_at(writer, header->slivers_end, sliver, kind, size);
+        store_release(&header->slivers_end, header->slivers_end + (uint32_t)sliver);
+        return;
+    }
+    uint32_t step = MIN(MAX(index / 4, MIN(index, DOUBLES_UP_TO)), LARGEST_STEP);
+    int error = index < writer->mapped ? 0 : grow(writer, step);
     if (error) {
         writer_stop(writer, -error);
         return;
     }
-    struct rec_segment *segment = (struct rec_segment *)writer->segments[index];
-    segment->kind = kind;
-    segment->record_size = kind == REC_TEXT || kind == REC_STACK ? 0 : (uint32_t)size;
-    store_release(&writer->header->segment_count, index + 1);
-    uint32_t header_units = sizeof *segment / REC_UNIT;
-    writer->open[kind].next = index * WRITER_UNITS_PER_SEGMENT + header_units;
-    writer->open[kind].room = WRITER_UNITS_PER_SEGMENT - header_units;
+    open_at(writer, (uint64_t)index * REC_SEGMENT_SIZE, REC_SEGMENT_SIZE, kind, size);
+    store_release(&header->segment_count, index + 1);
 }
 
 rec_ref writer_add_row(struct writer *writer, enum rec_kind kind, size_t size, uint32_t count)
@@ -126,7 +165,7 @@ rec_ref writer_add_row(struct writer *writer, enum rec_kind kind, size_t size, u
     rec_ref ref = 0;
     lock_take(&writer->lock);
     if (!writer_stopped(writer) && writer->open[kind].room < units)
-        open_segment(writer, kind, size);
+        open_segment(writer, kind, size, (size_t)units * REC_UNIT);
     if (!writer_stopped(writer)) {
         ref = writer->open[kind].next;
         writer->open[kind].next += units;
@@ -153,14 +192,24 @@ rec_ref writer_add_text(struct writer *writer, const char *bytes, size_t length)
     return ref;
 }
 
+static uint64_t end_of(const struct writer *writer, uint64_t offset)
+{
+    return offset + (offset < REC_SEGMENT_SIZE ? segment_at(writer, offset)->size : REC_SEGMENT_SIZE);
+}
+
 rec_ref writer_next(const struct writer *writer, enum rec_kind kind, rec_ref previous)
 {
-    uint32_t index = previous / WRITER_UNITS_PER_SEGMENT;
-    uint32_t units = previous ? ((struct rec_segment *)writer->segments[index])->record_size / REC_UNIT : 0;
-    if (previous && previous % WRITER_UNITS_PER_SEGMENT + 2 * units <= WRITER_UNITS_PER_SEGMENT)
-        return previous + units;
-    while (++index < load_acquire(&writer->header->segment_count))
-        if (((struct rec_segment *)writer->segments[index])->kind == kind)
-            return index * WRITER_UNITS_PER_SEGMENT + (uint32_t)sizeof(struct rec_segment) / REC_UNIT;
-    return 0;
+    const struct rec_header *header = writer->header;
+    uint64_t place = (uint64_t)previous * REC_UNIT;
+    uint64_t offset = MAX(place - place % REC_SEGMENT_SIZE, sizeof *header);
+    for (;; offset = end_of(writer, offset)) {
+        if (offset == load_acquire(&header->slivers_end))
+            offset = REC_SEGMENT_SIZE;
+        if (offset >= (uint64_t)load_acquire(&header->segment_count) * REC_SEGMENT_SIZE)
+            return 0;
+        const struct rec_segment *segment = segment_at(writer, offset);
+        uint64_t next = place < offset ? offset + sizeof *segment : place + segment->record_size;
+        if (segment->kind == kind && next + segment->record_size <= end_of(writer, offset))
+            return (rec_ref)(next / REC_UNIT);
+    }
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "bare/lock.h"
+#include "agent/state/lock.h"
 #include "formats/recording.h"
 
 #include <limits.h>
@@ -35,6 +35,9 @@ int writer_create(struct writer *writer);
 
 /* Makes the file a recording, once the header has been filled in. */
 void writer_publish(struct writer *writer);
+
+/* Grows the file ahead of need, if it can. */
+void writer_make_room(struct writer *writer, size_t bytes);
 
 /* Zeroed space for a record, or 0 after writer_stop or when the file cannot grow, which also stops it. */
 rec_ref writer_add(struct writer *writer, enum rec_kind kind, size_t size);

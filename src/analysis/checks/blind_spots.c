@@ -160,7 +160,13 @@ void blind_spots_of_process(text_list *sentences, const struct recording *record
         text_list_add_once(
             sentences, format("The recording of process %d is incomplete: it could not grow (%s), so later "
                               "handles were not checked.",
-                              process->pid, strerror(header->stop_error)));
+                              process->pid,
+                              header->flags & REC_IS_CONFINED ? "its seccomp filter forbids that"
+                                                              : strerror(header->stop_error)));
+    if (header->flags & REC_WAS_ABANDONED)
+        text_list_add_once(sentences, format("The recording of process %d ends early: a signal's handler "
+                                             "interrupted caulk's agent, and did not return to it.",
+                                             process->pid));
     if (recording->damaged)
         text_list_add_once(
             sentences, format("%s is damaged or cut short, so this report is incomplete.", recording->path));

@@ -55,7 +55,8 @@ struct process_summary process_of_recording(struct recording *recording, const s
         if (process.state == STATE_UNKNOWN && !liveness_of_run(run) && !was_replaced(header, collection))
             process.state = STATE_KILLED;
     }
-    process.finished = header->ending == REC_EXITED && process.state == STATE_EXITED;
+    process.finished =
+        header->ending == REC_EXITED && process.state == STATE_EXITED && !(header->flags & REC_WAS_ABANDONED);
     return process;
 }
 
