@@ -19,9 +19,11 @@ PARTS = {
     "languages": languages.main,
     "scale": scale.main,
 }
+# These need 7 GiB of memory and 10 GiB of disk.
+ON_REQUEST = {"million": scale.million}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for part in sys.argv[2:] or PARTS:
-            PARTS[part](Setting(Path(sys.argv[1]).resolve(), Path(scratch)))
+            (PARTS | ON_REQUEST)[part](Setting(Path(sys.argv[1]).resolve(), Path(scratch)))
             print()

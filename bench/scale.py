@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from measure import PROGRAMS, Command, Setting, judge, median_seconds, output_of, show
@@ -30,9 +31,48 @@ def pools(setting: Setting) -> None:
             show(f"Ending 10,000 {what} among {others:,} other handles", float(time), "ns a member")
 
 
+def cost(command: Command) -> tuple[float, float]:
+    """The least CPU seconds of three runs, and their mebibytes."""
+    usages = []
+    for _ in range(3):
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        usages.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    return min(usages)
+
+
+def formats(setting: Setting, stacks: int = 100_000) -> None:
+    folder, _ = record(
+        setting, (setting.compile("deep", PROGRAMS / "deep_stacks.c", "-lwidget"), str(stacks))
+    )
+    report, lines = setting.scratch / "large.json", setting.scratch / "lines"
+    lines.write_text("".join(f"leak:vendor_{number}_init\n" for number in range(1000)))
+    ways: dict[str, Command] = {
+        "text": (),
+        "JSON": ("--json", report),
+        "that JSON as a baseline": ("--baseline", report),
+        "HTML": ("--html", os.devnull),
+        "SARIF": ("--sarif", os.devnull),
+        "metrics": ("--metrics", os.devnull),
+        "1,000 suppressions": ("--suppressions", lines),
+    }
+    for name, flags in ways.items():
+        time, memory = cost(setting.caulk("report", "--fail-on", "never", *flags, folder))
+        judge(f"{stacks:,} stacks, {name}, in {time:.1f} s", memory, 700 * stacks / 100_000, "MiB")
+    report.unlink()
+
+
+def million(setting: Setting) -> None:
+    setting.widgets()
+    formats(setting, 1_000_000)
+
+
 def main(setting: Setting) -> None:
     pools(setting)
     setting.widgets()
+    formats(setting)
     program = setting.compile("many_stacks", PROGRAMS / "many_stacks.c", "-lwidget")
     folder, _ = record(setting, (program, str(1_000_000 // STACKS)))
     show("Report on a million live handles and 10,000 stacks", report_seconds(setting, folder), "s")

@@ -9,6 +9,8 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 
+enum { MEBIBYTES_MAX = 16 };
+
 size_t text_blank_length(const char *text)
 {
     if ((unsigned char)*text < 0x80)
@@ -30,17 +32,20 @@ char *text_file_read(const char *path, char **text)
     FILE *file = fopen(path, "re");
     if (!file)
         return format("cannot read %s: %s", path, strerror(errno));
-    char *content = NULL;
-    size_t capacity = 0;
-    ssize_t size = getdelim(&content, &capacity, '\0', file);
+    /* Only the pages that are read into take memory. */
+    const size_t most = (size_t)MEBIBYTES_MAX << 20;
+    char *content = allocate(most + 2, 1);
+    size_t size = fread(content, 1, most + 1, file);
     char *error = NULL;
-    if (ferror(file) || (size < 0 && !feof(file)))
+    if (ferror(file))
         error = format("cannot read %s: %s", path, strerror(errno));
-    else if (size > 0 && !content[size - 1])
+    else if (strlen(content) < size)
         error =
             format("%s:%u: a NUL byte; if the file is UTF-16, save it as UTF-8", path, count_lines(content));
+    else if (size > most)
+        error = format("%s is larger than the limit of %d MiB", path, MEBIBYTES_MAX);
     else
-        *text = copy_text(size <= 0 ? "" : content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
+        *text = copy_text(content + (strncmp(content, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0));
     fclose(file);
     free(content);
     return error;

@@ -12,6 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MARK_MEBIBYTES_MAX = 256 };
+
 static struct suppressions *load_suppressions(const text_list *files)
 {
     struct suppressions *suppressions = files->count ? allocate(1, sizeof *suppressions) : NULL;
@@ -30,6 +32,8 @@ static void read_mark(struct analysis_settings *settings, const char *path)
     if (!file || fstat(fileno(file), &status) != 0)
         fail("cannot read %s: %s", path, strerror(errno));
     size_t size = (size_t)status.st_size;
+    if (size > (size_t)MARK_MEBIBYTES_MAX << 20)
+        fail("%s is larger than the limit of %d MiB", path, MARK_MEBIBYTES_MAX);
     struct mark *mark = allocate(MAX(size, sizeof *mark), 1);
     if (size < sizeof *mark || (size - sizeof *mark) % sizeof *mark->entries ||
         fread(mark, size, 1, file) != 1)

@@ -17,6 +17,22 @@ bool output_file_is_stream(const char *name)
            (stat(name, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
+/* One file is written at a time. Should caulk give up meanwhile, it leaves nothing behind. */
+static const char *unfinished;
+
+static void remove_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
+static void watch_over(const char *temporary)
+{
+    static bool is_watching;
+    is_watching = is_watching || atexit(remove_unfinished) == 0;
+    unfinished = temporary;
+}
+
 static FILE *open_temporary(struct output_file *file)
 {
     struct stat status;
@@ -35,6 +51,7 @@ static FILE *open_temporary(struct output_file *file)
     int fd = mkostemp(file->temporary, O_CLOEXEC);
     if (fd < 0)
         return NULL;
+    watch_over(file->temporary);
     fchmod(fd, exists ? status.st_mode & 0777 : 0666 & ~mask);
     return fdopen(fd, "w");
 }
@@ -43,6 +60,7 @@ static bool finish(struct output_file *file, bool succeeded)
 {
     if (!succeeded)
         complain("cannot write %s: %s", file->name, strerror(errno));
+    unfinished = NULL;
     free(file->path);
     free(file->temporary);
     return succeeded;

@@ -9,9 +9,12 @@
 /* Only inside strings can JSON hold these, and there an escape keeps them from ending the script. */
 static void write_data(FILE *out, const struct verdict *verdict)
 {
-    json_t *data = html_data(verdict);
-    char *text = data ? json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(6)) : NULL;
-    if (!text)
+    char *text = NULL;
+    size_t size;
+    FILE *data = open_memstream(&text, &size);
+    if (data)
+        html_data_write(data, verdict);
+    if (!data || ferror(data) || fclose(data) != 0)
         fail("out of memory");
     for (const char *at = text; *at;) {
         size_t plain = strcspn(at, "<>&");
@@ -21,7 +24,6 @@ static void write_data(FILE *out, const struct verdict *verdict)
             fprintf(out, "\\u%04x", *at++);
     }
     free(text);
-    json_decref(data);
 }
 
 /* In a part, "@@NAME@@" stands for the part of that name, and "@@data@@" for the verdict. */

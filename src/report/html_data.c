@@ -8,12 +8,13 @@
 #include "report/text_stack.h"
 #include "report/verdict_words.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Frames are listed once, and stacks name them by number. */
 struct frame_table {
     json_t *frames;
-    struct map numbers;
+    struct map numbers; /* by key, and to save making that, by place */
 };
 
 static json_t *words(const char *text)
@@ -21,9 +22,13 @@ static json_t *words(const char *text)
     return json_words(text ? copy_text(text) : NULL);
 }
 
-static json_t *frame_number(struct frame_table *table, const struct frame *frame)
+static size_t frame_index(struct frame_table *table, const struct frame *frame)
 {
-    size_t number = map_get(&table->numbers, frame_key(frame), 0);
+    enum { BY_KEY, BY_PLACE };
+    size_t number = map_get(&table->numbers, (uintptr_t)frame->place, BY_PLACE);
+    if (number)
+        return number - 1;
+    number = map_get(&table->numbers, frame_key(frame), BY_KEY);
     if (!number) {
         const struct place *place = frame->place;
         char *where = place->file && place->line ? source_name(frame) : NULL;
@@ -33,9 +38,15 @@ static json_t *frame_number(struct frame_table *table, const struct frame *frame
             where = copy_text(frame_module(frame));
         json_array_append_new(table->frames, json_pack("[ooo]", json_words(frame_title(frame)),
                                                        json_words(where), json_words(source_line(frame))));
-        map_set(&table->numbers, frame_key(frame), 0, number = json_array_size(table->frames));
+        map_set(&table->numbers, frame_key(frame), BY_KEY, number = json_array_size(table->frames));
     }
-    return json_count(number - 1);
+    map_set(&table->numbers, (uintptr_t)frame->place, BY_PLACE, number);
+    return number - 1;
+}
+
+static json_t *frame_number(struct frame_table *table, const struct frame *frame)
+{
+    return json_count(frame_index(table, frame));
 }
 
 static json_t *stack_array(struct frame_table *table, const struct stack *stack)
@@ -107,13 +118,7 @@ static json_t *history_array(const uint64_t *values)
 static json_t *finding_object(struct frame_table *table, const struct verdict *verdict,
                               const struct finding *finding)
 {
-    json_t *stacks = json_array();
     json_t *related = json_array();
-    vec_each (counted, &finding->stacks)
-        json_array_append_new(stacks, json_pack("{so so so so}", "count", json_count(counted->count), "bytes",
-                                                json_count(counted->bytes), "inner",
-                                                inner_array(table, counted->stack), "frames",
-                                                stack_array(table, counted->stack)));
     vec_each (other, &finding->related) {
         char *title = say_related(finding, other);
         if (other->other_handle)
@@ -124,16 +129,42 @@ static json_t *finding_object(struct frame_table *table, const struct verdict *v
                                         "frames", stack_array(table, other->stack)));
     }
     return json_pack(
-        "{ss ss sb sb sb so so so so so so so so so so so so so so so}", "kind",
+        "{ss ss sb sb sb so so so so so so so so so so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
         finding_grows(finding), "byBytes", finding->by_bytes, "misuse", finding_is_misuse(finding), "api",
         words(finding->api), "type", words(finding->type), "count", json_count(finding->count), "bytes",
         json_count(finding->bytes), "headline", json_words(say_headline(verdict, finding)), "origin",
         json_words(say_origin(finding)), "advice", json_words(say_advice(verdict, finding)), "ranks",
         json_words(say_ranks(verdict, finding)), "clues", json_words_array(say_clues(verdict, finding, true)),
-        "site", frame_number(table, finding_site(finding)), "stacks", stacks, "related", related, "diagram",
+        "site", frame_number(table, finding_site(finding)), "related", related, "diagram",
         diagram_array(table, finding), "handleRuns", history_array(finding->history), "byteRuns",
         history_array(finding->byte_history));
+}
+
+static void write_frames(FILE *out, struct frame_table *table, const struct stack *stack, size_t first,
+                         size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        fprintf(out, i == first ? "%zu" : ",%zu", frame_index(table, &stack->frames.items[i]));
+}
+
+/* A finding may have millions of frames, which are never values in memory. */
+static void write_finding(FILE *out, struct frame_table *table, const struct verdict *verdict,
+                          const struct finding *finding)
+{
+    fputs(finding == verdict->findings.items ? "{" : ",{", out);
+    json_write_members(out, finding_object(table, verdict, finding));
+    fputs(",\"stacks\":[", out);
+    vec_each (counted, &finding->stacks) {
+        const struct stack *stack = counted->stack;
+        fprintf(out, "%s{\"count\":%" PRIu64 ",\"bytes\":%" PRIu64 ",\"inner\":[",
+                counted == finding->stacks.items ? "" : ",", counted->count, counted->bytes);
+        write_frames(out, table, stack, 0, stack->site);
+        fputs("],\"frames\":[", out);
+        write_frames(out, table, stack, stack->site, stack_useful_end(stack));
+        fputs("]}", out);
+    }
+    fputs("]}", out);
 }
 
 /* Takes `title`. */
@@ -167,15 +198,16 @@ static json_t *process_object(const struct process_summary *process)
                      "peak", json_count(process->memory.peak_bytes));
 }
 
-json_t *html_data(const struct verdict *verdict)
+void html_data_write(FILE *out, const struct verdict *verdict)
 {
     struct frame_table table = {.frames = json_array()};
-    json_t *findings = json_array();
     json_t *processes = json_array();
     json_t *moments = json_array();
     json_t *blind_spots = json_array();
+    fputs("{\"findings\":[", out);
     vec_each (finding, &verdict->findings)
-        json_array_append_new(findings, finding_object(&table, verdict, finding));
+        write_finding(out, &table, verdict, finding);
+    fputs("],", out);
     vec_each (process, &verdict->processes)
         json_array_append_new(processes, process_object(process));
     vec_each (sentence, &verdict->blind_spots)
@@ -193,11 +225,13 @@ json_t *html_data(const struct verdict *verdict)
     if (growth)
         append(&growth, "; " UNEXPLAINED_GROWTH_ADVICE);
     map_clear(&table.numbers);
-    return json_pack(
-        "{ss so so so sb so so so so so so so so so}", "verdict", outcome_names[outcome_of(verdict)],
-        "remedies", json_words_array(say_remedies(verdict)), "outcome", json_words(say_outcome(verdict)),
-        "coverage", json_words(say_coverage(verdict)), "hasHistory", verdict->kind != VERDICT_OF_FAULTS,
-        "growth", json_words(growth), "remarks", json_words_array(say_remarks(verdict, false)), "blindSpots",
+    json_t *rest = json_pack(
+        "{ss so so so sb so so so so so so so so}", "verdict", outcome_names[outcome_of(verdict)], "remedies",
+        json_words_array(say_remedies(verdict)), "outcome", json_words(say_outcome(verdict)), "coverage",
+        json_words(say_coverage(verdict)), "hasHistory", verdict->kind != VERDICT_OF_FAULTS, "growth",
+        json_words(growth), "remarks", json_words_array(say_remarks(verdict, false)), "blindSpots",
         blind_spots, "shortage", json_words(say_shortage(verdict)), "deaths", deaths, "moments", moments,
-        "processes", processes, "findings", findings, "frames", table.frames);
+        "processes", processes, "frames", table.frames);
+    json_write_members(out, rest);
+    fputc('}', out);
 }

@@ -3,6 +3,6 @@
 
 #include "analysis/verdict/verdict.h"
 
-#include <jansson.h>
+#include <stdio.h>
 
-json_t *html_data(const struct verdict *verdict);
+void html_data_write(FILE *out, const struct verdict *verdict);

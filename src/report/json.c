@@ -76,23 +76,35 @@ static json_t *relations_object(const struct finding *finding)
                      keeps);
 }
 
-static json_t *finding_object(const struct verdict *verdict, const struct finding *finding)
+/* Stacks share most of their frames, so each is spelled once. */
+struct frame_texts {
+    text_list texts;
+    struct map numbers; /* by place */
+};
+
+static void write_frames(FILE *out, struct frame_texts *known, const struct stack *stack)
+{
+    fputs(", \"frames\": [", out);
+    vec_each (frame, &stack->frames) {
+        size_t number = map_get(&known->numbers, (uintptr_t)frame->place, 0);
+        if (!number) {
+            *vec_add(&known->texts) = json_spell(frame_object(frame));
+            map_set(&known->numbers, (uintptr_t)frame->place, 0, number = known->texts.count);
+        }
+        if (frame > stack->frames.items)
+            fputs(", ", out);
+        fputs(known->texts.items[number - 1], out);
+    }
+    fputs("]}", out);
+}
+
+static json_t *judgement_object(const struct verdict *verdict, const struct finding *finding)
 {
     json_t *ranks = json_array();
-    json_t *stacks = json_array();
-    json_t *related = json_array();
     vec_each (rank, &finding->ranks)
         json_array_append_new(ranks, json_integer(*rank));
-    vec_each (counted, &finding->stacks)
-        json_array_append_new(stacks, json_pack("{so so}", "count", json_count(counted->count), "frames",
-                                                frames_array(counted->stack)));
-    vec_each (other, &finding->related)
-        json_array_append_new(related,
-                              json_pack("{ss so so so}", "role", role_names[other->role], "call",
-                                        json_text(other->stack->call), "reproduce", json_text(other->command),
-                                        "frames", frames_array(other->stack)));
-    json_t *object = json_pack(
-        "{ss ss sb so so so so so so so so so so ss so so so so so so so}", "kind",
+    return json_pack(
+        "{ss ss sb so so so so so so so so so so ss so so so so so}", "kind",
         finding_kind_names[finding->kind], "severity", severity_names[finding->severity], "growing",
         finding_grows(finding), "trend",
         json_text(finding_is_misuse(finding) ? NULL : trend_names[finding->trend]), "api",
@@ -102,10 +114,33 @@ static json_t *finding_object(const struct verdict *verdict, const struct findin
         json_text(finding->purposes.items[0]), "key", json_text(finding->keys.items[0]), "kept_by",
         keeper_names[finding->keeper], "left_by_ended_threads", json_count(finding->orphans), "pids",
         pids_array(verdict, finding), "ranks", ranks, "odd_rank", rank_or_null(finding->odd_rank), "site",
-        frame_object(finding_site(finding)), "stacks", stacks, "related", related);
-    json_object_update_new(object, relations_object(finding));
-    json_object_update_new(object, referrers_object(&finding->referrers));
-    return object;
+        frame_object(finding_site(finding)));
+}
+
+static void write_finding(FILE *out, struct frame_texts *known, const struct verdict *verdict,
+                          const struct finding *finding)
+{
+    fputs(finding == verdict->findings.items ? "\n    {" : ",\n    {", out);
+    json_write_members(out, judgement_object(verdict, finding));
+    fputs(", \"stacks\": [", out);
+    vec_each (counted, &finding->stacks) {
+        fputs(counted == finding->stacks.items ? "{\"count\": " : ", {\"count\": ", out);
+        json_write(out, json_count(counted->count));
+        write_frames(out, known, counted->stack);
+    }
+    fputs("], \"related\": [", out);
+    vec_each (other, &finding->related) {
+        fputs(other == finding->related.items ? "{" : ", {", out);
+        json_write_members(out,
+                           json_pack("{ss so so}", "role", role_names[other->role], "call",
+                                     json_text(other->stack->call), "reproduce", json_text(other->command)));
+        write_frames(out, known, other->stack);
+    }
+    fputs("], ", out);
+    json_t *rest = relations_object(finding);
+    json_object_update_new(rest, referrers_object(&finding->referrers));
+    json_write_members(out, rest);
+    fputc('}', out);
 }
 
 static json_t *process_object(const struct process_summary *process)
@@ -191,8 +226,11 @@ void report_json(FILE *out, const struct verdict *verdict)
     vec_each (process, &verdict->processes)
         json_write_item(out, process_object(process), process == verdict->processes.items);
     fputs("\n  ],\n  \"findings\": [", out);
+    struct frame_texts known = {0};
     vec_each (finding, &verdict->findings)
-        json_write_item(out, finding_object(verdict, finding), finding == verdict->findings.items);
+        write_finding(out, &known, verdict, finding);
+    text_list_free(&known.texts);
+    map_clear(&known.numbers);
     fputs("\n  ],\n  \"blind_spots\": [", out);
     vec_each (sentence, &verdict->blind_spots)
         json_write_item(out, json_text(*sentence), sentence == verdict->blind_spots.items);

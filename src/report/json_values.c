@@ -45,15 +45,33 @@ json_t *json_count_or_null(uint64_t value)
     return value ? json_count(value) : json_null();
 }
 
-void json_write(FILE *out, json_t *value)
+/* jansson writes to a stream a few bytes at a time, which is several times slower. */
+static char *spell(json_t *value, size_t flags)
 {
-    /* jansson writes to a stream a few bytes at a time, which is several times slower. */
-    char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) : NULL;
+    char *text = value ? json_dumps(value, flags | JSON_REAL_PRECISION(SIGNIFICANT_DIGITS)) : NULL;
     if (!text)
         fail("out of memory");
+    json_decref(value);
+    return text;
+}
+
+char *json_spell(json_t *value)
+{
+    return spell(value, JSON_ENCODE_ANY);
+}
+
+void json_write(FILE *out, json_t *value)
+{
+    char *text = json_spell(value);
     fputs(text, out);
     free(text);
-    json_decref(value);
+}
+
+void json_write_members(FILE *out, json_t *object)
+{
+    char *text = spell(object, JSON_EMBED);
+    fputs(text, out);
+    free(text);
 }
 
 void json_write_item(FILE *out, json_t *item, bool first)

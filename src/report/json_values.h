@@ -23,5 +23,11 @@ json_t *json_count_or_null(uint64_t value); /* null for 0 */
 /* Writes one item of an array and frees it, so that a large report is never whole in memory. */
 void json_write_item(FILE *out, json_t *item, bool first);
 
+/* Writes an object's members without its braces, so that more can be written around them, and frees it. */
+void json_write_members(FILE *out, json_t *object);
+
+/* Returns a value's text, and frees the value. */
+char *json_spell(json_t *value);
+
 /* Writes a value and frees it. */
 void json_write(FILE *out, json_t *value);

@@ -145,6 +145,11 @@ static size_t intern(struct stacks *stacks, struct stack *stack, bool ends_at_si
         if (!is_from_string(&stack->frames.items[i]) &&
             wrappers_owner(stacks->wrappers, &stack->frames.items[i]) == FRAME_OF_USER)
             stack->caller = i;
+    /* It grows no more, and frames are much of a large report's memory. */
+    struct frame *exact = allocate(stack->frames.count, sizeof *exact);
+    memcpy(exact, stack->frames.items, stack->frames.count * sizeof *exact);
+    free(stack->frames.items);
+    stack->frames.items = exact;
     *vec_add(&stacks->all) = stack;
     map_set(&stacks->by_content, hash, 0, stacks->all.count);
     return stacks->all.count;

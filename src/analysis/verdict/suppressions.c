@@ -99,6 +99,7 @@ void suppressions_free(struct suppressions *suppressions)
         free(line->pattern);
     }
     free(suppressions->lines.items);
+    map_clear(&suppressions->first_lines);
 }
 
 /* As LeakSanitizer's: anywhere in the text, with * for anything, and ^ and $ for its ends. */
@@ -141,14 +142,47 @@ static bool fits_function(const char *pattern, const char *function)
     return fitting;
 }
 
-static bool fits_stack(const char *pattern, const struct stack *stack)
+enum subject { SUBJECT_FRAME, SUBJECT_FUNCTION, SUBJECT_OTHER_NAME };
+
+struct search {
+    struct suppressions *suppressions;
+    const struct finding *like;
+    uint64_t seed; /* a hash of its kind and type */
+};
+
+/* These two count lines from 1, and give one more than the last if none fits. */
+static size_t first_for_name(const struct search *search, enum subject subject, const char *name)
 {
-    size_t size = strlen(pattern);
-    vec_each (frame, &stack->frames)
-        if (fits_function(pattern, frame->place->function) || fits(pattern, size, frame->place->file) ||
-            (frame->binary && fits(pattern, size, binary_path(frame->binary))))
-            return true;
-    return fits(pattern, size, stack->call);
+    struct suppressions *suppressions = search->suppressions;
+    uint64_t key = hash_text(search->seed + !name, name);
+    size_t number = map_get(&suppressions->first_lines, key, subject);
+    if (number)
+        return number;
+    for (number = 1; number <= suppressions->lines.count; number++) {
+        const struct suppression *line = &suppressions->lines.items[number - 1];
+        if (line->kinds >> search->like->kind & 1 &&
+            (subject == SUBJECT_FUNCTION ? fits_function(line->pattern, name)
+                                         : fits(line->pattern, strlen(line->pattern), name)) &&
+            (!line->type || fnmatch(line->type, search->like->type, 0) == 0))
+            break;
+    }
+    map_set(&suppressions->first_lines, key, subject, number);
+    return number;
+}
+
+static size_t first_for_frame(const struct search *search, const struct frame *frame)
+{
+    uint64_t key = hash_mix(search->seed, (uintptr_t)frame->place);
+    size_t number = map_get(&search->suppressions->first_lines, key, SUBJECT_FRAME);
+    if (number)
+        return number;
+    size_t by_function = first_for_name(search, SUBJECT_FUNCTION, frame->place->function);
+    size_t by_file = first_for_name(search, SUBJECT_OTHER_NAME, frame->place->file);
+    size_t by_module =
+        first_for_name(search, SUBJECT_OTHER_NAME, frame->binary ? binary_path(frame->binary) : NULL);
+    number = MIN(by_function, MIN(by_file, by_module));
+    map_set(&search->suppressions->first_lines, key, SUBJECT_FRAME, number);
+    return number;
 }
 
 bool suppressions_apply(struct suppressions *suppressions, const struct finding *like,
@@ -156,15 +190,17 @@ bool suppressions_apply(struct suppressions *suppressions, const struct finding 
 {
     if (!suppressions)
         return false;
-    vec_each (line, &suppressions->lines) {
-        if (line->kinds >> like->kind & 1 && (!line->type || fnmatch(line->type, like->type, 0) == 0) &&
-            fits_stack(line->pattern, counted.stack)) {
-            line->count += counted.count;
-            line->bytes += counted.bytes;
-            return true;
-        }
+    struct search search = {suppressions, like, hash_text(like->kind, like->type)};
+    size_t first = first_for_name(&search, SUBJECT_OTHER_NAME, counted.stack->call);
+    vec_each (frame, &counted.stack->frames) {
+        size_t number = first_for_frame(&search, frame);
+        first = MIN(first, number);
     }
-    return false;
+    if (first > suppressions->lines.count)
+        return false;
+    suppressions->lines.items[first - 1].count += counted.count;
+    suppressions->lines.items[first - 1].bytes += counted.bytes;
+    return true;
 }
 
 struct counted_stack suppressions_total(const struct suppressions *suppressions)

@@ -15,6 +15,9 @@ struct suppression {
 
 struct suppressions {
     VEC(struct suppression) lines;
+    /* Stacks share most of their frames, and frames their names. */
+    struct map
+        first_lines; /* a frame's place or a name, with a kind and a type -> 1 + the first line to fit */
 };
 
 /* `file` must outlive them. Returns NULL, or a "file:line: cause" for the caller to free. */
@@ -22,7 +25,10 @@ char *suppressions_add_file(struct suppressions *suppressions, const char *file)
 char *suppressions_add_text(struct suppressions *suppressions, const char *file, const char *text);
 void suppressions_free(struct suppressions *suppressions);
 
-/* Whether a line fits, in which case that line counts it. `suppressions` may be NULL. */
+/*
+ * Whether a line fits, in which case that line counts it. `suppressions` may be NULL. No line may be added
+ * afterwards, and no stack freed.
+ */
 bool suppressions_apply(struct suppressions *suppressions, const struct finding *like,
                         struct counted_stack counted);
 
