@@ -29,7 +29,7 @@ static COLD bool grow(struct map *map)
 bool map_put_at(struct map *map, struct map_entry *entry, struct map_entry content)
 {
     if (!entry->value) {
-        if (unlikely(map->count > map_mask(map) / 2)) {
+        if (unlikely(map_is_full(map))) {
             if (!grow(map))
                 return false;
             entry = map_find(map, content.key, content.subkey);

@@ -57,6 +57,12 @@ static inline uint32_t map_get(struct map *map, uint64_t key, uint32_t subkey)
     return map_find(map, key, subkey)->value;
 }
 
+/* Whether it must grow before it takes another key. */
+static inline bool map_is_full(const struct map *map)
+{
+    return map->count > map_mask(map) / 2;
+}
+
 /* Adds or replaces. Returns false, with nothing changed, when memory has run out. */
 bool map_put(struct map *map, uint64_t key, uint32_t subkey, uint32_t value);
 

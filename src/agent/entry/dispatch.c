@@ -142,10 +142,6 @@ static long words_to_copy(const struct call *call, const struct rule *rule)
 /* What both ways into a call end with. */
 static INLINE long pass_on(struct call *call, const struct rule *rule)
 {
-    if (rule->passes & PASS_BEFORE && call->is_short)
-        shortcut_relations(call->thread, call, rule);
-    else if (rule->passes & PASS_BEFORE)
-        relations_before(call, rule);
     long words = words_to_copy(call, rule);
     guard_drop();
     if (unlikely(call->misuse))
@@ -211,6 +207,8 @@ static APART HOT_PATH long enter_the_long_way(struct call *call)
         before_rare(call, rule);
     else if (rule->effect_count)
         interpret_before(call, rule);
+    if (rule->passes & PASS_BEFORE)
+        relations_before(call, rule);
     long words = pass_on(call, rule);
     if (likely(!rule_has(rule, EFFECT_CLAIM)))
         return words;
@@ -251,43 +249,59 @@ static APART HOT_PATH void leave_the_long_way(struct call *call)
     guard_drop();
 }
 
+/* The steps of the short way that may wait for a lock. Each takes the call. */
+#define WAITING_STEP(name, statement)                                                                        \
+    static void name(void *data)                                                                             \
+    {                                                                                                        \
+        struct call *call = data;                                                                            \
+        statement;                                                                                           \
+    }
+WAITING_STEP(share_ticks, thread_share_ticks(call->thread))
+WAITING_STEP(announce, site_announce_slowly(call, call->hook->rule))
+WAITING_STEP(note_work, work_take_part(call, call->hook->rule))
+WAITING_STEP(apply_before, interpret_before(call, call->hook->rule))
+WAITING_STEP(relate, shortcut_learn_needs(call->thread, call, call->hook->rule))
+WAITING_STEP(apply_after, interpret_after(call, call->hook->rule))
+
+#define DONE_OR(done, step) (likely(done) || guard_allow_waiting(step, call))
+
 static INLINE long enter_shortly(struct call *call, struct thread *thread, bool releases)
 {
     const struct rule *rule = call->hook->rule;
+    guard_set(GUARD_IN_HASTE);
     call->target = call->hook->real;
     thread_learn_phase(thread);
-    thread_tick(thread, rule->ticks_clock);
+    bool must_share = thread_tick_alone(thread, rule->ticks_clock);
     open_call_at_depth(thread, call, 0);
-    site_announce(thread, call, rule);
+    call->is_short = true;
+    if (!DONE_OR(!must_share, share_ticks) || !DONE_OR(site_announce_known(thread, call, rule), announce))
+        return give_up(call);
     devices_note_call(thread, rule);
     call_await_error(call, rule);
-    if (!releases)
-        work_note_call(call, rule);
-    call->is_short = true;
-    if (unlikely(!shortcut_uses(thread, call, rule) || (releases && !shortcut_release(thread, call, rule))))
-        interpret_before(call, rule);
+    if (!DONE_OR(releases || work_skip_call(thread, call, rule), note_work) ||
+        !DONE_OR(shortcut_uses(thread, call, rule) && (!releases || shortcut_release(thread, call, rule)),
+                 apply_before) ||
+        !DONE_OR(!(rule->passes & PASS_BEFORE) || shortcut_needs(thread, call, rule), relate))
+        return give_up(call);
     return pass_on(call, rule);
 }
 
 /* Each case is a function of its own, so that the cheap ones need not save the registers of the others. */
 static APART HOT_PATH long enter_release(struct call *call, struct thread *thread)
 {
-    GUARD_RAISE(give_up(call));
     return enter_shortly(call, thread, true);
 }
 
 static APART HOT_PATH long enter_use(struct call *call, struct thread *thread)
 {
-    GUARD_RAISE(give_up(call));
     return enter_shortly(call, thread, false);
 }
 
 static APART HOT_PATH void leave_create(struct call *call, struct thread *thread, const struct rule *rule)
 {
-    GUARD_RAISE();
-    if (unlikely(!shortcut_create(thread, call, rule)))
-        interpret_after(call, rule);
-    close_outermost(thread);
+    guard_set(GUARD_IN_HASTE);
+    if (DONE_OR(shortcut_create(thread, call, rule), apply_after))
+        close_outermost(thread);
     guard_drop();
 }
 

@@ -39,10 +39,14 @@ void edges_move_home(struct process *process, rec_ref source, uint32_t scope);
  * Gives a new handle its edge to the scope that it lives on. That edge stays with the record when the handle
  * dies, since the next one will nearly always live there too. So a create and a release need no shared lock.
  */
+static inline bool edges_has_home(struct process *process, const struct rec_handle *handle, uint32_t scope)
+{
+    return !scope || likely(handle->home && load_relaxed(&edge_at(process, handle->home)->target) == scope);
+}
+
 static inline void edges_set_home(struct process *process, const struct rec_handle *handle, rec_ref source)
 {
-    if (handle->scope &&
-        unlikely(!handle->home || load_relaxed(&edge_at(process, handle->home)->target) != handle->scope))
+    if (!edges_has_home(process, handle, handle->scope))
         edges_move_home(process, source, handle->scope);
 }
 

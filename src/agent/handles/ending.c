@@ -186,3 +186,24 @@ void handle_end(struct site *site, const struct slot *slot, rec_ref ref, enum en
     totals_remove(thread, tally_of(process, handle), handle->bytes);
     free_list_return(thread, handle, ref);
 }
+
+bool handle_try_end(struct thread *thread, const struct slot *slot, struct rec_handle *handle,
+                    rec_ref released_by)
+{
+    struct process *process = thread->process;
+    struct rec_tally *tally = tally_of(process, handle);
+    if (unlikely(handle->shadowed | handle->ended_by | handle->first_reference | (handle->references - 1) |
+                     handle->ties | handle->plan | load_acquire(&handle->first_edge) ||
+                 tally->flags & (REC_TALLY_ARENA | REC_TALLY_BORROWED) || free_list_is_full(thread)) ||
+        !tally_try_lock(thread, tally))
+        return false;
+    rec_ref ref = slot->entry->value;
+    store_release(&handle->generation, handle->generation + 1);
+    history_remove(tally, thread->clock, handle->bytes);
+    lock_drop(&tally->lock);
+    totals_remove(thread, tally, handle->bytes);
+    map_remove(&slot->shard->handles, slot->entry);
+    table_mark_dead(process, slot, handle, released_by, TOMBSTONE_DEAD);
+    free_list_keep(thread, handle, ref);
+    return true;
+}

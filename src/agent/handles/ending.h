@@ -21,3 +21,10 @@ void handle_end_scope(struct site *site, uint32_t scope);
 
 /* And what does not outlast the call's API. */
 void handle_end_api(struct site *site);
+
+/*
+ * Releases the slot's only handle, if that has one reference, no relations and a type that nothing depends
+ * on. Returns false, with nothing changed, rather than wait. The slot stays locked.
+ */
+bool handle_try_end(struct thread *thread, const struct slot *slot, struct rec_handle *handle,
+                    rec_ref released_by);

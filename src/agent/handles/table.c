@@ -39,17 +39,27 @@ APART void table_enlist(struct process *process, rec_ref list, uint64_t key, uin
     slot_unlock(&slot);
 }
 
+static void fill(const struct thread *thread, struct rec_handle *handle, uint64_t key, rec_ref tally,
+                 struct birth birth)
+{
+    handle->tally = tally;
+    handle->key = key;
+    handle->bytes = birth.bytes;
+    handle->born = thread->clock;
+    handle->thread = thread->record->serial;
+    handle->references = 1;
+    handle->owner = handle->ended_by = handle->first_edge = handle->shadowed = 0;
+    handle->scope = birth.scope;
+    handle->kept = handle->ties = handle->served = handle->suspect = 0;
+    handle->pending = 0;
+}
+
 rec_ref table_add(const struct site *site, const struct slot *slot, const struct effect *effect,
                   struct birth birth)
 {
     struct thread *thread = site->thread;
-    return table_add_to(
-        thread, slot, writer_stopped(&thread->process->writer) ? 0 : tally_find(site, effect, birth), birth);
-}
-
-rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth)
-{
     struct process *process = thread->process;
+    rec_ref tally = writer_stopped(&process->writer) ? 0 : tally_find(site, effect, birth);
     if (slot_tombstone(slot))
         slot->tombstone->state = TOMBSTONE_REUSED;
     rec_ref ref = tally ? free_list_take(thread) : 0;
@@ -62,24 +72,43 @@ rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tal
         return 0;
     }
     struct rec_handle *handle = handle_at(process, ref);
-    handle->tally = tally;
-    handle->key = slot->key;
-    handle->bytes = birth.bytes;
-    handle->born = thread->clock;
-    handle->thread = thread->record->serial;
-    handle->references = 1;
-    handle->owner = handle->first_edge = 0;
-    handle->ended_by = 0;
+    fill(thread, handle, slot->key, tally, birth);
     handle->shadowed = shadowed;
-    handle->scope = birth.scope;
-    handle->kept = handle->ties = handle->served = handle->suspect = 0;
-    handle->pending = 0;
     tally_add(thread, record_at(process, tally), birth.bytes);
     edges_set_home(process, handle, ref);
     if (unlikely(birth.pool) && join(process, REC_EDGE_OWNED, ref, birth.pool))
         handle->owner = birth.pool;
     store_release(&handle->generation, handle->generation + 1);
     return ref;
+}
+
+bool table_try_add(struct thread *thread, const struct slot *slot, rec_ref tally_ref, struct birth birth)
+{
+    struct process *process = thread->process;
+    rec_ref ref = thread->free_handles;
+    if (unlikely(!ref || slot->entry->value || map_is_full(&slot->shard->handles)))
+        return false;
+    struct rec_handle *handle = handle_at(process, ref);
+    struct rec_tally *tally = record_at(process, tally_ref);
+    if (!edges_has_home(process, handle, birth.scope) || !tally_try_lock(thread, tally))
+        return false;
+    if (tally_turns_over(tally) && !work_skip_turnover(thread)) {
+        lock_drop(&tally->lock);
+        return false;
+    }
+    thread->free_handles = handle->next_free;
+    thread->free_count--;
+    if (slot_tombstone(slot))
+        slot->tombstone->state = TOMBSTONE_REUSED;
+    *slot->entry = (struct map_entry){slot->key, slot->type, ref};
+    slot->shard->handles.count++;
+    fill(thread, handle, slot->key, tally_ref, birth);
+    if (tally->flags & REC_TALLY_COUNTED)
+        totals_add(thread, birth.bytes);
+    tally_count_new(thread, tally, birth.bytes);
+    lock_drop(&tally->lock);
+    store_release(&handle->generation, handle->generation + 1);
+    return true;
 }
 
 void table_mark_dead(struct process *process, const struct slot *slot, const struct rec_handle *handle,

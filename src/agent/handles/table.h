@@ -29,7 +29,7 @@ static inline struct tombstone *tombstone_place(struct process *process, uint64_
     return &process->tombstones[tombstone_index(key, type)];
 }
 
-static inline bool tombstone_is_of(const struct tombstone *tombstone, uint64_t key, uint16_t type)
+static INLINE bool tombstone_is_of(const struct tombstone *tombstone, uint64_t key, uint16_t type)
 {
     return load_relaxed(&tombstone->key) == key && load_relaxed(&tombstone->type) == type;
 }
@@ -41,13 +41,28 @@ static inline bool table_may_be_dead(struct process *process, uint64_t key, uint
     return tombstone_is_of(tombstone, key, type) && load_relaxed(&tombstone->state) == TOMBSTONE_DEAD;
 }
 
-static inline struct slot slot_lock(struct process *process, uint64_t key, uint16_t type)
+/* Not yet locked, and so without its entry. */
+static inline struct slot slot_of(struct process *process, uint64_t key, uint16_t type)
 {
     size_t place = tombstone_index(key, type);
-    struct tombstone *tombstone = &process->tombstones[place];
-    struct shard *shard = &process->shards[place / (TOMBSTONES / SHARDS)];
-    lock_take(&shard->lock);
-    return (struct slot){key, type, shard, map_find(&shard->handles, key, type), tombstone};
+    return (struct slot){key, type, &process->shards[place / (TOMBSTONES / SHARDS)], NULL,
+                         &process->tombstones[place]};
+}
+
+static inline struct slot slot_lock(struct process *process, uint64_t key, uint16_t type)
+{
+    struct slot slot = slot_of(process, key, type);
+    lock_take(&slot.shard->lock);
+    slot.entry = map_find(&slot.shard->handles, key, type);
+    return slot;
+}
+
+static inline bool slot_try_lock(struct slot *slot)
+{
+    if (!lock_try(&slot->shard->lock))
+        return false;
+    slot->entry = map_find(&slot->shard->handles, slot->key, slot->type);
+    return true;
 }
 
 static inline void slot_unlock(const struct slot *slot)
@@ -56,7 +71,7 @@ static inline void slot_unlock(const struct slot *slot)
 }
 
 /* The key's tombstone, or NULL if it has none. */
-static inline struct tombstone *slot_tombstone(const struct slot *slot)
+static INLINE struct tombstone *slot_tombstone(const struct slot *slot)
 {
     return tombstone_is_of(slot->tombstone, slot->key, slot->type) ? slot->tombstone : NULL;
 }
@@ -79,8 +94,8 @@ rec_ref table_find_pool(const struct site *site, uint16_t member_type);
 rec_ref table_add(const struct site *site, const struct slot *slot, const struct effect *effect,
                   struct birth birth);
 
-/* The same, for a tally that is known. */
-rec_ref table_add_to(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth);
+/* The same for a known tally, without a pool. Returns false, with nothing changed, rather than wait. */
+bool table_try_add(struct thread *thread, const struct slot *slot, rec_ref tally, struct birth birth);
 
 /* Sets up the key's tombstone for a handle that has ended, or that a teardown has taken. */
 void table_mark_dead(struct process *process, const struct slot *slot, const struct rec_handle *handle,

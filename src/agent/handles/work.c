@@ -7,13 +7,29 @@
 /* A stack costs more than all the rest of a call. So once nothing has risen for long, they are sampled. */
 enum { EXACT_CALLS = 4096, SAMPLE_BITS = 4 };
 
+static uint64_t next_random(const struct thread *thread)
+{
+    return thread->work.random * 6364136223846793005ULL + 1442695040888963407ULL;
+}
+
 /* For how many calls this one stands, which may be none. */
 static uint32_t sample(struct thread *thread)
 {
     if (thread->work.exact_calls)
         return 1;
-    thread->work.random = thread->work.random * 6364136223846793005ULL + 1442695040888963407ULL;
+    thread->work.random = next_random(thread);
     return thread->work.random >> (64 - SAMPLE_BITS) ? 0 : 1 << SAMPLE_BITS;
+}
+
+bool work_skip_turnover(struct thread *thread)
+{
+    const struct process *process = thread->process;
+    uint64_t random = next_random(thread);
+    if (thread->work.exact_calls || load_relaxed(&process->has_risen) ||
+        load_relaxed(&process->round) != thread->work.round || !(random >> (64 - SAMPLE_BITS)))
+        return false;
+    thread->work.random = random;
+    return true;
 }
 
 static uint32_t begin_work(struct thread *thread)
@@ -100,6 +116,23 @@ static enum rule_part part_of(struct call *call, const struct rule *rule)
     if (rule->direction.place && call_count(call, rule->direction) == rule->download)
         return PART_DOWNLOAD;
     return call_value(call, rule->contents) ? PART_PREPARE : rule->part;
+}
+
+bool work_skip_call(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    if (!rule->part && !rule->contents.place)
+        return true;
+    enum rule_part part = part_of(call, rule);
+    if (part == PART_NONE || part == PART_TURNOVER || unlikely(thread->phase == REC_EXITING))
+        return true;
+    if (part == PART_BIND && !load_relaxed(&thread->process->rising_types)) {
+        sample(thread);
+        return true;
+    }
+    if ((part != PART_WORK && part != PART_PRESUMED) || !work_skip_turnover(thread))
+        return false;
+    thread->work.only_prepared = false;
+    return true;
 }
 
 APART HOT_PATH void work_take_part(struct call *call, const struct rule *rule)

@@ -15,6 +15,12 @@ static inline void work_note_call(struct call *call, const struct rule *rule)
         work_take_part(call, rule);
 }
 
+/* Does what work_note_call would, if that is to leave the call out of a sample. It waits for nothing. */
+bool work_skip_call(struct thread *thread, struct call *call, const struct rule *rule);
+
+/* The same for work_note_turnover. */
+bool work_skip_turnover(struct thread *thread);
+
 /* Once a later kind has come, the earlier ones no longer count. */
 enum step_mark { STEP_FRAME, STEP_INFERRED, STEP_MARKED };
 

@@ -37,14 +37,17 @@ static INLINE bool recall_needs(struct thread *thread, struct call *call, const 
     return true;
 }
 
-void shortcut_relations(struct thread *thread, struct call *call, const struct rule *rule)
+bool shortcut_needs(struct thread *thread, struct call *call, const struct rule *rule)
 {
-    const struct shortcut *shortcut = &rule->shortcut;
+    return rule->shortcut.need_count &&
+           recall_needs(thread, call, &rule->shortcut, load_relaxed(&thread->process->untied), false);
+}
+
+void shortcut_learn_needs(struct thread *thread, struct call *call, const struct rule *rule)
+{
     uint64_t stamp = load_relaxed(&thread->process->untied);
-    if (shortcut->need_count && recall_needs(thread, call, shortcut, stamp, false))
-        return;
-    if (relations_before(call, rule) && shortcut->need_count)
-        recall_needs(thread, call, shortcut, stamp, true);
+    if (relations_before(call, rule) && rule->shortcut.need_count)
+        recall_needs(thread, call, &rule->shortcut, stamp, true);
 }
 
 static inline uint64_t key_in(struct call *call, const struct shortcut *shortcut)
@@ -53,44 +56,48 @@ static inline uint64_t key_in(struct call *call, const struct shortcut *shortcut
     return shortcut->is_indirect && key ? *(const uint64_t *)key : key;
 }
 
-static inline uint32_t scope_on(struct thread *thread, struct call *call, const struct rule *rule)
+/* Returns false where a host may stand for a device, which only a locked map tells. */
+static inline bool find_scope(struct thread *thread, struct call *call, const struct rule *rule,
+                              uint32_t *scope)
 {
-    return scope_of(thread->process, rule->realm, *call_word(call, rule->shortcut.host));
+    uint64_t host = *call_word(call, rule->shortcut.host);
+    *scope = host ? scope_of_host(rule->realm, host) : 0;
+    return !host || likely(!load_relaxed(&thread->process->scope_names.count));
 }
 
 bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule)
 {
-    struct process *process = thread->process;
     uint64_t key = key_in(call, &rule->shortcut);
-    if (unlikely(!key || !call->located))
+    uint32_t scope;
+    struct slot slot = slot_of(thread->process, key, rule->shortcut.type);
+    if (unlikely(!key || !call->located || !find_scope(thread, call, rule, &scope) || !slot_try_lock(&slot)))
         return false;
-    uint32_t scope = scope_on(thread, call, rule);
-
-    struct slot slot = slot_lock(process, key, rule->shortcut.type);
-    rec_ref ref = slot.entry->value;
-    struct rec_handle *handle = likely(ref) ? handle_at(process, ref) : NULL;
-    struct rec_tally *tally = likely(handle) ? tally_of(process, handle) : NULL;
-    if (unlikely(!handle ||
-                 handle->shadowed | handle->ended_by | handle->first_reference | (handle->references - 1) |
-                     handle->ties | handle->plan ||
-                 (scope && scope != handle->scope) ||
-                 tally->flags & (REC_TALLY_ARENA | REC_TALLY_BORROWED))) {
-        slot_unlock(&slot);
+    struct rec_handle *handle =
+        likely(slot.entry->value) ? handle_at(thread->process, slot.entry->value) : NULL;
+    bool has_ended = likely(handle && (!scope || scope == handle->scope)) &&
+                     handle_try_end(thread, &slot, handle, call->located);
+    slot_unlock(&slot);
+    if (unlikely(!has_ended))
         return false;
-    }
     call->released_key = thread->open_calls[0].first_key = key;
     thread->open_calls[0].effect = &agent_link.effects[rule->shortcut.effect];
     call->released_tally = handle->tally;
     call->released_scope = handle->scope;
-    handle_end(&(struct site){call, thread, true, false, call->located}, &slot, ref, ENDING_RELEASE);
     return true;
 }
 
-static COLD bool remember_tally(struct call *call, const struct rule *rule, struct memo_entry *known)
+/* A call inside this one may have given the memo's entry to another stack. */
+static inline rec_ref known_tally(struct thread *thread, struct call *call, const struct rule *rule)
 {
-    struct site site = {call, call->thread, true, false, known->stack};
-    known->tally = tally_find(&site, &agent_link.effects[rule->shortcut.effect], (struct birth){0});
-    return known->tally != 0;
+    struct memo_entry *known =
+        call->recalled && call->recalled->stack == call->located ? call->recalled : NULL;
+    if (likely(known && known->tally))
+        return known->tally;
+    struct site site = {call, thread, true, false, call->located};
+    rec_ref tally = tally_recall(&site, &agent_link.effects[rule->shortcut.effect], (struct birth){0});
+    if (known)
+        known->tally = tally;
+    return tally;
 }
 
 static APART uint32_t current_scope(struct call *call)
@@ -102,30 +109,24 @@ static APART uint32_t current_scope(struct call *call)
 bool shortcut_create(struct thread *thread, struct call *call, const struct rule *rule)
 {
     const struct shortcut *shortcut = &rule->shortcut;
-    struct process *process = thread->process;
     uint64_t key = key_in(call, shortcut);
-    if (!key)
+    if (unlikely(!key))
         return true;
-    /* A call inside this one may have given the entry to another stack. */
-    struct memo_entry *known = call->recalled;
-    if (unlikely(!known || known->stack != call->located || thread->cache_depth ||
-                 load_relaxed(&thread->header->stop_error) ||
-                 (!known->tally && !remember_tally(call, rule, known))))
+    if (unlikely(thread->cache_depth || load_relaxed(&thread->header->stop_error) ||
+                 (rule->overlay_bits && call_value(call, rule->overlay) & rule->overlay_bits)))
         return false;
-    if (unlikely(call_value(call, rule->overlay) & rule->overlay_bits))
+    rec_ref tally = known_tally(thread, call, rule);
+    struct birth birth = {.bytes = rule->size.place ? call_value(call, rule->size)
+                                                    : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0)};
+    if (unlikely(!tally || !find_scope(thread, call, rule, &birth.scope)))
         return false;
-    struct birth birth = {
-        .bytes = rule->size.place ? call_value(call, rule->size)
-                                  : (uint64_t)MAX(thread->open_calls[0].inner_bytes, 0),
-        .scope = scope_on(thread, call, rule),
-    };
-    if (shortcut->is_scoped && !birth.scope)
+    if (!birth.scope && shortcut->is_scoped)
         birth.scope = current_scope(call);
 
-    struct slot slot = slot_lock(process, key, shortcut->type);
-    bool is_fresh = !slot.entry->value;
-    if (likely(is_fresh))
-        table_add_to(thread, &slot, known->tally, birth);
+    struct slot slot = slot_of(thread->process, key, shortcut->type);
+    if (!slot_try_lock(&slot))
+        return false;
+    bool is_added = table_try_add(thread, &slot, tally, birth);
     slot_unlock(&slot);
-    return is_fresh;
+    return is_added;
 }

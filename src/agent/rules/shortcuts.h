@@ -1,7 +1,7 @@
 /*
- * The usual use, create and release, without the rule's interpreter: an outermost call from a stack that the
- * thread remembers, about a handle with one reference and no history. Each returns false, with nothing
- * changed, at the first thing that is otherwise.
+ * The usual use, create and release, without the rule's interpreter: an outermost call about a handle with
+ * one reference and no history. Each returns false, with nothing changed, at the first thing that is
+ * otherwise, and rather than wait for a lock.
  */
 #pragma once
 
@@ -9,8 +9,11 @@
 
 bool shortcut_uses(struct thread *thread, struct call *call, const struct rule *rule);
 
-/* relations_before, which a command that only repeats its holder's needs can do without. */
-void shortcut_relations(struct thread *thread, struct call *call, const struct rule *rule);
+/* A command that only repeats its holder's needs can do without relations_before. */
+bool shortcut_needs(struct thread *thread, struct call *call, const struct rule *rule);
+
+/* relations_before for any other, so that it is known the next time. This one may wait. */
+void shortcut_learn_needs(struct thread *thread, struct call *call, const struct rule *rule);
 
 bool shortcut_release(struct thread *thread, struct call *call, const struct rule *rule);
 

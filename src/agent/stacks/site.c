@@ -42,7 +42,8 @@ APART void site_announce_slowly(struct call *call, const struct rule *rule)
 {
     struct site site = site_of(call);
     /* Python's frames cost so much that they are read only where a handle is likely to need them anyway. */
-    if (!agent_link.python.module_serial || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RELEASE))
+    if (rule->traits & TRAIT_HEAVY &&
+        (!agent_link.python.module_serial || rule_has(rule, EFFECT_NEW) || rule_has(rule, EFFECT_RELEASE)))
         site_locate(&site);
     else
         store_relaxed(&call->thread->record->in_call, stack_of_caller(call->thread, call));

@@ -21,18 +21,28 @@ void site_locate(struct site *site);
 
 void site_announce_slowly(struct call *call, const struct rule *rule);
 
+/* site_announce, if the thread remembers the stack. It waits for nothing. */
+static INLINE bool site_announce_known(struct thread *thread, struct call *call, const struct rule *rule)
+{
+    if (!(rule->traits & TRAIT_HEAVY)) {
+        const struct recent_caller *recent = caller_place(thread, call);
+        if (unlikely(recent->call != caller_key(call)))
+            return false;
+        store_relaxed(&thread->record->in_call, recent->stack);
+        return true;
+    }
+    /* Python's frames are in no memo. */
+    struct memo_entry *known = call->recalled =
+        likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
+    if (likely(known))
+        store_relaxed(&thread->record->in_call, call->located = known->stack);
+    return known;
+}
+
 /* Notes an outermost call in the recording, in case the process dies in it. */
 static INLINE void site_announce(struct thread *thread, struct call *call, const struct rule *rule)
 {
-    if (!(rule->traits & TRAIT_HEAVY)) {
-        store_relaxed(&thread->record->in_call, stack_of_caller(thread, call));
-        return;
-    }
-    /* Python's frames are in no memo. */
-    call->recalled = likely(!agent_link.python.module_serial) ? stack_recall(thread, call, rule) : NULL;
-    if (likely(call->recalled))
-        store_relaxed(&thread->record->in_call, call->located = call->recalled->stack);
-    else
+    if (unlikely(!site_announce_known(thread, call, rule)))
         site_announce_slowly(call, rule);
 }
 

@@ -10,12 +10,21 @@ rec_ref stack_find_or_add(struct process *process, const struct stack_draft *dra
 /* A stack of the caller's frame alone. */
 rec_ref stack_of_caller_slowly(struct thread *thread, const struct call *call);
 
+static inline uintptr_t caller_key(const struct call *call)
+{
+    return call->return_address ^ (uintptr_t)call->hook << 32;
+}
+
+static inline struct recent_caller *caller_place(struct thread *thread, const struct call *call)
+{
+    return &thread->recent_callers[recent_place(caller_key(call)) / 32];
+}
+
 static inline rec_ref stack_of_caller(struct thread *thread, const struct call *call)
 {
-    uintptr_t key = call->return_address ^ (uintptr_t)call->hook << 32;
-    struct recent_caller *recent = &thread->recent_callers[recent_place(key) / 32];
-    if (unlikely(recent->call != key))
-        *recent = (struct recent_caller){key, stack_of_caller_slowly(thread, call)};
+    struct recent_caller *recent = caller_place(thread, call);
+    if (unlikely(recent->call != caller_key(call)))
+        *recent = (struct recent_caller){caller_key(call), stack_of_caller_slowly(thread, call)};
     return recent->stack;
 }
 

@@ -24,10 +24,22 @@ static inline rec_ref free_list_take(struct thread *thread)
     return ref;
 }
 
-static inline void free_list_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
+static inline bool free_list_is_full(const struct thread *thread)
+{
+    return thread->free_count >= 2 * FREE_LIST_BATCH;
+}
+
+static inline void free_list_keep(struct thread *thread, struct rec_handle *handle, rec_ref ref)
 {
     handle->next_free = thread->free_handles;
     thread->free_handles = ref;
-    if (unlikely(++thread->free_count > 2 * FREE_LIST_BATCH))
+    thread->free_count++;
+}
+
+static inline void free_list_return(struct thread *thread, struct rec_handle *handle, rec_ref ref)
+{
+    bool was_full = free_list_is_full(thread);
+    free_list_keep(thread, handle, ref);
+    if (unlikely(was_full))
         free_list_share(thread);
 }

@@ -17,6 +17,14 @@ APART bool guard_run(void (*work)(void *), void *data)
     return true;
 }
 
+APART bool guard_allow_waiting(void (*work)(void *), void *data)
+{
+    GUARD_RAISE(false);
+    work(data);
+    guard_set(GUARD_IN_HASTE);
+    return true;
+}
+
 void guard_note_departure(void)
 {
     if (guard_is_up())

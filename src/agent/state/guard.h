@@ -56,5 +56,11 @@ static inline void guard_drop(void)
 /* The same around a function. Returns false if that was given up, or if the guard is already up. */
 bool guard_run(void (*work)(void *), void *data);
 
+/* Setting a way out costs as much as a shortcut's work, so code that never waits for a lock has none. */
+#define GUARD_IN_HASTE ((void *)1)
+
+/* Lets such code call a function that may wait. Returns false if that was given up. */
+bool guard_allow_waiting(void (*work)(void *), void *data);
+
 /* The thread exits, jumps or waits for another. In a handler that interrupted the agent, that ends it. */
 void guard_note_departure(void);

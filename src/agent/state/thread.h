@@ -114,15 +114,22 @@ static inline void thread_learn_phase(struct thread *thread)
         thread_check_shutdown(thread);
 }
 
+/* Returns whether its ticks are due to be shared. */
+static inline bool thread_tick_alone(struct thread *thread, bool ticks_clock)
+{
+    uint64_t now = load_relaxed(&thread->header->clock) + thread->unshared_ticks;
+    if (!ticks_clock || unlikely(thread->phase == REC_EXITING)) {
+        thread->clock = now;
+        return false;
+    }
+    uint64_t ticks = ++thread->unshared_ticks;
+    thread->record->clock = thread->clock = ++now;
+    /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */
+    return unlikely(ticks > 1024 || ticks * 1024 > now);
+}
+
 static inline void thread_tick(struct thread *thread, bool ticks_clock)
 {
-    ticks_clock &= thread->phase != REC_EXITING;
-    uint32_t ticks = thread->unshared_ticks += ticks_clock;
-    uint64_t now = thread->clock = load_relaxed(&thread->header->clock) + ticks;
-    if (!ticks_clock)
-        return;
-    thread->record->clock = now;
-    /* Sharing costs a contended cache line, so it waits as long as the error stays below a thousandth. */
-    if (unlikely(ticks > MIN(now / 1024, 1024)))
+    if (thread_tick_alone(thread, ticks_clock))
         thread_share_ticks(thread);
 }
