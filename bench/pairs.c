@@ -1,7 +1,7 @@
 /*
- * Times a create and release at the bottom of 16 frames that have no frame pointers.
+ * Times a create and release, or a launch, at the bottom of 16 frames that have no frame pointers.
  *
- * Usage: pairs opencl|vulkan|cuda|cann PAIRS STACKS THREADS
+ * Usage: pairs opencl|vulkan|cuda|cann|cuLaunchKernel|vkCmdDispatch PAIRS STACKS THREADS
  * Prints the nanoseconds per pair of the fastest of several rounds, averaged over the threads.
  */
 #include "lavapipe.h"
@@ -56,6 +56,14 @@ static void open_dry(int is_cuda)
     CHECK(library);
     allocate = dlsym(library, is_cuda ? "cudaMalloc" : "aclrtMalloc");
     release = dlsym(library, is_cuda ? "cudaFree" : "aclrtFree");
+}
+
+static int (*launch)(void *, long, long, long, long, long, long, long, void *, void *, void *);
+
+/* The first argument is a command buffer or a kernel, and the ninth a stream. */
+static void idle_launch(const struct worker *worker)
+{
+    launch((void *)worker, 1, 1, 1, 1, 1, 1, 0, (void *)worker, NULL, NULL);
 }
 
 /* Each bit of `path` chooses between two calls. The comments in assembly keep them from being merged. */
@@ -119,13 +127,14 @@ int main(int count, char **arguments)
     static struct worker workers[THREADS_MAX];
     CHECK(count == 5);
     int opencl = strcmp(arguments[1], "opencl") == 0;
-    int vulkan = strcmp(arguments[1], "vulkan") == 0;
+    launch = dlsym(dlopen("libidle-driver.so", RTLD_NOW), arguments[1]);
+    int vulkan = launch || strcmp(arguments[1], "vulkan") == 0;
     pairs = strtol(arguments[2], NULL, 10);
     stacks = strtol(arguments[3], NULL, 10);
     long threads = strtol(arguments[4], NULL, 10);
     CHECK(pairs > 0 && stacks > 0 && !(stacks & (stacks - 1)) && threads > 0 && threads <= THREADS_MAX);
 
-    make_pair = opencl ? opencl_pair : vulkan ? vulkan_pair : dry_pair;
+    make_pair = launch ? idle_launch : opencl ? opencl_pair : vulkan ? vulkan_pair : dry_pair;
     if (opencl) {
         pocl_open();
     } else if (!vulkan) {

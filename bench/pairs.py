@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from measure import Setting, judge
 
 APIS = {"opencl": "cl_mem", "vulkan": "VkBuffer"}
+LAUNCHES = ("cuLaunchKernel", "vkCmdDispatch")
 REPEATS = 21
 ROUNDS = 10  # as in pairs.c
 
@@ -22,6 +23,9 @@ LIFETIMES_ONLY = {
         for part in ("THREAD_SAFETY", "API_PARAMETERS", "CORE_CHECKS", "UNIQUE_HANDLES", "SHADERS")
     ),
 }
+
+Ratios = dict[tuple[str, str], float]
+FRAME_POINTERS = "LeakSanitizer, frame pointers only"
 
 
 @dataclass
@@ -50,7 +54,7 @@ class Bench:
         self.peers = [
             Tool("Vulkan validation, lifetimes only", environment=LIFETIMES_ONLY, apis=("vulkan",)),
             Tool("heaptrack", ["heaptrack", "-o", str(scratch / "heaptrack")], pairs=2_000, repeats=3),
-            Tool("LeakSanitizer, frame pointers only", program="pairs-lsan", environment=lsan),
+            Tool(FRAME_POINTERS, program="pairs-lsan", environment=lsan),
             Tool(
                 "LeakSanitizer, full stacks",
                 pairs=400,
@@ -79,12 +83,12 @@ class Bench:
         found = re.search(r"^nanoseconds (\S+)", done.stdout, re.MULTILINE)
         if tool in (self.caulk, self.dry):
             created = sum(process["created"] for process in json.loads(self.report.read_text())["processes"])
-            if done.returncode or created < tool.pairs * ROUNDS * threads:
+            if done.returncode or created < (1 if api in LAUNCHES else tool.pairs * ROUNDS * threads):
                 sys.exit(f"caulk did not see the benchmark's handles:\n{done.stderr}")
         return float(found[1]) if found else None
 
-    def table(self, title: str, tools: list[Tool], stacks: int = 1, threads: int = 1) -> dict[str, float]:
-        """Prints one table, and returns caulk's ratio for each API."""
+    def table(self, title: str, tools: list[Tool], stacks: int = 1, threads: int = 1) -> Ratios:
+        """Prints one table, and returns the ratio to native for each tool and API."""
         times: dict[tuple[str, str], list[float]] = {}
         ratios: dict[tuple[str, str], list[float]] = {}
         for tool in tools[1:]:
@@ -109,7 +113,7 @@ class Bench:
         print(f"\n{title:36}" + "".join(f"{handle:>20}" for handle in APIS.values()))
         for tool in tools:
             print(f"{tool.name:36}" + "".join(f"{cell(tool, api):>20}" for api in APIS), flush=True)
-        return {api: ratio(self.caulk, api) for api in APIS}
+        return {key: statistics.median(samples) for key, samples in ratios.items()}
 
 
 def added_by_second_thread(bench: Bench, api: str) -> float:
@@ -123,6 +127,17 @@ def added_by_second_thread(bench: Bench, api: str) -> float:
     return statistics.median(added[2]) / statistics.median(added[1])
 
 
+def added_to_launches(bench: Bench) -> None:
+    added: dict[str, list[float]] = {api: [] for api in ("vulkan", *LAUNCHES)}
+    for _ in range(REPEATS):
+        for api, samples in added.items():
+            native, watched = (bench.once(tool, api, 1, 1) or 0 for tool in (bench.native, bench.caulk))
+            samples.append(watched - native)
+    for api in LAUNCHES:
+        own, pair = (statistics.median(added[name]) for name in (api, "vulkan"))
+        judge(f"Added to {api}, {own:.0f} ns", own / pair, 0.33, "x a pair's")
+
+
 def main(setting: Setting) -> None:
     bench = Bench(setting)
     own = [bench.native, bench.caulk]
@@ -131,9 +146,12 @@ def main(setting: Setting) -> None:
     many = bench.table("Spread over 1,024 stacks", own, stacks=1024)
     print()
     for api, handle in APIS.items():
-        judge(f"{handle}, one stack", one[api], 1.7, "x native")
-        judge(f"{handle}, 1,024 stacks", many[api], 2.8, "x native")
+        ratio = one[bench.caulk.name, api]
+        judge(f"{handle}, one stack", ratio, 1.4, "x native")
+        judge("  against LeakSanitizer", ratio / one.get((FRAME_POINTERS, api), math.nan), 1, "x")
+        judge(f"{handle}, 1,024 stacks", many[bench.caulk.name, api], 1.6, "x native")
         judge(f"{handle}, added to each of two threads", added_by_second_thread(bench, api), 1.15, "x one's")
+    added_to_launches(bench)
 
 
 def dry(setting: Setting) -> None:

@@ -59,7 +59,7 @@ def main(setting: Setting) -> None:
     start_up(setting)
     for name, command in (("ffmpeg", FFMPEG), ("pyopencl", ["/usr/bin/python3", "-c", PYOPENCL])):
         output_of(command)  # Fills PoCL's cache of kernels.
-        compare(f"{name}, {seconds(command):.1f} s", setting.run(), command, 2)
+        compare(f"{name}, {seconds(command):.1f} s", setting.run(), command, 1)
 
     python = setting.build / "conda/pytorch/bin/python"
     if not python.exists():
@@ -73,4 +73,4 @@ def main(setting: Setting) -> None:
         "MALLOC_MMAP_THRESHOLD_=30000000",
     )
     train = (*steady, python, ROOT / "examples/pytorch-losses/train.py", "--fixed", "--steps", "3000")
-    compare("PyTorch's training loop with --torch-cpu", setting.run("--torch-cpu"), train, 5)
+    compare("PyTorch's training loop with --torch-cpu", setting.run("--torch-cpu"), train, 3)

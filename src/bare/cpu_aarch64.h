@@ -28,6 +28,11 @@ static inline void cpu_relax(void)
     __asm__ volatile("isb");
 }
 
+static inline void cpu_prefetch(const void *address)
+{
+    __builtin_prefetch(address, 1);
+}
+
 /* A return address without its signature. This is `xpaclri`, in the form that older processors ignore. */
 static inline uintptr_t cpu_plain_address(uintptr_t return_address)
 {

@@ -23,6 +23,12 @@ static inline void cpu_relax(void)
     __builtin_ia32_pause();
 }
 
+/* Without vector registers the compiler drops its own __builtin_prefetch. */
+static inline void cpu_prefetch(const void *address)
+{
+    __asm__ volatile("prefetcht0 (%0)" : : "r"(address));
+}
+
 static inline uintptr_t cpu_plain_address(uintptr_t return_address)
 {
     return return_address;

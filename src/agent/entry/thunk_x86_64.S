@@ -56,10 +56,13 @@ caulk_thunk: /* %r11 is the hook */
     leaq (, %rax, 8), %rcx
     subq %rcx, %rsp
     andq $-16, %rsp
-1:  movq 8(%rbp, %rax, 8), %rcx
-    movq %rcx, -8(%rsp, %rax, 8)
-    decq %rax
-    jnz 1b
+    /* The last round may copy up to three words of this frame into the red zone. */
+1:  .irp below, 0, 8, 16, 24
+    movq 8 - \below(%rbp, %rax, 8), %rcx
+    movq %rcx, -8 - \below(%rsp, %rax, 8)
+    .endr
+    subq $4, %rax
+    jg 1b
 
 2:  each_argument restore
     call *CALL(CALL_TARGET)

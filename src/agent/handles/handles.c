@@ -29,6 +29,7 @@ static COLD void displace(struct site *site, struct slot *slot)
 rec_ref handle_create(struct site *site, const struct effect *effect, uint64_t key, struct birth birth)
 {
     struct process *process = site->thread->process;
+    slot_prefetch(process, key, effect->type);
     site_locate(site);
     birth.scope = scope_of_new(site, effect, key);
     birth.in_arena = unlikely(effect->flags & EFFECT_ARENA) &&

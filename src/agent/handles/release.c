@@ -156,6 +156,7 @@ static COLD uint64_t release_stranger(struct site *site, const struct effect *ef
 uint64_t release_handle(struct site *site, const struct effect *effect, uint64_t key)
 {
     uint64_t bytes = 0;
+    slot_prefetch(site->thread->process, key, effect->type);
     if (likely(!(type_at(effect->type)->flags & TYPE_TRUSTED)))
         site_locate(site);
     enum claim claim = effect->flags & EFFECT_SPENDS ? CLAIM_SPENDS : CLAIM_RIGHT;

@@ -49,6 +49,15 @@ static inline struct slot slot_of(struct process *process, uint64_t key, uint16_
                          &process->tombstones[place]};
 }
 
+/* Between a real program's calls these fall out of the cache, and can come back while a stack is taken. */
+static inline void slot_prefetch(struct process *process, uint64_t key, uint16_t type)
+{
+    struct slot slot = slot_of(process, key, type);
+    for (size_t offset = 0; offset < offsetof(struct shard, references); offset += CACHE_LINE)
+        cpu_prefetch((const char *)slot.shard + offset);
+    cpu_prefetch(slot.tombstone);
+}
+
 static inline struct slot slot_lock(struct process *process, uint64_t key, uint16_t type)
 {
     struct slot slot = slot_of(process, key, type);

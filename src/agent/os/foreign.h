@@ -10,5 +10,8 @@
 
 uintptr_t call_foreign(uintptr_t (*function)(void *), void *argument);
 
+/* The same at a fraction of the cost, for code that does no floating-point arithmetic. */
+uintptr_t call_foreign_getter(uintptr_t (*function)(void *), void *argument);
+
 /* Asks an IFUNC resolver for its function, as the dynamic linker would. */
 uintptr_t call_resolver(uintptr_t resolver);

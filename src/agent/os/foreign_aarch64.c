@@ -16,6 +16,11 @@ uintptr_t call_foreign(uintptr_t (*function)(void *), void *argument)
     return result;
 }
 
+uintptr_t call_foreign_getter(uintptr_t (*function)(void *), void *argument)
+{
+    return call_foreign(function, argument);
+}
+
 /* A resolver is told what the processor can do. A bit in the first argument says that there is a second. */
 static uintptr_t resolve(void *resolver)
 {

@@ -69,7 +69,7 @@ static uintptr_t ask_about_shutdown(void *unused)
 bool python_is_shutting_down(void)
 {
     return agent_link.python.is_finalizing && agent_link.python.thread_state &&
-           call_foreign(ask_about_shutdown, NULL);
+           call_foreign_getter(ask_about_shutdown, NULL);
 }
 
 static const char *code_of(const struct python_layout *layout, const char *frame)
@@ -80,7 +80,7 @@ static const char *code_of(const struct python_layout *layout, const char *frame
 /* Also gives the innermost _PyCFrame, in the versions that have those. */
 static const char *innermost_frame(const struct python_layout *layout, const char **cframe)
 {
-    const char *state = (const char *)call_foreign(ask_for_state, NULL);
+    const char *state = (const char *)call_foreign_getter(ask_for_state, NULL);
     *cframe = state && layout->cframe ? pointer_at(state, layout->cframe) : NULL;
     return state && layout->current ? pointer_at(state, layout->current)
            : *cframe                ? pointer_at(*cframe, layout->cframe_current)
