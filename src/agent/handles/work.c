@@ -115,7 +115,7 @@ static enum rule_part part_of(struct call *call, const struct rule *rule)
 {
     if (rule->direction.place && call_count(call, rule->direction) == rule->download)
         return PART_DOWNLOAD;
-    return call_value(call, rule->contents) ? PART_PREPARE : rule->part;
+    return rule->contents.place && call_value(call, rule->contents) ? PART_PREPARE : rule->part;
 }
 
 bool work_skip_call(struct thread *thread, struct call *call, const struct rule *rule)

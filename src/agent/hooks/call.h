@@ -108,6 +108,8 @@ static inline uint64_t call_size(struct call *call, const struct rule *rule)
 /* Before the call. A library may return a handle that is none, and say so only in the status beside it. */
 static inline void call_await_error(struct call *call, const struct rule *rule)
 {
+    if (!rule->error.word)
+        return;
     uint64_t *word = call_word(call, rule->error.word);
     call->error = *word && !rule->writes_error ? *(const int32_t *)*word : 0;
     if (!*word && rule->writes_error)
