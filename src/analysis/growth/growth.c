@@ -40,10 +40,11 @@ static struct growth doubted(struct growth growth, enum doubt doubt)
 /* What the shape alone says. Handles that came in warming up do not make a later straggler a trend. */
 static struct growth presume(const struct question *question, const struct shape *shape, uint64_t rounds)
 {
+    double rise = MIN(shape->rise, 1e18); /* a damaged recording's may not fit an integer */
     struct growth growth = {.trend = TREND_GROWING,
                             .in_bytes = question->subject.in_bytes,
-                            .rounds = MIN(rounds, (uint64_t)(shape->rise * 4 / 3 + 1.5)),
-                            .rise = (uint64_t)(shape->rise + 0.5),
+                            .rounds = MIN(rounds, (uint64_t)(rise * 4 / 3 + 1.5)),
+                            .rise = (uint64_t)(rise + 0.5),
                             .stretch = {shape->rise_from, shape->stretch.to}};
     /* Sizes that merely vary set a few records too, each little above the last. */
     bool varies = growth.in_bytes && growth.rounds < ROUNDS_ENOUGH &&
