@@ -29,7 +29,8 @@ set_tests_properties(apis/vendor_headers apis/vendor_libraries apis/vendor_stand
 # The tests compile these themselves, each in several ways. This target only tells the linter how.
 enable_language(CXX)
 platform_sources(programs programs/*.c programs/*.cpp standins/*.c fuzz/*.c ../examples/*/*.c)
-list(FILTER programs EXCLUDE REGEX "/llama.c$") # its headers come with gigabytes of libraries
+set_source_files_properties(programs/llama.c PROPERTIES COMPILE_OPTIONS
+                            "-isystem${PROJECT_BINARY_DIR}/conda/llama-cuda/include")
 add_library(test-programs OBJECT EXCLUDE_FROM_ALL ${programs})
 target_include_directories(test-programs PRIVATE ../src)
 file(GLOB mpi_headers /usr/lib/*/openmpi/include)

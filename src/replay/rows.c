@@ -179,33 +179,34 @@ static struct reading read_text(const char *text, row_taker *take, void *data)
     return failure;
 }
 
-/* Returns NULL, or what is wrong. Only the pages that are read into take memory. */
-static const char *load(const char *path, char **text)
+/* Returns NULL once it has said what is wrong. Only the pages that are read into take memory. */
+static char *load(const char *path)
 {
     const size_t most = (size_t)MEBIBYTES_MAX << 20;
     FILE *file = fopen(path, "re");
-    *text = file ? calloc(most + 2, 1) : NULL;
-    size_t size = *text ? fread(*text, 1, most + 1, file) : 0;
-    const char *problem = !*text || ferror(file)  ? strerror(errno)
-                          : strlen(*text) != size ? "it has a NUL byte; if it is UTF-16, save it as UTF-8"
-                          : size > most           ? "it is over the limit of 256 MiB"
-                                                  : NULL;
+    char *text = file ? calloc(most + 2, 1) : NULL;
+    size_t size = text ? fread(text, 1, most + 1, file) : 0;
+    const char *problem = !text || ferror(file)  ? strerror(errno)
+                          : strlen(text) != size ? "it has a NUL byte; if it is UTF-16, save it as UTF-8"
+                          : size > most          ? "it is over the limit of 256 MiB"
+                                                 : NULL;
     if (file)
         fclose(file);
-    return problem;
+    if (!problem)
+        return text;
+    fprintf(stderr, "%s: %s\n", path, problem);
+    free(text);
+    return NULL;
 }
 
 bool rows_read(const char *path, row_taker *take, void *data)
 {
-    char *text;
-    const char *problem = load(path, &text);
-    struct reading reading = {0};
-    if (problem)
-        fprintf(stderr, "%s: %s\n", path, problem);
-    else
-        reading = read_text(text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), take, data);
+    char *text = load(path);
+    if (!text)
+        return false;
+    struct reading reading = read_text(text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), take, data);
     if (*reading.problem)
         fprintf(stderr, "%s:%zu: %s\n", path, reading.line, reading.problem);
     free(text);
-    return !problem && !*reading.problem;
+    return !*reading.problem;
 }

@@ -172,6 +172,20 @@ static void add_blind_library(struct spec *spec, const struct node *line)
     marker->traits = line->words ? TRAIT_HARMLESS : 0;
 }
 
+static void compile_compiled_in(struct compiler *compiler, const struct node *line)
+{
+    compiler->is_compiled_in = true;
+    *vec_add(&compiler->spec->patterns) =
+        (struct pattern){PATTERN_OWN, spec_store_text(compiler->spec, line->text), (uint32_t)compiler->api};
+}
+
+static void require_switch(struct compiler *compiler, const char *name)
+{
+    if (!spec_has_switch(compiler->spec, name))
+        compile_error(compiler, "unknown switch '%s'; declare it above with 'switch %s \"HELP\"'", name,
+                      name);
+}
+
 static void describe_api(const struct node *line, struct spec_api *api)
 {
     if (line->kind == NODE_COVERS)
@@ -228,9 +242,7 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
         compile_realm(compiler, line->text, api);
         break;
     case NODE_COMPILED_IN:
-        compiler->is_compiled_in = true;
-        *vec_add(&spec->patterns) =
-            (struct pattern){PATTERN_OWN, spec_store_text(spec, line->text), (uint32_t)compiler->api};
+        compile_compiled_in(compiler, line);
         break;
     case NODE_ANSWER:
     case NODE_SIMULATES:
@@ -251,9 +263,7 @@ static void compile_line(struct compiler *compiler, const struct node *line, str
             (struct rule_switch){spec_store_text(spec, line->text), spec_store_text(spec, line->detail)};
         break;
     case NODE_IF:
-        if (!spec_has_switch(spec, line->text))
-            compile_error(compiler, "unknown switch '%s'; declare it above with 'switch %s \"HELP\"'",
-                          line->text, line->text);
+        require_switch(compiler, line->text);
         break;
     default:
         describe_api(line, api);

@@ -196,10 +196,10 @@ static void add_referrers(struct gathering *gathering)
     }
 }
 
-static void add_mark(struct gathering *gathering, const struct analysis_settings *settings)
+static void add_mark(struct gathering *gathering, const struct mark *mark, size_t entries)
 {
-    for (size_t i = 0; i < settings->mark_entries; i++) {
-        const struct mark_entry *entry = &settings->mark->entries[i];
+    for (size_t i = 0; i < entries; i++) {
+        const struct mark_entry *entry = &mark->entries[i];
         struct origin *origin = origin_of(gathering, (rec_ref)entry->tally);
         if (origin)
             origin->at_mark =
@@ -225,7 +225,8 @@ origin_list origins_gather(struct examination *examination)
         if (recording_live_handle(recording, ref, &handle) && (!mark || handle.born >= mark->clock))
             add_handle(&gathering, &handle);
     add_referrers(&gathering);
-    add_mark(&gathering, examination->settings);
+    if (mark)
+        add_mark(&gathering, mark, examination->settings->mark_entries);
     keepers_settle(&gathering.keepers, examination, &gathering.origins);
 
     map_clear(&gathering.origins_by_key);

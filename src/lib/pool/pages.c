@@ -127,7 +127,8 @@ static size_t shed_from_arena(struct pool *pool, const struct arena *arena, size
                     return shed;
                 if (!end_of_spare(chunk, SIZE_MAX))
                     continue;
-                if (chunk->segment != idle && !is_idle(pool, chunk->segment))
+                bool is_known = idle && chunk->segment == idle;
+                if (!is_known && !is_idle(pool, chunk->segment))
                     return shed;
                 idle = chunk->segment;
                 shed += caulki_pages_shed(pool, chunk, wanted - shed);
