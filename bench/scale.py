@@ -31,10 +31,10 @@ def pools(setting: Setting) -> None:
             show(f"Ending 10,000 {what} among {others:,} other handles", float(time), "ns a member")
 
 
-def cost(command: Command) -> tuple[float, float]:
-    """The least CPU seconds of three runs, and their mebibytes."""
+def cost(command: Command, runs: int) -> tuple[float, float]:
+    """The least CPU seconds of some runs, and their mebibytes."""
     usages = []
-    for _ in range(3):
+    for _ in range(runs):
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             _, process.returncode, usage = os.wait4(process.pid, 0)
         if process.returncode:
@@ -43,7 +43,7 @@ def cost(command: Command) -> tuple[float, float]:
     return min(usages)
 
 
-def formats(setting: Setting, stacks: int = 100_000) -> None:
+def formats(setting: Setting, stacks: int = 100_000, runs: int = 3) -> None:
     folder, _ = record(
         setting, (setting.compile("deep", PROGRAMS / "deep_stacks.c", "-lwidget"), str(stacks))
     )
@@ -59,14 +59,14 @@ def formats(setting: Setting, stacks: int = 100_000) -> None:
         "1,000 suppressions": ("--suppressions", lines),
     }
     for name, flags in ways.items():
-        time, memory = cost(setting.caulk("report", "--fail-on", "never", *flags, folder))
+        time, memory = cost(setting.caulk("report", "--fail-on", "never", *flags, folder), runs)
         judge(f"{stacks:,} stacks, {name}, in {time:.1f} s", memory, 700 * stacks / 100_000, "MiB")
     report.unlink()
 
 
 def million(setting: Setting) -> None:
     setting.widgets()
-    formats(setting, 1_000_000)
+    formats(setting, 1_000_000, runs=1)
 
 
 def main(setting: Setting) -> None:

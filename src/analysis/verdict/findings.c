@@ -45,9 +45,12 @@ static int by_frames(const struct stack *a, const struct stack *b)
     return ORDER((uintptr_t)a, (uintptr_t)b);
 }
 
-static int by_stack(const void *a, const void *b)
+/* It only brings equal stacks together, so it need not read them. */
+static int by_stack(const void *left, const void *right)
 {
-    return by_frames(((const struct counted_stack *)a)->stack, ((const struct counted_stack *)b)->stack);
+    const struct counted_stack *a = left;
+    const struct counted_stack *b = right;
+    return ORDER((uintptr_t)a->stack, (uintptr_t)b->stack);
 }
 
 static int commonest_first(const void *left, const void *right)
