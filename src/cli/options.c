@@ -91,7 +91,8 @@ static const struct known_option {
 /* Those of one command. */
 struct offer {
     VEC(struct known_option) options;
-    text_list names; /* that were made for it */
+    text_list names;             /* that were made for it */
+    struct option *long_options; /* the same, for getopt */
 };
 
 static char *respell(const char *name, char from, char to)
@@ -271,9 +272,9 @@ static void refuse_abbreviation(const struct option *option, char **arguments)
 struct options options_parse(const struct usage *usage, int count, char **arguments)
 {
     struct offer offer = offer_for(usage);
-    struct option *long_options = allocate(offer.options.count + 1, sizeof *long_options);
+    offer.long_options = allocate(offer.options.count + 1, sizeof *offer.long_options);
     char letters[2 * COUNT_OF(known_options) + 3] = {0};
-    struct option *next_long = long_options;
+    struct option *next_long = offer.long_options;
     char *next_letter = stpcpy(letters, usage->runs_program ? "+:" : ":");
     vec_each (option, &offer.options) {
         *next_long++ = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
@@ -285,8 +286,8 @@ struct options options_parse(const struct usage *usage, int count, char **argume
     }
 
     struct options options = {.fail_on = SEVERITY_ERROR, .keep = -1, .max_runs = DEFAULT_MAX_RUNS};
-    for (int key, index = -1; (key = getopt_long(count, arguments, letters, long_options, &index)) != -1;
-         index = -1) {
+    for (int key, index = -1;
+         (key = getopt_long(count, arguments, letters, offer.long_options, &index)) != -1; index = -1) {
         bool is_letter = optopt && optopt < LONG_ONLY && strncmp(arguments[optind - 1], "--", 2) != 0;
         if (key == '?' && is_letter)
             fail("unknown option '-%c'; 'caulk %s --help' lists the options", optopt, arguments[0]);
@@ -294,12 +295,12 @@ struct options options_parse(const struct usage *usage, int count, char **argume
             fail("unknown option '%s'; 'caulk %s --help' lists the options", arguments[optind - 1],
                  arguments[0]);
         if (index >= 0)
-            refuse_abbreviation(&long_options[index], arguments);
+            refuse_abbreviation(&offer.long_options[index], arguments);
         if (key == ':' || (optarg && !*optarg))
             fail("option '%s' needs a value", arguments[optind - (optarg == arguments[optind - 1] ? 2 : 1)]);
         take_option(&options, usage, &offer, key);
     }
-    free(long_options);
+    free(offer.long_options);
     free(offer.options.items);
     text_list_free(&offer.names);
     settle_dry(&options);

@@ -179,13 +179,31 @@ static struct reading read_text(const char *text, row_taker *take, void *data)
     return failure;
 }
 
-/* Returns NULL once it has said what is wrong. Only the pages that are read into take memory. */
+/* Up to its end, or to just past `most` bytes. NULL if memory ran out. */
+static char *read_all(FILE *file, size_t most, size_t *size)
+{
+    char *text = NULL;
+    for (size_t room = BUFSIZ; !text || (*size <= most && !feof(file) && !ferror(file)); room *= 2) {
+        size_t wanted = room < most ? room : most + 1;
+        char *longer = realloc(text, wanted + 1);
+        if (!longer) {
+            free(text);
+            return NULL;
+        }
+        text = longer;
+        *size += fread(text + *size, 1, wanted - *size, file);
+        text[*size] = '\0';
+    }
+    return text;
+}
+
+/* Returns NULL once it has said what is wrong. */
 static char *load(const char *path)
 {
     const size_t most = (size_t)MEBIBYTES_MAX << 20;
     FILE *file = fopen(path, "re");
-    char *text = file ? calloc(most + 2, 1) : NULL;
-    size_t size = text ? fread(text, 1, most + 1, file) : 0;
+    size_t size = 0;
+    char *text = file ? read_all(file, most, &size) : NULL;
     const char *problem = !text || ferror(file)  ? strerror(errno)
                           : strlen(text) != size ? "it has a NUL byte; if it is UTF-16, save it as UTF-8"
                           : size > most          ? "it is over the limit of 256 MiB"
