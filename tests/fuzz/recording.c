@@ -63,7 +63,7 @@ static void load_sample(void)
         if (strstr(file->name, REC_SUFFIX))
             hide_libraries(found.gl_pathv[i], (char *)file->words);
         size_t count = strstr(file->name, RUN_SUFFIX) ? sizeof(struct run_header) / 4 + 64 : file->count;
-        for (size_t at = 0, last_used = 0; at < count; at++) {
+        for (size_t at = 0, last_used = 0; at < MIN(count, file->count); at++) {
             last_used = file->words[at] ? at : last_used;
             if (at - last_used <= NEIGHBOURS || at < 64)
                 *vec_add(&file->targets) = at;
