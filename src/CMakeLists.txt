@@ -97,11 +97,11 @@ install(FILES ../LICENSE DESTINATION share/doc/caulk)
 install(FILES ../docs/caulk.1 DESTINATION share/man/man1)
 
 # libcaulk as an allocator for PyTorch and CuPy, which the Python package loads.
-add_library(caulk-plugin MODULE lib/plugin/frameworks.c)
+add_library(caulk-plugin SHARED lib/plugin/frameworks.c)
 target_include_directories(caulk-plugin BEFORE PRIVATE lib)
 target_compile_options(caulk-plugin PRIVATE -fexceptions)
 target_link_libraries(caulk-plugin PRIVATE caulk::static)
-set_target_properties(caulk-plugin PROPERTIES C_VISIBILITY_PRESET hidden
+set_target_properties(caulk-plugin PROPERTIES C_VISIBILITY_PRESET hidden SUFFIX .so
                                               LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${agent_folder}")
 install(TARGETS caulk-plugin DESTINATION ${agent_folder})
 
