@@ -1,6 +1,7 @@
 #include "agent/audit/linked_in.h"
 
 #include "agent/audit/redirect.h"
+#include "agent/audit/stripped.h"
 #include "agent/shells/shell.h"
 #include "bare/syscall_linux.h"
 #include "bare/text.h"
@@ -14,9 +15,9 @@ static const uint32_t jump_before[] = {0x58000050, 0xd61f0200}; /* ldr x16, .+8;
 #else
 static const uint8_t jump_before[] = {0xff, 0x25, 0, 0, 0, 0}; /* jmp *0(%rip) */
 #endif
-enum { JUMP_SIZE = sizeof jump_before + sizeof(uintptr_t) };
+enum { JUMP_SIZE = sizeof jump_before + sizeof(uintptr_t), RECOVERED_MAX = 2048 };
 
-/* The module's .symtab, in its mapped file. */
+/* The module's .symtab, in its mapped file, or what was recovered in its place. */
 struct table {
     const Elf64_Sym *first, *end;
     const char *names;
@@ -28,24 +29,33 @@ static bool holds(uint64_t file_size, uint64_t offset, uint64_t size)
     return offset <= file_size && size <= file_size - offset;
 }
 
-static struct table find_table(const char *file, uint64_t size)
+/* Empty if there is none of that name. */
+static struct section find_section(const char *file, uint64_t size, const char *name)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)file;
-    if (size < sizeof *header || !holds(size, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
-        return (struct table){0};
+    if (size < sizeof *header || !holds(size, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)) ||
+        header->e_shstrndx >= header->e_shnum)
+        return (struct section){0};
     const Elf64_Shdr *sections = (const Elf64_Shdr *)(file + header->e_shoff);
-    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
-        if (section->sh_type != SHT_SYMTAB || section->sh_link >= header->e_shnum)
-            continue;
-        const Elf64_Shdr *names = &sections[section->sh_link];
-        const Elf64_Sym *first = (const Elf64_Sym *)(file + section->sh_offset);
-        if (holds(size, section->sh_offset, section->sh_size) &&
-            holds(size, names->sh_offset, names->sh_size) && names->sh_size &&
-            !file[names->sh_offset + names->sh_size - 1])
-            return (struct table){first, first + section->sh_size / sizeof *first, file + names->sh_offset,
-                                  names->sh_size};
-    }
-    return (struct table){0};
+    const Elf64_Shdr *names = &sections[header->e_shstrndx];
+    size_t name_size = strlen(name) + 1;
+    for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++)
+        if (holds(size, names->sh_offset, names->sh_size) &&
+            holds(names->sh_size, section->sh_name, name_size) &&
+            memcmp(file + names->sh_offset + section->sh_name, name, name_size) == 0 &&
+            holds(size, section->sh_offset, section->sh_size))
+            return (struct section){file + section->sh_offset, section->sh_addr, section->sh_size};
+    return (struct section){0};
+}
+
+static struct table find_table(const char *file, uint64_t size)
+{
+    struct section symbols = find_section(file, size, ".symtab");
+    struct section names = find_section(file, size, ".strtab");
+    if (!symbols.size || !names.size || names.bytes[names.size - 1])
+        return (struct table){0};
+    const Elf64_Sym *first = (const Elf64_Sym *)symbols.bytes;
+    return (struct table){first, first + symbols.size / sizeof *first, names.bytes, names.size};
 }
 
 /* NULL unless it is a function of the module's own. */
@@ -77,11 +87,32 @@ static const struct rule *rule_of(struct link *link, uint16_t library, const cha
     return rule && rule->answer ? rule : NULL;
 }
 
+/* 1 + its index, or 0. */
+static uint16_t library_of(struct link *link, const struct static_library *known)
+{
+    const struct rule *sign = rules_find(&link->cache, rules_text(link->rules, known->sign), 0);
+    return sign && sign->answer ? rules_answer(link->rules, sign)->library : 0;
+}
+
+/* `symbols` has room for RECOVERED_MAX. */
+static struct table recover_table(struct link *link, const char *file, uint64_t size, Elf64_Sym *symbols)
+{
+    const struct static_library *known = rules_statics(link->rules);
+    uint16_t library = link->rules->static_count ? library_of(link, known) : 0;
+    if (!library)
+        return (struct table){0};
+    struct stripped module = {find_section(file, size, ".text"), find_section(file, size, ".rodata"),
+                              find_section(file, size, ".eh_frame_hdr")};
+    const char *pattern = rules_text(link->rules, rules_simulated(link->rules)[library - 1].functions);
+    size_t count =
+        stripped_functions(&module, rules_text(link->rules, known->sign), pattern, symbols, RECOVERED_MAX);
+    return (struct table){symbols, symbols + count, module.constants.bytes, module.constants.size};
+}
+
 static bool divert_all(struct link *link, const struct image *image, const struct table *table,
                        const struct static_library *known)
 {
-    const struct rule *sign = rules_find(&link->cache, rules_text(link->rules, known->sign), 0);
-    uint16_t library = sign && sign->answer ? rules_answer(link->rules, sign)->library : 0;
+    uint16_t library = library_of(link, known);
     /* What lies among the functions with a row is the library's too. A name elsewhere is the program's own.
      */
     uintptr_t start = UINTPTR_MAX;
@@ -136,7 +167,15 @@ void linked_in_divert(struct link *link, const struct image *image, const char *
         return;
     struct table table = find_table(file, size);
     const struct static_library *known = recognise(link->rules, &table);
+    Elf64_Sym *recovered =
+        known || image->machine != EM_X86_64 ? NULL : sys_allocate(RECOVERED_MAX * sizeof *recovered);
+    if (recovered) {
+        table = recover_table(link, file, size, recovered);
+        known = recognise(link->rules, &table);
+    }
     if (known && !divert_all(link, image, &table, known))
         run_note(link->run, NOTE_UNHOOKED_LIBRARY, path, EPERM);
+    if (recovered)
+        sys_free(recovered, RECOVERED_MAX * sizeof *recovered);
     sys_free(file, size);
 }
