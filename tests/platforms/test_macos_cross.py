@@ -85,7 +85,7 @@ def test_wrapper_of_dlsym_leaves_the_callers_return_address():
 def parser_flags(folder):
     """Apple's descriptions of the format stand alone; the rest of its headers would clash with glibc's."""
     (folder / "mach-o").symlink_to(ZIG / "lib/zig/libc/include/any-macos-any/mach-o")
-    bare = [ROOT / f"src/bare/{name}.c" for name in ("macho_macos", "sys_linux", "text")]
+    bare = [ROOT / f"src/bare/{name}.c" for name in ("macho_macos", "seccomp_linux", "sys_linux", "text")]
     return f"-I{folder}", f"-I{ROOT}/src", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *bare
 
 
