@@ -1,5 +1,5 @@
 /*
- * Names the functions of CUDA's runtime in a module that has no symbol table.
+ * Names the functions of CUDA's runtime in a module whose symbols do not.
  *
  * Since CUDA 12, each of them first calls one private function of the runtime's, and later hands its own
  * name to the profiler. The program's code may mention such names too, but it cannot call that function.
